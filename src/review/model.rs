@@ -1,0 +1,260 @@
+//! The review as users and the store see it. Sentences in it are [`super::prose`].
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter, EnumString, IntoStaticStr};
+use utoipa::ToSchema;
+
+use crate::plan::{Action, Diagnostic, Location};
+
+/// What one plan destroys, why, and what else it breaks. It holds no policy.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Review {
+    pub status: Status,
+    pub risk: Risk,
+    pub counts: Counts,
+    /// Riskiest first. Every delete and replace is a member of exactly one.
+    pub causes: Vec<Cause>,
+    /// Destroyed addresses whose data or key material goes with them.
+    pub data_loss: Vec<String>,
+    /// Objects that reappear under another address and have no `moved` block.
+    pub moved: Vec<Move>,
+    pub findings: Vec<Finding>,
+    pub failure: Option<Failure>,
+    /// Present when `status` is `partial`.
+    pub partial: Option<Partial>,
+    /// What the input could not tell. These never block.
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Status {
+    Complete,
+    Partial,
+    Failed,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize, ToSchema, Display, EnumString, EnumIter, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Risk {
+    #[default]
+    None,
+    /// Rebuilt unnoticed.
+    Low,
+    /// An outage, an access gap, or something not understood.
+    Medium,
+    /// Data, keys or access lost, or a failed run.
+    High,
+}
+
+/// Entries of `resource_changes`, by action.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Counts {
+    pub create: usize,
+    pub update: usize,
+    pub delete: usize,
+    pub replace: usize,
+    pub read: usize,
+    pub forget: usize,
+    pub noop: usize,
+    /// Actions that this release does not know. Each is also a finding.
+    pub unknown: usize,
+    /// Imports and moves come on top of another action.
+    pub import: usize,
+    pub moved: usize,
+    /// Root outputs that change.
+    pub outputs: usize,
+}
+
+/// One root event and every destroy that follows from it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Cause {
+    /// Fingerprint of the kind, members, actions, guards and known forcing values.
+    pub id: String,
+    pub kind: CauseKind,
+    pub risk: Risk,
+    pub avoidable: bool,
+    pub confidence: Confidence,
+    /// Unless proven: what the answer rests on, and which input would settle it.
+    pub caveat: Option<String>,
+    pub roots: Vec<String>,
+    pub members: Vec<String>,
+    /// What is lost, in a few words.
+    pub title: String,
+    /// What was edited, how it travels, what is lost.
+    pub summary: String,
+    /// The line most at fault. Needs the source.
+    #[schema(value_type = Option<String>)]
+    pub location: Option<Location>,
+    /// Hops from the roots to the members, upstream first.
+    pub chain: Vec<Hop>,
+    /// Best first.
+    pub remedies: Vec<Remedy>,
+    /// One for each member, in the same order.
+    pub impacts: Vec<Impact>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize, ToSchema, Display, EnumString, EnumIter, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum CauseKind {
+    DeferredRead,
+    UnknownValue,
+    ForcedAttribute,
+    IamReplacement,
+    DataChanged,
+    Drift,
+    Triggered,
+    Tainted,
+    Requested,
+    Renamed,
+    IndexShift,
+    Removed,
+    ScaledDown,
+    DestroyPlan,
+    Deposed,
+    Unexplained,
+}
+
+impl CauseKind {
+    /// The kind's name for people.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::DeferredRead => "Postponed lookup",
+            Self::UnknownValue => "Unknown value",
+            Self::ForcedAttribute => "Forced attribute",
+            Self::IamReplacement => "Grant replaced",
+            Self::DataChanged => "Lookup changed",
+            Self::Drift => "Drift",
+            Self::Triggered => "Triggered",
+            Self::Tainted => "Tainted",
+            Self::Requested => "Requested",
+            Self::Renamed => "Renamed",
+            Self::IndexShift => "Index shift",
+            Self::Removed => "Removed",
+            Self::ScaledDown => "Scaled down",
+            Self::DestroyPlan => "Destroy plan",
+            Self::Deposed => "Deposed",
+            Self::Unexplained => "Unexplained",
+        }
+    }
+}
+
+/// Surest first, so the greatest of several is the weakest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Serialize, Deserialize, ToSchema, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Confidence {
+    Proven,
+    Inferred,
+    Unknown,
+}
+
+/// One step from an edit towards its damage.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Hop {
+    pub from: String,
+    pub to: String,
+    /// The argument of `to` that carries the effect, such as `name` or `depends_on`.
+    pub attribute: String,
+    #[schema(value_type = Option<String>)]
+    pub location: Option<Location>,
+    /// The input does not show this hop; it follows from other signals.
+    pub inferred: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Remedy {
+    pub summary: String,
+    /// Ready to paste.
+    pub code: Option<String>,
+    pub language: Option<Language>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Language {
+    Hcl,
+    Shell,
+}
+
+/// What destroying one member costs.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Impact {
+    pub address: String,
+    #[serde(rename = "type")]
+    pub resource_type: String,
+    pub action: Action,
+    pub loses: Loss,
+    pub risk: Risk,
+    /// Paths of the attributes that force the replacement.
+    pub forced_by: Vec<String>,
+    /// Guards and ordering, a sentence each.
+    pub notes: Vec<String>,
+}
+
+/// What goes with an object when it is destroyed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize, ToSchema, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Loss {
+    Data,
+    Keys,
+    Address,
+    Access,
+    Uptime,
+    /// The catalogue lacks the type.
+    Unknown,
+    Nothing,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Move {
+    pub from: String,
+    pub to: String,
+}
+
+/// Damage that the plan does not show as a destroy.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Finding {
+    /// Fingerprint of the rule, the address and the facts that raised it.
+    pub id: String,
+    pub rule: String,
+    pub address: String,
+    pub risk: Risk,
+    pub summary: String,
+    pub fix: String,
+    /// The fix as code, where it has one.
+    pub code: Option<String>,
+    pub language: Option<Language>,
+    #[schema(value_type = Option<String>)]
+    pub location: Option<Location>,
+}
+
+/// Why a run failed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Failure {
+    /// A rule, or `unexplained`.
+    pub rule: String,
+    /// Never quotes the log, so it is safe in a comment.
+    pub summary: String,
+    pub fix: String,
+    pub code: Option<String>,
+    pub language: Option<Language>,
+    /// Free text in which nothing marks secrets: for the terminal and the page, never a comment.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// The plan leaves changes out, so it needs approval of its own.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Partial {
+    pub id: String,
+    pub summary: String,
+}
