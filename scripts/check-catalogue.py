@@ -1,0 +1,344 @@
+#!/usr/bin/env python3
+"""Check the catalogue's format, and its names against the providers' own schemas.
+
+Every provider version in the mirror is asked for `terraform providers schema -json`.
+Plans come from old and new versions alike, so a name passes if any version has it.
+A provider that the mirror lacks gets the format checks only, and the report says so.
+
+Exit status: 0 no faults; 1 faults; 2 the check could not run.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import tomllib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Table = dict[str, Any]
+
+CATALOGUE = Path(__file__).resolve().parent.parent / "catalogue"
+BUILT_IN = "terraform"
+
+# These share the google prefix, but only the google-beta provider has them.
+BETA_ONLY = {
+    "google_api_gateway_api",
+    "google_api_gateway_api_config",
+    "google_api_gateway_gateway",
+    "google_compute_machine_image",
+    "google_firebase_database_instance",
+    "google_project_service_identity",
+}
+
+LOSSES = ("data", "keys", "address", "access", "uptime", "nothing")
+EFFECTS = ("blocks", "blocks_unless_empty", "keeps_copy", "recoverable", "abandons")
+SCOPES = ("member", "binding", "policy")
+
+# A shape is a Python type, a tuple of choices, a pattern, [shape] for a list, or a
+# dict for a table. A key that ends in "?" is optional.
+ENTRY: Table = {
+    "noun": str,
+    "plural?": str,
+    "loses": LOSSES,
+    "loses_only_with?": [str],
+    "identity?": [str],
+    "unique?": bool,
+    "guards?": [
+        {
+            "attribute": str,
+            "when": re.compile("true|false|set|=.+"),
+            "effect": EFFECTS,
+        }
+    ],
+    "parents?": [{"type": str, "attribute": str, "matches": [str]}],
+    "grant?": {
+        "scope": SCOPES,
+        "target": [str],
+        "role": [str],
+        "member": [str],
+        "shared?": bool,
+    },
+    "reaches_beyond_state?": bool,
+    "namespaced?": bool,
+    "cluster?": bool,
+}
+
+
+class CannotCheck(Exception):
+    """The catalogue, the mirror or Terraform is unusable."""
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """What one provider version says about an attribute or a nested block."""
+
+    configurable: bool
+    type: object
+
+
+@dataclass(frozen=True)
+class Release:
+    """One version of a provider in the mirror."""
+
+    source: str
+    version: str
+
+
+class Schemas:
+    """The schemas of resource types, from every provider version that was read."""
+
+    def __init__(self) -> None:
+        self.blocks: dict[str, list[Table]] = {}
+
+    def add(self, document: Table) -> None:
+        for provider in document.get("provider_schemas", {}).values():
+            for name, schema in provider.get("resource_schemas", {}).items():
+                self.blocks.setdefault(name, []).append(schema["block"])
+
+    def find(self, name: str, path: str) -> list[Attribute]:
+        found = (descend(block, path.split(".")) for block in self.blocks[name])
+        return [attribute for attribute in found if attribute]
+
+
+def descend(block: Table, steps: list[str]) -> Attribute | None:
+    """Follow a path such as `metadata.0.name` through nested blocks."""
+    head, *rest = steps
+    if not rest and (attribute := block.get("attributes", {}).get(head)):
+        configurable = attribute.get("required") or attribute.get("optional")
+        return Attribute(bool(configurable), attribute.get("type"))
+    nested = block.get("block_types", {}).get(head)
+    if nested is None:
+        return None
+    if not rest:
+        return Attribute(configurable=True, type="block")
+    if nested["nesting_mode"] == "single":
+        return descend(nested["block"], rest)
+    if rest[0] == "0" and len(rest) > 1:
+        return descend(nested["block"], rest[1:])
+    return None
+
+
+def provider_of(name: str) -> str:
+    return name.partition("_")[0]
+
+
+def load_catalogue(folder: Path) -> dict[str, Any]:
+    entries: dict[str, Any] = {}
+    for path in sorted(folder.rglob("*.toml")):
+        try:
+            tables = tomllib.loads(path.read_text(encoding="utf-8"))
+        except (OSError, ValueError) as error:
+            raise CannotCheck(f"{path}: {error}") from error
+        if repeated := sorted(entries.keys() & tables.keys()):
+            raise CannotCheck(f"{path}: another file has {', '.join(repeated)}")
+        entries |= tables
+    if not entries:
+        raise CannotCheck(f"{folder} holds no catalogue")
+    return entries
+
+
+def shape_faults(value: object, shape: object, where: str) -> Iterator[str]:
+    match shape, value:
+        case dict(), dict():
+            keys = {key.removesuffix("?"): key for key in shape}
+            for key in sorted(value.keys() - keys.keys()):
+                yield f"{where}: unknown key `{key}`"
+            for key, spelling in keys.items():
+                if key in value:
+                    inner = shape[spelling]
+                    yield from shape_faults(value[key], inner, f"{where}.{key}")
+                elif key == spelling:
+                    yield f"{where}: `{key}` is missing"
+        case dict(), _:
+            yield f"{where}: must be a table"
+        case list(), list():
+            for index, item in enumerate(value):
+                yield from shape_faults(item, shape[0], f"{where}[{index}]")
+        case list(), _:
+            yield f"{where}: must be a list"
+        case tuple(), _ if value not in shape:
+            yield f"{where}: must be one of {', '.join(shape)}"
+        case re.Pattern(), _ if not (isinstance(value, str) and shape.fullmatch(value)):
+            yield f"{where}: must be a string that matches {shape.pattern}"
+        case type(), _ if not isinstance(value, shape):
+            yield f"{where}: must be a {shape.__name__}"
+
+
+def sense_faults(entry: Table, catalogue: dict[str, Any]) -> Iterator[str]:
+    """Faults in a well-formed entry that show without a schema."""
+    if entry.get("unique") and not entry.get("identity"):
+        yield "`unique` needs an `identity`"
+    if "id" in entry.get("identity", []):
+        yield "`id` is not known before the object exists, so it is no identity"
+    if entry.get("cluster") and entry["loses"] != "data":
+        yield "a Kubernetes cluster loses data"
+    if "grant" in entry and entry["loses"] != "access":
+        yield "a grant loses access"
+    if "grant" in entry and not entry["grant"]["member"]:
+        yield "a grant needs a `member`"
+    for parent in entry.get("parents", []):
+        if parent["type"] not in catalogue:
+            yield f"parent {parent['type']} is not in the catalogue"
+        if not parent["matches"]:
+            yield f"parent {parent['type']} has no `matches`"
+
+
+def configured_paths(entry: Table) -> Iterator[tuple[str, str]]:
+    """Each attribute that a user must be able to set, with the key that names it."""
+    for key in ("identity", "loses_only_with"):
+        yield from ((key, path) for path in entry.get(key, []))
+    for key in ("guards", "parents"):
+        yield from ((key, item["attribute"]) for item in entry.get(key, []))
+    for key in ("target", "role", "member"):
+        yield from ((f"grant.{key}", p) for p in entry.get("grant", {}).get(key, []))
+    if entry.get("namespaced"):
+        yield "namespaced", "metadata.0.namespace"
+
+
+def schema_faults(name: str, entry: Table, schemas: Schemas) -> Iterator[str]:
+    for key, path in configured_paths(entry):
+        found = schemas.find(name, path)
+        if not found:
+            yield f"{key}: no attribute `{path}`"
+        elif not any(attribute.configurable for attribute in found):
+            yield f"{key}: `{path}` is computed only"
+    for guard in entry.get("guards", []):
+        path, when = guard["attribute"], guard["when"]
+        wanted = "string" if when.startswith("=") else "bool"
+        types = [attribute.type for attribute in schemas.find(name, path)]
+        if when != "set" and types and wanted not in types:
+            yield f'guards: `when = "{when}"` needs a {wanted}, and `{path}` is none'
+    for parent in entry.get("parents", []):
+        if parent["type"] in schemas.blocks:
+            for path in parent["matches"]:
+                if not schemas.find(parent["type"], path):
+                    yield f"parents: {parent['type']} has no attribute `{path}`"
+
+
+def releases_in(mirror: Path, provider: str) -> list[Release]:
+    """Find a provider in a mirror of the unpacked or the packed layout."""
+    found = set()
+    for path in mirror.glob(f"*/*/{provider}/*"):
+        source = path.parent.relative_to(mirror).as_posix()
+        if path.is_dir():
+            found.add((source, path.name))
+        elif packed := re.fullmatch(r"[^_]+_([^_]+)_.+\.zip", path.name):
+            found.add((source, packed[1]))
+    return [Release(*pair) for pair in sorted(found)]
+
+
+def read_schema(tool: str, mirror: Path, provider: str, release: Release) -> Table:
+    """Ask for one release's schema. No provider is configured and none is fetched."""
+    configuration: Table = {"resource": {"terraform_data": {"probe": {}}}}
+    if provider != BUILT_IN:
+        wanted = {"source": release.source, "version": release.version}
+        configuration = {"terraform": {"required_providers": {provider: wanted}}}
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "main.tf.json").write_text(json.dumps(configuration))
+        run([tool, "init", "-no-color", f"-plugin-dir={mirror}"], folder)
+        schema: Table = json.loads(run([tool, "providers", "schema", "-json"], folder))
+    return schema
+
+
+def run(command: list[str], folder: str) -> str:
+    environment = os.environ | {"CHECKPOINT_DISABLE": "1", "TF_INPUT": "0"}
+    try:
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            env=environment,
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+        )
+    except OSError as error:
+        raise CannotCheck(f"cannot run {command[0]}: {error}") from error
+    if done.returncode != 0:
+        raise CannotCheck(f"`{' '.join(command)}` failed:\n{done.stderr.strip()}")
+    return done.stdout
+
+
+def read_schemas(
+    tool: str, mirror: Path, providers: set[str]
+) -> tuple[Schemas, dict[str, list[str]]]:
+    """Read what the mirror has, and say which versions of each provider that was."""
+    if not mirror.is_dir():
+        raise CannotCheck(f"{mirror} is not a folder")
+    schemas = Schemas()
+    versions: dict[str, list[str]] = {}
+    for provider in sorted(providers):
+        releases = releases_in(mirror, provider)
+        if provider == BUILT_IN:
+            releases = [Release(BUILT_IN, "built in")]
+        for release in releases:
+            schemas.add(read_schema(tool, mirror, provider, release))
+            versions.setdefault(provider, []).append(release.version)
+    if versions.keys() <= {BUILT_IN}:
+        raise CannotCheck(f"{mirror} holds none of the catalogue's providers")
+    return schemas, versions
+
+
+def check(folder: Path, mirror: Path | None, tool: str) -> list[str]:
+    """Print what was checked, and return the faults."""
+    catalogue = load_catalogue(folder)
+    totals = Counter(map(provider_of, catalogue))
+    schemas, versions = Schemas(), dict[str, list[str]]()
+    if mirror:
+        schemas, versions = read_schemas(tool, mirror.resolve(), set(totals))
+
+    faults: list[str] = []
+    checked: Counter[str] = Counter()
+    for name, entry in catalogue.items():
+        if malformed := list(shape_faults(entry, ENTRY, name)):
+            faults += malformed
+            continue
+        found = list(sense_faults(entry, catalogue))
+        if name in schemas.blocks:
+            checked[provider_of(name)] += 1
+            found += schema_faults(name, entry, schemas)
+        elif provider_of(name) in versions and name not in BETA_ONLY:
+            found.append("the provider has no such type")
+        faults += (f"{name}: {fault}" for fault in found)
+
+    for provider, total in sorted(totals.items()):
+        against = ", ".join(versions.get(provider, ["NOT CHECKED: no schema"]))
+        print(f"{provider:<14}{checked[provider]:>4} of {total:<5}{against}")
+    beta = (BETA_ONLY & catalogue.keys()) - schemas.blocks.keys()
+    if beta and "google" in versions:
+        print(f"NOT CHECKED, only in google-beta: {', '.join(sorted(beta))}")
+    print(f"{checked.total()} of {totals.total()} types checked against a schema")
+    return faults
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--mirror",
+        type=Path,
+        metavar="DIR",
+        help="a provider filesystem mirror; without one, only the format is checked",
+    )
+    parser.add_argument("--catalogue", type=Path, metavar="DIR", default=CATALOGUE)
+    parser.add_argument("--tool", default="terraform", help="Terraform or OpenTofu")
+    arguments = parser.parse_args()
+    try:
+        faults = check(arguments.catalogue, arguments.mirror, arguments.tool)
+    except CannotCheck as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    for fault in faults:
+        print(fault, file=sys.stderr)
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
