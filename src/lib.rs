@@ -1,1 +1,6 @@
+//! Explains why a Terraform or OpenTofu plan destroys things, and what to do instead.
+//!
+//! Data flows one way: each module uses only those listed before it in `docs/architecture.md`.
 
+pub mod plan;
+pub mod review;

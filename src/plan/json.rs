@@ -1,0 +1,253 @@
+//! Attribute values, kept as the JSON text that they came in.
+//!
+//! Most values of a large plan are never looked at, and Terraform's numbers do not fit an `f64`,
+//! so no tree is built: a [`Json`] steps through text that `serde_json` has already validated.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::Step;
+
+/// Code that descends into a value treats whatever lies deeper as one leaf.
+pub(super) const MAX_DEPTH: usize = 64;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct JsonBuf(Option<Box<RawValue>>);
+
+impl JsonBuf {
+    pub fn view(&self) -> Json<'_> {
+        self.0.as_deref().into()
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub(super) fn copy_of(raw: Option<&RawValue>) -> Self {
+        Self(raw.map(ToOwned::to_owned))
+    }
+
+    /// Null unless `text` is valid JSON.
+    pub fn parse(text: String) -> Self {
+        Self(RawValue::from_string(text).ok().filter(|raw| raw.get() != "null"))
+    }
+}
+
+/// A borrowed JSON value. Whatever is absent reads as null.
+#[derive(Debug, Clone, Copy)]
+pub struct Json<'a>(&'a str);
+
+impl<'a> From<Option<&'a RawValue>> for Json<'a> {
+    fn from(raw: Option<&'a RawValue>) -> Self {
+        raw.map_or(Self::NULL, |raw| Self(raw.get()))
+    }
+}
+
+impl<'a> Json<'a> {
+    pub const NULL: Self = Self("null");
+    pub const TRUE: Self = Self("true");
+
+    /// The object or array that a string holds, if it holds one.
+    pub fn embedded_in(text: &'a str) -> Option<Self> {
+        let text = text.trim();
+        text.starts_with(['{', '[']).then(|| serde_json::from_str::<&RawValue>(text).ok())?.map(|raw| Self(raw.get()))
+    }
+
+    pub fn raw(self) -> &'a str {
+        self.0
+    }
+
+    pub fn is_null(self) -> bool {
+        self.0 == "null"
+    }
+
+    pub fn is_true(self) -> bool {
+        self.0 == "true"
+    }
+
+    pub fn is_object(self) -> bool {
+        self.0.starts_with('{')
+    }
+
+    pub fn is_array(self) -> bool {
+        self.0.starts_with('[')
+    }
+
+    pub fn is_collection(self) -> bool {
+        self.is_object() || self.is_array()
+    }
+
+    /// Null, `""`, `[]` or `{}`, which providers use for one another.
+    pub fn is_empty(self) -> bool {
+        self.is_null() || self.0 == r#""""# || self.is_collection() && self.0[1..].trim_start().len() == 1
+    }
+
+    /// Neither empty, `false` nor zero.
+    pub fn is_set(self) -> bool {
+        !self.is_empty() && !matches!(self.0, "false" | "0")
+    }
+
+    pub fn as_str(self) -> Option<Cow<'a, str>> {
+        let inner = self.0.strip_prefix('"')?.strip_suffix('"')?;
+        if !inner.contains('\\') {
+            return Some(inner.into());
+        }
+        // Half a surrogate pair is valid JSON but no string.
+        Some(serde_json::from_str::<String>(self.0).map_or(inner.into(), Cow::Owned))
+    }
+
+    /// A string's content, or any other value as JSON.
+    pub fn text(self) -> Cow<'a, str> {
+        self.as_str().unwrap_or_else(|| if self.is_collection() { self.to_string().into() } else { self.0.into() })
+    }
+
+    pub fn entries(self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> {
+        let mut parts = self.parts('{');
+        std::iter::from_fn(move || Some((parts.next()?.as_str()?, parts.next()?)))
+    }
+
+    pub fn items(self) -> impl Iterator<Item = Json<'a>> {
+        self.parts('[')
+    }
+
+    /// An object's members or an array's items.
+    pub fn children(self) -> impl Iterator<Item = (Step, Json<'a>)> {
+        let members = self.entries().map(|(key, value)| (Step::Key(key.into()), value));
+        members.chain(self.items().enumerate().map(|(index, item)| (Step::Index(index), item)))
+    }
+
+    pub fn get(self, key: &str) -> Self {
+        self.entries().find(|(name, _)| name == key).map_or(Self::NULL, |(_, value)| value)
+    }
+
+    pub fn step(self, step: &Step) -> Self {
+        match step {
+            Step::Key(key) => self.get(key),
+            Step::Index(index) => self.items().nth(*index).unwrap_or(Self::NULL),
+            Step::Any | Step::Own => self,
+        }
+    }
+
+    pub fn at(self, path: &[Step]) -> Self {
+        path.iter().fold(self, Self::step)
+    }
+
+    /// Follows a dotted path such as `metadata.0.name`.
+    pub fn dotted(self, path: &str) -> Self {
+        path.split('.').fold(self, |value, part| value.step(&Step::from_dotted(part)))
+    }
+
+    /// Follows a path through a mask, in which `true` covers everything below it.
+    pub fn mask_at(self, path: &[Step]) -> Self {
+        path.iter().fold(self, |mask, step| if mask.is_true() { mask } else { mask.step(step) })
+    }
+
+    /// Whether a mask marks anything, at any depth.
+    pub fn marks_anything(self) -> bool {
+        let follows_punctuation =
+            |at: usize| self.0[..at].trim_end().bytes().last().is_none_or(|byte| b":,[".contains(&byte));
+        self.0.len() >= 4 && self.0.match_indices("true").any(|(at, _)| follows_punctuation(at))
+    }
+
+    /// The strings, numbers and booleans at any depth.
+    pub fn scalars(self) -> Vec<Json<'a>> {
+        let (mut found, mut pending) = (Vec::new(), vec![(self, 0)]);
+        while let Some((value, depth)) = pending.pop() {
+            if value.is_collection() && depth < MAX_DEPTH {
+                let values = value.entries().map(|(_, member)| member).chain(value.items());
+                pending.extend(values.map(|child| (child, depth + 1)));
+            } else if !value.is_null() {
+                found.push(value);
+            }
+        }
+        found.reverse();
+        found
+    }
+
+    /// An array's items, or an object's keys and values in turn.
+    fn parts(self, opening: char) -> impl Iterator<Item = Json<'a>> {
+        let mut rest = self.0.strip_prefix(opening).unwrap_or("");
+        std::iter::from_fn(move || {
+            let start = rest.bytes().position(|byte| !matches!(byte, b',' | b':' | ..=b' '))?;
+            let (value, after) = rest[start..].split_at(value_length(&rest.as_bytes()[start..])?);
+            rest = after;
+            Some(Json(value))
+        })
+    }
+
+    fn write_canonical(self, f: &mut fmt::Formatter<'_>, depth: usize) -> fmt::Result {
+        if self.is_collection() && depth < MAX_DEPTH {
+            let mut children: Vec<_> = self.children().collect();
+            children.sort_by(|a, b| a.0.cmp(&b.0));
+            f.write_str(&self.0[..1])?;
+            for (position, (step, child)) in children.iter().enumerate() {
+                f.write_str(if position == 0 { "" } else { "," })?;
+                if let Step::Key(key) = step {
+                    write!(f, "{}:", serde_json::Value::from(key.as_str()))?;
+                }
+                child.write_canonical(f, depth + 1)?;
+            }
+            return f.write_str(&self.0[self.0.len() - 1..]);
+        }
+        match self.as_str() {
+            Some(Cow::Owned(text)) => write!(f, "{}", serde_json::Value::from(text)),
+            _ => f.write_str(self.0),
+        }
+    }
+}
+
+/// The same text for equal values, however they were spaced, ordered or escaped.
+impl fmt::Display for Json<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write_canonical(f, 0)
+    }
+}
+
+impl PartialEq for Json<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        if self.0 == other.0 {
+            true
+        } else if self.is_collection() {
+            other.is_collection() && self.to_string() == other.to_string()
+        } else {
+            self.as_str().is_some_and(|text| Some(text) == other.as_str())
+        }
+    }
+}
+
+/// Length of the value that `text` starts with; none at a closing bracket.
+fn value_length(text: &[u8]) -> Option<usize> {
+    match text.first()? {
+        b'}' | b']' => None,
+        b'"' => string_length(text),
+        b'{' | b'[' => {
+            let (mut at, mut depth) = (0, 0_usize);
+            loop {
+                match text.get(at)? {
+                    b'"' => at += string_length(&text[at..])? - 1,
+                    b'{' | b'[' => depth += 1,
+                    b'}' | b']' if depth == 1 => return Some(at + 1),
+                    b'}' | b']' => depth -= 1,
+                    _ => {}
+                }
+                at += 1;
+            }
+        }
+        _ => text.iter().position(|byte| matches!(byte, b',' | b'}' | b']' | ..=b' ')),
+    }
+}
+
+fn string_length(text: &[u8]) -> Option<usize> {
+    let mut at = 1;
+    loop {
+        at += memchr::memchr2(b'"', b'\\', text.get(at..)?)?;
+        if text[at] == b'"' {
+            return Some(at + 1);
+        }
+        at += 2;
+    }
+}

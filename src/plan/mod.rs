@@ -1,0 +1,148 @@
+//! Bytes to a typed, redacted [`Plan`]. Nothing here knows of risk or does I/O.
+
+mod address;
+mod change;
+mod config;
+mod diff;
+mod expression;
+mod json;
+mod path;
+mod read;
+mod redact;
+mod source;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::{self, Write};
+
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+
+pub use address::{Address, Call, natural_order, split_calls};
+pub use change::{Action, Change, Reason};
+pub use config::{Block, Configuration, Module, ModuleCall, Origin, Output, Provider, Variable};
+pub use diff::{Difference, Leaf, differing_leaves};
+pub use expression::{Expression, Flow, Reference, Target};
+pub use json::{Json, JsonBuf};
+pub use path::{Path, Step, quote};
+pub use read::{ReadError, decode, is_saved_plan, read, read_with_log};
+pub use redact::{Shape, has_secret, secret_shape, without_secret_numbers};
+pub use source::{Source, SourceError, SourceFile};
+
+/// Version of the serial form that [`Plan::write`] produces.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// One run of Terraform or OpenTofu, with every secret replaced by a token.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Plan {
+    /// The plan JSON's own `format_version`. A log has none.
+    pub json_format: Option<String>,
+    pub tool_version: Option<String>,
+    pub errored: bool,
+    /// False when targeted or deferred. Absent where the input cannot tell.
+    pub complete: Option<bool>,
+    /// Whether it was made with `-destroy`. Only a saved plan tells.
+    pub destroy_mode: Option<bool>,
+    /// `resource_changes`, no-ops included, in address order.
+    pub changes: Vec<Change>,
+    /// Objects of the prior state without an entry in `changes`, as no-ops: the data sources read
+    /// while planning, and whatever a targeted or failed plan did not reach.
+    pub unlisted: Vec<Change>,
+    /// Changes made outside Terraform. These are not planned actions.
+    pub drift: Vec<Change>,
+    /// Root outputs that change, each under the address `output.NAME`.
+    pub outputs: Vec<Change>,
+    /// Addresses whose planning was put off to a later run.
+    pub deferred: Vec<String>,
+    /// Addresses of the actions that the apply will invoke.
+    pub invocations: Vec<String>,
+    /// What the changing resources and outputs refer to.
+    pub relevant_attributes: Vec<RelevantAttribute>,
+    pub variables: BTreeMap<CompactString, JsonBuf>,
+    pub configuration: Configuration,
+    /// Errors from a log.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Source that was given but not used, and why.
+    pub source_gaps: Vec<SourceGap>,
+}
+
+impl Plan {
+    /// Writes the serial form, which [`read`] takes back.
+    pub fn write(&self, mut writer: impl Write) -> io::Result<()> {
+        write!(writer, r#"{{"plancause_format":{FORMAT_VERSION},"plan":"#)?;
+        serde_json::to_writer(&mut writer, self)?;
+        writer.write_all(b"}\n")
+    }
+
+    /// Gives the same plan the same order, however its input was arranged.
+    fn sort(&mut self) {
+        for list in [&mut self.changes, &mut self.unlisted, &mut self.drift, &mut self.outputs] {
+            list.sort_by(|a, b| a.address.cmp(&b.address).then_with(|| a.deposed.cmp(&b.deposed)));
+        }
+        self.deferred.sort();
+        self.invocations.sort();
+        self.relevant_attributes.sort();
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct RelevantAttribute {
+    pub resource: Address,
+    #[serde(default)]
+    pub attribute: Path,
+}
+
+/// One error of a failed run. Its text is a provider's own, and nothing in it marks secrets.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(default)]
+pub struct Diagnostic {
+    pub summary: String,
+    pub detail: String,
+    pub address: Option<String>,
+    #[schema(value_type = Option<String>)]
+    pub location: Option<Location>,
+    /// The enclosing block, such as `resource "aws_vpc" "main"`.
+    pub context: Option<String>,
+    /// What the failing expression saw, such as `var.zones is empty list of string`.
+    pub values: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SourceGap {
+    /// A file that does not parse.
+    Unreadable(String),
+    /// A module folder that is not the one that was planned.
+    Different(String),
+}
+
+/// A line of source, written `file:line`. The file is relative to the root module.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Location {
+    pub file: String,
+    pub line: u32,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+impl From<Location> for String {
+    fn from(location: Location) -> Self {
+        location.to_string()
+    }
+}
+
+impl TryFrom<String> for Location {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.rsplit_once(':')
+            .and_then(|(file, line)| Some(Self { file: file.into(), line: line.parse().ok()? }))
+            .ok_or("a location is written file:line")
+    }
+}

@@ -1,0 +1,131 @@
+//! The errors of a failed run, from its `-json` log or from what it printed.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+use serde::Deserialize;
+
+use crate::plan::{Diagnostic, Location};
+
+/// One broken provider can repeat its error for every resource.
+const MAX_ERRORS: usize = 200;
+const MAX_DETAIL_LINES: usize = 200;
+
+pub fn is_json_log(text: &str) -> bool {
+    let start = &text[..text.floor_char_boundary(200)];
+    start.contains("\"@level\"") || start.contains("\"@message\"")
+}
+
+pub fn errors(text: &str) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
+    let mut printed = PrintedErrors::default();
+    for line in text.lines() {
+        match serde_json::from_str::<Message>(line.trim_start_matches('\u{feff}')) {
+            Ok(message) if message.level == "error" => errors.push(message.into()),
+            Ok(_) => {}
+            Err(_) => printed.read(line),
+        }
+    }
+    errors.extend(printed.errors);
+    errors.truncate(MAX_ERRORS);
+    for error in &mut errors {
+        error.detail = error.detail.trim().into();
+    }
+    errors
+}
+
+#[derive(Deserialize)]
+struct Message {
+    #[serde(rename = "@level")]
+    level: String,
+    #[serde(rename = "@message", default)]
+    message: String,
+    diagnostic: Option<Logged>,
+}
+
+/// The snippet's code is left out: it is source text, and may hold a literal secret.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Logged {
+    summary: String,
+    detail: String,
+    address: Option<String>,
+    range: Option<Range>,
+    snippet: Snippet,
+}
+
+#[derive(Deserialize)]
+struct Range {
+    filename: String,
+    start: Position,
+}
+
+#[derive(Deserialize)]
+struct Position {
+    line: u32,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Snippet {
+    context: Option<String>,
+    values: Option<Vec<Seen>>,
+}
+
+#[derive(Deserialize)]
+struct Seen {
+    traversal: String,
+    statement: String,
+}
+
+impl From<Message> for Diagnostic {
+    fn from(message: Message) -> Self {
+        let logged = message.diagnostic.unwrap_or(Logged { summary: message.message, ..Logged::default() });
+        let values = logged.snippet.values.into_iter().flatten();
+        Self {
+            summary: logged.summary,
+            detail: logged.detail,
+            address: logged.address,
+            location: logged.range.map(|range| Location { file: range.filename, line: range.start.line }),
+            context: logged.snippet.context,
+            values: values.map(|seen| format!("{} {}", seen.traversal, seen.statement)).collect(),
+        }
+    }
+}
+
+/// Errors as a terminal shows them, with or without colour and the box around them.
+#[derive(Default)]
+struct PrintedErrors {
+    errors: Vec<Diagnostic>,
+    /// How many more lines the last error may take.
+    room: usize,
+}
+
+impl PrintedErrors {
+    fn read(&mut self, line: &str) {
+        static PLACE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"^on (.+) line (\d+)(?:, in (.+))?:$").expect("a valid pattern"));
+
+        let line = anstream::adapter::strip_str(line).to_string();
+        let line = line.strip_prefix('│').unwrap_or(&line).trim();
+        if let Some(summary) = line.strip_prefix("Error: ").filter(|_| self.errors.len() < MAX_ERRORS) {
+            self.errors.push(Diagnostic { summary: summary.into(), ..Diagnostic::default() });
+            self.room = MAX_DETAIL_LINES;
+            return;
+        }
+        let ends = ["╵", "Warning: ", "Error: ", "::"].iter().any(|start| line.starts_with(start));
+        self.room = if ends { 0 } else { self.room.saturating_sub(1) };
+        let Some(error) = self.errors.last_mut().filter(|_| self.room > 0) else { return };
+        let is_source = line.split_once(':').is_some_and(|(number, _)| number.parse::<u32>().is_ok());
+        if let Some(address) = line.strip_prefix("with ").and_then(|rest| rest.strip_suffix(',')) {
+            error.address = Some(address.into());
+        } else if let Some(place) = PLACE.captures(line) {
+            error.location = place[2].parse().ok().map(|line| Location { file: place[1].into(), line });
+            error.context = place.get(3).map(|context| context.as_str().into());
+        } else if let Some(value) = line.strip_prefix('│') {
+            error.values.push(value.trim().into());
+        } else if !is_source && !line.starts_with('├') && !error.detail.ends_with("\n\n") | !line.is_empty() {
+            error.detail.extend([line, "\n"]);
+        }
+    }
+}
