@@ -1,0 +1,153 @@
+//! Where a policy departs from the review: risks, protected addresses, mutes and accepted causes.
+
+use chrono::NaiveDate;
+use serde::Deserialize;
+
+use super::Policy;
+use super::pattern::Patterns;
+use crate::review::prose::code;
+use crate::review::{Cause, CauseKind, Finding, Impact, Risk};
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RiskRule {
+    #[serde(rename = "type")]
+    resource_type: Option<Patterns>,
+    address: Option<Patterns>,
+    workspace: Option<Patterns>,
+    risk: Risk,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Protect {
+    address: Patterns,
+    workspace: Option<Patterns>,
+    reason: Option<Reason>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Mute {
+    rule: String,
+    address: Option<Patterns>,
+    workspace: Option<Patterns>,
+    reason: Reason,
+    expires: LastDay,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Accept {
+    kind: CauseKind,
+    address: Patterns,
+    workspace: Option<Patterns>,
+    reason: Reason,
+    expires: LastDay,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+struct Reason(String);
+
+impl TryFrom<String> for Reason {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        match text.trim() {
+            "" => Err("give a reason, for whoever reads this later"),
+            reason => Ok(Self(reason.into())),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "toml::Value")]
+struct LastDay(NaiveDate);
+
+impl TryFrom<toml::Value> for LastDay {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        let text = match value {
+            toml::Value::Datetime(day) => day.to_string(),
+            toml::Value::String(text) => text,
+            _ => String::new(),
+        };
+        let day = text.parse().ok().filter(|_| text.len() == "YYYY-MM-DD".len());
+        day.map(Self).ok_or("write the date as YYYY-MM-DD")
+    }
+}
+
+/// A mute or an acceptance that matches, though it may have expired.
+pub struct Excuse<'a> {
+    pub reason: &'a str,
+    pub last_day: NaiveDate,
+}
+
+fn admits(patterns: &Option<Patterns>, name: &str) -> bool {
+    patterns.as_ref().is_none_or(|patterns| patterns.matches(name))
+}
+
+impl Policy {
+    /// Whether a verdict needs the causes' `members` and `impacts`, which are most of a large review.
+    pub fn reads_members(&self) -> bool {
+        !(self.risk.is_empty() && self.protect.is_empty() && self.accept.is_empty())
+    }
+
+    /// The risk of the cause's riskiest member, where the last rule that matches a member sets its risk.
+    pub fn risk_of(&self, cause: &Cause, workspace: &str) -> Risk {
+        let reviewed = cause.impacts.iter().map(|impact| impact.risk).max();
+        // A cause can be riskier than any one member. Only a rule for each member takes that away.
+        let floor = if reviewed < Some(cause.risk) { cause.risk } else { Risk::None };
+        let risks = cause.impacts.iter().map(|impact| {
+            self.risk_set_for(impact, workspace).unwrap_or_else(|| impact.risk.max(floor))
+        });
+        risks.max().unwrap_or(cause.risk)
+    }
+
+    fn risk_set_for(&self, impact: &Impact, workspace: &str) -> Option<Risk> {
+        let applies = |rule: &&RiskRule| {
+            admits(&rule.workspace, workspace)
+                && admits(&rule.resource_type, &impact.resource_type)
+                && rule.address.as_ref().is_none_or(|patterns| patterns.covers(&impact.address))
+        };
+        self.risk.iter().map(toml::Spanned::get_ref).rfind(applies).map(|rule| rule.risk)
+    }
+
+    /// A sentence that says the address is protected, if it is.
+    pub fn protection(&self, address: &str, workspace: &str) -> Option<String> {
+        let applies =
+            |entry: &&Protect| admits(&entry.workspace, workspace) && entry.address.covers(address);
+        let entry = self.protect.iter().find(applies)?;
+        let why = entry.reason.as_ref().map(|reason| format!(": {}", code(&reason.0)));
+        Some(format!("The policy protects {}{}.", code(address), why.unwrap_or_default()))
+    }
+
+    pub fn mute_of(&self, finding: &Finding, workspace: &str) -> Option<Excuse<'_>> {
+        self.mute
+            .iter()
+            .filter(|entry| entry.rule == finding.rule && admits(&entry.workspace, workspace))
+            .filter(|entry| entry.address.as_ref().is_none_or(|only| only.covers(&finding.address)))
+            .map(|entry| Excuse { reason: &entry.reason.0, last_day: entry.expires.0 })
+            .max_by_key(|excuse| excuse.last_day)
+    }
+
+    /// An entry must cover every member: a cause that has grown is not the one that was accepted.
+    pub fn acceptance_of(&self, cause: &Cause, workspace: &str) -> Option<Excuse<'_>> {
+        self.accept
+            .iter()
+            .filter(|entry| entry.kind == cause.kind && admits(&entry.workspace, workspace))
+            .filter(|_| !cause.members.is_empty())
+            .filter(|entry| cause.members.iter().all(|member| entry.address.covers(member)))
+            .map(|entry| Excuse { reason: &entry.reason.0, last_day: entry.expires.0 })
+            .max_by_key(|excuse| excuse.last_day)
+    }
+
+    /// The offset and fault of a `[[risk]]` entry that would set the risk of everything.
+    pub(super) fn unsound_risk_rule(&self) -> Option<(usize, String)> {
+        let is_open = |rule: &RiskRule| rule.resource_type.is_none() && rule.address.is_none();
+        let rule = self.risk.iter().find(|rule| is_open(rule.get_ref()))?;
+        Some((rule.span().start, "[[risk]] needs a type or an address".into()))
+    }
+}
