@@ -2,6 +2,8 @@
 //!
 //! Data flows one way: each module uses only those listed before it in `docs/architecture.md`.
 
+pub mod cli;
 pub mod plan;
+pub mod render;
 pub mod review;
 pub mod verdict;

@@ -23,9 +23,15 @@ pub struct Address {
 pub struct Call<'a> {
     pub name: &'a str,
     /// With its brackets, or empty.
-    pub key: &'a str,
+    pub key_text: &'a str,
     /// The address up to and including this call.
     pub path: &'a str,
+}
+
+impl Call<'_> {
+    pub fn key(&self) -> Option<Step> {
+        Step::split_first(self.key_text).map(|(key, _)| key)
+    }
 }
 
 /// The module calls that an address starts with, outermost first.
@@ -36,7 +42,11 @@ pub fn split_calls(address: &str) -> impl Iterator<Item = Call<'_>> {
         let (key, rest) = rest.split_at(brackets_length(rest).unwrap_or(0));
         let end = address.len() - rest.len();
         start = end + 1;
-        (rest.is_empty() || rest.starts_with('.')).then(|| Call { name, key, path: &address[..end] })
+        (rest.is_empty() || rest.starts_with('.')).then(|| Call {
+            name,
+            key_text: key,
+            path: &address[..end],
+        })
     })
 }
 
@@ -137,6 +147,7 @@ pub fn natural_order(a: &str, b: &str) -> Ordering {
     let (a_rest, b_rest) = (&a.as_bytes()[shared..], &b.as_bytes()[shared..]);
     let before = a.as_bytes()[..shared].iter().rev().find(|byte| !byte.is_ascii_digit());
     let digits = |rest: &[u8]| rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    let by_length = if before == Some(&b'[') { digits(a_rest).cmp(&digits(b_rest)) } else { Ordering::Equal };
+    let by_length =
+        if before == Some(&b'[') { digits(a_rest).cmp(&digits(b_rest)) } else { Ordering::Equal };
     by_length.then_with(|| a_rest.cmp(b_rest))
 }

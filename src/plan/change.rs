@@ -52,7 +52,11 @@ impl Change {
 
     /// The planned value, less what is unknown. Null for a delete or a forget.
     pub fn after(&self) -> Json<'_> {
-        if self.action == Action::NoOp && self.after.is_null() { self.before() } else { self.after.view() }
+        if self.action == Action::NoOp && self.after.is_null() {
+            self.before()
+        } else {
+            self.after.view()
+        }
     }
 
     /// The mask of what is known only after the apply.
@@ -62,7 +66,7 @@ impl Change {
 
     /// Whether the planned value at `path`, or a part of it, is unknown.
     pub fn is_unknown(&self, path: &[Step]) -> bool {
-        self.unknown().mask_at(path).marks_anything()
+        !self.unknown.is_null() && self.unknown().select(path).into_iter().any(Json::marks_anything)
     }
 
     /// What the prior state says the object depends on: transitive, and without instance keys.
@@ -71,8 +75,23 @@ impl Change {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(Serialize, Deserialize, utoipa::ToSchema, Display, EnumString, IntoStaticStr)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    utoipa::ToSchema,
+    Display,
+    EnumString,
+    IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Action {

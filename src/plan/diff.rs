@@ -28,7 +28,12 @@ pub struct Difference {
 
 impl Change {
     pub fn leaves_at(&self, path: &[Step]) -> Vec<Leaf<'_>> {
-        differing_leaves(path, self.before().at(path), self.after().at(path), self.unknown().mask_at(path))
+        differing_leaves(
+            path,
+            self.before().at(path),
+            self.after().at(path),
+            self.unknown().mask_at(path),
+        )
     }
 
     pub fn differences(&self) -> Vec<Difference> {
@@ -44,7 +49,12 @@ impl Change {
 }
 
 /// Compares the values found at `path`. Null against empty is no difference.
-pub fn differing_leaves<'a>(path: &[Step], before: Json<'a>, after: Json<'a>, unknown: Json<'a>) -> Vec<Leaf<'a>> {
+pub fn differing_leaves<'a>(
+    path: &[Step],
+    before: Json<'a>,
+    after: Json<'a>,
+    unknown: Json<'a>,
+) -> Vec<Leaf<'a>> {
     let mut leaves = Vec::new();
     descend(&mut path.to_vec(), [before, after, unknown], &mut leaves);
     leaves
@@ -55,7 +65,9 @@ fn descend<'a>(path: &mut Vec<Step>, sides: [Json<'a>; 3], leaves: &mut Vec<Leaf
     if unknown.is_true() {
         return leaves.push(Leaf { path: Path(path.clone()), before, after: None });
     }
-    if (before.raw() == after.raw() || before.is_empty() && after.is_empty()) && !unknown.marks_anything() {
+    if (before.raw() == after.raw() || before.is_empty() && after.is_empty())
+        && !unknown.marks_anything()
+    {
         return;
     }
     let opens = |value: Json<'_>| value.is_collection() || value.is_empty();

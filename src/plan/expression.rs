@@ -227,7 +227,10 @@ impl<'de> Visitor<'de> for NodeVisitor {
                 continue;
             };
             // Terraform follows each reference with its prefixes.
-            if !previous.strip_prefix(text.as_str()).is_some_and(|rest| rest.starts_with(['.', '['])) {
+            if !previous
+                .strip_prefix(text.as_str())
+                .is_some_and(|rest| rest.starts_with(['.', '[']))
+            {
                 references.push(text.clone().into());
             }
             previous = text;
@@ -248,7 +251,9 @@ impl<'de> Visitor<'de> for NodeVisitor {
                 "@volatile" => expression.volatile = map.next_value()?,
                 "@line" => expression.line = map.next_value()?,
                 _ => match map.next_value()? {
-                    Node::References(references) if key == "references" => expression.references = references,
+                    Node::References(references) if key == "references" => {
+                        expression.references = references
+                    }
                     node => expression.parts.push((key, node.into_expression())),
                 },
             }

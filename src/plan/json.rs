@@ -54,7 +54,9 @@ impl<'a> Json<'a> {
     /// The object or array that a string holds, if it holds one.
     pub fn embedded_in(text: &'a str) -> Option<Self> {
         let text = text.trim();
-        text.starts_with(['{', '[']).then(|| serde_json::from_str::<&RawValue>(text).ok())?.map(|raw| Self(raw.get()))
+        text.starts_with(['{', '['])
+            .then(|| serde_json::from_str::<&RawValue>(text).ok())?
+            .map(|raw| Self(raw.get()))
     }
 
     pub fn raw(self) -> &'a str {
@@ -83,7 +85,9 @@ impl<'a> Json<'a> {
 
     /// Null, `""`, `[]` or `{}`, which providers use for one another.
     pub fn is_empty(self) -> bool {
-        self.is_null() || self.0 == r#""""# || self.is_collection() && self.0[1..].trim_start().len() == 1
+        self.is_null()
+            || self.0 == r#""""#
+            || self.is_collection() && self.0[1..].trim_start().len() == 1
     }
 
     /// Neither empty, `false` nor zero.
@@ -102,7 +106,9 @@ impl<'a> Json<'a> {
 
     /// A string's content, or any other value as JSON.
     pub fn text(self) -> Cow<'a, str> {
-        self.as_str().unwrap_or_else(|| if self.is_collection() { self.to_string().into() } else { self.0.into() })
+        self.as_str().unwrap_or_else(|| {
+            if self.is_collection() { self.to_string().into() } else { self.0.into() }
+        })
     }
 
     pub fn entries(self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> {
@@ -136,6 +142,19 @@ impl<'a> Json<'a> {
         path.iter().fold(self, Self::step)
     }
 
+    /// Every value that a reference's path may mean. A scalar stands for all that lies below it,
+    /// which is how a mask's `true` works.
+    pub fn select(self, path: &[Step]) -> Vec<Self> {
+        path.iter().fold(vec![self], |values, step| {
+            let next = |value: Self| match step {
+                _ if !value.is_collection() => vec![value],
+                Step::Any | Step::Own => value.children().map(|(_, child)| child).collect(),
+                step => vec![value.step(step)],
+            };
+            values.into_iter().flat_map(next).collect()
+        })
+    }
+
     /// Follows a dotted path such as `metadata.0.name`.
     pub fn dotted(self, path: &str) -> Self {
         path.split('.').fold(self, |value, part| value.step(&Step::from_dotted(part)))
@@ -148,8 +167,9 @@ impl<'a> Json<'a> {
 
     /// Whether a mask marks anything, at any depth.
     pub fn marks_anything(self) -> bool {
-        let follows_punctuation =
-            |at: usize| self.0[..at].trim_end().bytes().last().is_none_or(|byte| b":,[".contains(&byte));
+        let follows_punctuation = |at: usize| {
+            self.0[..at].trim_end().bytes().last().is_none_or(|byte| b":,[".contains(&byte))
+        };
         self.0.len() >= 4 && self.0.match_indices("true").any(|(at, _)| follows_punctuation(at))
     }
 

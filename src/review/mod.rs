@@ -1,6 +1,103 @@
-//! A [`Plan`] to a [`Review`].
+//! A [`Plan`] to a [`Review`]. Nothing here is async, or knows of SQL, HTTP or policy.
 
+pub mod catalogue;
+mod causes;
+mod failure;
+mod fingerprint;
+pub mod graph;
 mod model;
 pub mod prose;
+pub mod rules;
+pub mod stakes;
 
 pub use model::*;
+
+use crate::plan::{Action, Plan, SourceGap};
+use fingerprint::Fingerprint;
+use graph::Graph;
+use prose::{code, count, names};
+
+pub fn review(plan: &Plan) -> Review {
+    let graph = Graph::new(plan);
+    let causes::Explained { causes, moved } = causes::explain(&graph);
+    let findings = rules::check(&graph);
+    let failure = failure::explain(&graph, &findings);
+    let partial = partial(plan).filter(|_| failure.is_none());
+    let counts = counts(plan);
+
+    let (status, least_risk) = match (&failure, &partial) {
+        (Some(_), _) => (Status::Failed, Risk::High),
+        (_, Some(_)) => (Status::Partial, Risk::Medium),
+        _ => (Status::Complete, if counts.forget > 0 { Risk::Low } else { Risk::None }),
+    };
+    let risks =
+        causes.iter().map(|cause| cause.risk).chain(findings.iter().map(|finding| finding.risk));
+    let impacts = causes.iter().flat_map(|cause| &cause.impacts);
+    Review {
+        status,
+        risk: risks.fold(least_risk, Risk::max),
+        counts,
+        data_loss: impacts
+            .filter(|impact| impact.loses.is_data_loss())
+            .map(|impact| impact.address.clone())
+            .collect(),
+        causes,
+        moved,
+        findings,
+        failure,
+        partial,
+        notes: notes(plan),
+    }
+}
+
+fn counts(plan: &Plan) -> Counts {
+    let mut counts = Counts { outputs: plan.outputs.len(), ..Counts::default() };
+    for change in &plan.changes {
+        *match change.action {
+            Action::NoOp => &mut counts.noop,
+            Action::Create => &mut counts.create,
+            Action::Read => &mut counts.read,
+            Action::Update => &mut counts.update,
+            Action::Delete => &mut counts.delete,
+            Action::Replace | Action::CreateBeforeDestroy => &mut counts.replace,
+            Action::Forget | Action::CreateAndForget => &mut counts.forget,
+            Action::Unknown | Action::UnknownWithDelete => &mut counts.unknown,
+        } += 1;
+        counts.import += usize::from(change.importing);
+        counts.moved += usize::from(change.previous_address.is_some());
+    }
+    counts
+}
+
+fn partial(plan: &Plan) -> Option<Partial> {
+    let summary = match (plan.deferred.len(), plan.complete) {
+        (0, Some(false)) => "This plan was made with `-target` or the like, so it leaves out whatever else would change.".into(),
+        (0, _) => return None,
+        (deferred, _) => {
+            let changes = count(deferred, "change", "changes");
+            format!("This plan puts off {changes} to a later run: {}.", names(&plan.deferred, 3))
+        }
+    };
+    let mut fingerprint = Fingerprint::of("partial");
+    for change in plan.changes.iter().filter(|change| change.action != Action::NoOp) {
+        fingerprint.add(&change.key()).add(change.action.into());
+    }
+    plan.deferred.iter().for_each(|address| _ = fingerprint.add(address));
+    Some(Partial { id: fingerprint.id(), summary })
+}
+
+fn notes(plan: &Plan) -> Vec<String> {
+    let gaps = plan.source_gaps.iter().take(5).map(|gap| match gap {
+        SourceGap::Unreadable(file) => {
+            format!("{} does not parse, so its module's source was not used.", code(file))
+        }
+        SourceGap::Different(dir) => {
+            format!("The source in {} is not what was planned, so it was not used.", code(dir))
+        }
+    });
+    let untold = (plan.complete.is_none() && !plan.errored).then(|| {
+        "This version's JSON does not say whether the plan was targeted; the saved plan does."
+            .to_owned()
+    });
+    gaps.chain(untold).collect()
+}

@@ -31,7 +31,8 @@ pub fn plan(document: Document<'_>, diagnostics: Vec<Diagnostic>, source: Option
     };
     plan.configuration.root.iter_mut().for_each(|root| root.sort_blocks());
     let variables = document.variables.into_iter().flatten();
-    plan.variables = variables.map(|(name, variable)| (name, JsonBuf::copy_of(variable.value))).collect();
+    plan.variables =
+        variables.map(|(name, variable)| (name, JsonBuf::copy_of(variable.value))).collect();
 
     let state = document.prior_state.unwrap_or_default().values;
     let mut objects = Vec::new();
@@ -39,9 +40,16 @@ pub fn plan(document: Document<'_>, diagnostics: Vec<Diagnostic>, source: Option
     let mut changes = drafts(document.changes.unwrap_or_default());
     let unlisted = join_state(&mut changes, objects);
     let drift = drafts(document.drift.unwrap_or_default());
-    let deferred = drafts(document.deferred.into_iter().flatten().map(|entry| entry.resource_change).collect());
+    let deferred = drafts(
+        document.deferred.into_iter().flatten().map(|entry| entry.resource_change).collect(),
+    );
     plan.deferred = deferred.iter().map(|draft| draft.change.address.to_string()).collect();
-    let mut outputs: Vec<_> = document.outputs.into_iter().flatten().map(|(name, values)| output(&name, values, &plan)).collect();
+    let mut outputs: Vec<_> = document
+        .outputs
+        .into_iter()
+        .flatten()
+        .map(|(name, values)| output(&name, values, &plan))
+        .collect();
 
     let mut found = Found::default();
     for list in [&changes, &unlisted, &drift, &deferred, &outputs] {
@@ -51,7 +59,8 @@ pub fn plan(document: Document<'_>, diagnostics: Vec<Diagnostic>, source: Option
         found.add_all(Json::from(*value));
     }
     for invocation in document.invocations.into_iter().flatten() {
-        found.add_marked(Marked::new(invocation.config_values, [invocation.config_sensitive, None]));
+        found
+            .add_marked(Marked::new(invocation.config_values, [invocation.config_sensitive, None]));
         plan.invocations.push(invocation.address);
     }
     let redactor = redact_rest(&mut plan, found, source);
@@ -105,7 +114,8 @@ fn drafts(entries: Vec<Entry<'_>>) -> Vec<Draft<'_>> {
     let mut drafts = map(entries, |mut entry| {
         let address = entry.take_address();
         if entry.resource_type.is_empty() {
-            entry.resource_type = address.local_block().rsplit('.').nth(1).unwrap_or_default().into();
+            entry.resource_type =
+                address.local_block().rsplit('.').nth(1).unwrap_or_default().into();
         }
         let change = Change {
             address,
@@ -131,7 +141,8 @@ fn sort(drafts: &mut [Draft<'_>]) {
 /// Gives each change what the prior state knows of it, and returns the objects that have no change.
 fn join_state<'a>(changes: &mut [Draft<'a>], objects: Vec<StateObject<'a>>) -> Vec<Draft<'a>> {
     let current = objects.iter().enumerate().filter(|(_, object)| object.deposed_key.is_none());
-    let positions: HashMap<&str, usize> = current.map(|(position, object)| (&*object.address, position)).collect();
+    let positions: HashMap<&str, usize> =
+        current.map(|(position, object)| (&*object.address, position)).collect();
     let mut listed = HashSet::default();
     for draft in changes.iter_mut().filter(|draft| draft.change.deposed.is_none()) {
         let Some(&position) = positions.get(draft.change.address.as_str()) else { continue };
@@ -143,7 +154,8 @@ fn join_state<'a>(changes: &mut [Draft<'a>], objects: Vec<StateObject<'a>>) -> V
         }
     }
     let unlisted = objects.into_iter().enumerate();
-    let unlisted = unlisted.filter(|(position, object)| object.deposed_key.is_none() && !listed.contains(position));
+    let unlisted = unlisted
+        .filter(|(position, object)| object.deposed_key.is_none() && !listed.contains(position));
     let mut unlisted: Vec<_> = unlisted.map(|(_, object)| at_rest(object)).collect();
     sort(&mut unlisted);
     unlisted
@@ -164,7 +176,8 @@ fn at_rest(object: StateObject<'_>) -> Draft<'_> {
 fn output<'a>(name: &str, mut values: Values<'a>, plan: &Plan) -> Draft<'a> {
     // Before 0.15 only the configuration says so.
     let declared = plan.configuration.root.as_ref().and_then(|root| root.outputs.get(name));
-    if declared.is_some_and(|output| output.sensitive) || crate::plan::redact::is_secret_name(name) {
+    if declared.is_some_and(|output| output.sensitive) || crate::plan::redact::is_secret_name(name)
+    {
         values.after_sensitive = Some(serde_json::value::RawValue::TRUE);
     }
     let change = Change {
@@ -180,7 +193,8 @@ impl<'a> Draft<'a> {
     /// Both values under both masks: a path is hidden if either side marks it.
     fn sides(&self) -> [Marked<'a>; 2] {
         let Values { before, after, before_sensitive, after_sensitive, .. } = self.values;
-        let repeats = self.change.action == Action::NoOp && Json::from(before).raw() == Json::from(after).raw();
+        let repeats = self.change.action == Action::NoOp
+            && Json::from(before).raw() == Json::from(after).raw();
         let before = Marked::new(before, [before_sensitive, after_sensitive]);
         [before, before.with_value(after.filter(|_| !repeats))]
     }
@@ -193,7 +207,8 @@ impl<'a> Draft<'a> {
 
     fn finish(self, redactor: &Redactor) -> Change {
         let [before, after] = self.sides().map(|side| redactor.value(side));
-        let unknown = self.values.after_unknown.filter(|mask| Json::from(Some(*mask)).marks_anything());
+        let unknown =
+            self.values.after_unknown.filter(|mask| Json::from(Some(*mask)).marks_anything());
         let mut change = Change {
             before,
             after,

@@ -61,12 +61,15 @@ impl<'a> Document<'a> {
             return Ok((document, head.at));
         }
         let large = may_split && text.len() - start > PARALLEL_BYTES;
-        let middle = large.then(|| memchr::memmem::rfind(text.as_bytes(), br#""prior_state":"#)).flatten();
+        let middle =
+            large.then(|| memchr::memmem::rfind(text.as_bytes(), br#""prior_state":"#)).flatten();
         if let Some(middle) = middle {
             // A guess: the second half counts only if the first arrives exactly at its start.
             let (mut tail, mut later) = (Cursor { text, at: middle }, Self::default());
-            let (closed, rest) =
-                rayon::join(|| document.read_members(&mut head, Some(middle)), || later.read_members(&mut tail, None));
+            let (closed, rest) = rayon::join(
+                || document.read_members(&mut head, Some(middle)),
+                || later.read_members(&mut tail, None),
+            );
             if closed? {
                 return Ok((document, head.at));
             }
@@ -81,7 +84,11 @@ impl<'a> Document<'a> {
     }
 
     /// True at the closing brace, false on arriving at `stop`.
-    fn read_members(&mut self, cursor: &mut Cursor<'a>, stop: Option<usize>) -> Result<bool, ReadError> {
+    fn read_members(
+        &mut self,
+        cursor: &mut Cursor<'a>,
+        stop: Option<usize>,
+    ) -> Result<bool, ReadError> {
         loop {
             cursor.skip_space();
             if Some(cursor.at) == stop {
@@ -123,7 +130,9 @@ impl<'a> Document<'a> {
             "plan" => self.redacted = cursor.value()?,
             _ => {
                 cursor.value::<IgnoredAny>()?;
-                return Ok(key == "planned_values" || LOOK_ALIKES.iter().any(|(sign, _)| *sign == key));
+                return Ok(
+                    key == "planned_values" || LOOK_ALIKES.iter().any(|(sign, _)| *sign == key)
+                );
             }
         }
         Ok(true)
@@ -156,10 +165,14 @@ impl<'a> Document<'a> {
 
     pub fn content(self) -> Result<Content<'a>, ReadError> {
         match (self.redacted_format, self.redacted) {
-            (Some(version), _) if version > FORMAT_VERSION => return Err(ReadError::TooNew(version)),
+            (Some(version), _) if version > FORMAT_VERSION => {
+                return Err(ReadError::TooNew(version));
+            }
             (Some(_), Some(raw)) => {
                 let plan = serde_json::from_str(raw.get());
-                return plan.map(Content::Redacted).map_err(|error| ReadError::for_json(&error, raw.get(), 0));
+                return plan
+                    .map(Content::Redacted)
+                    .map_err(|error| ReadError::for_json(&error, raw.get(), 0));
             }
             _ => {}
         }
@@ -171,11 +184,13 @@ impl<'a> Document<'a> {
                     _ => Ok(Content::Terraform(Box::new(self))),
                 }
             }
-            _ => Err(ReadError::LookAlike(match LOOK_ALIKES.iter().find(|(sign, _)| self.has(sign)) {
-                Some((_, what)) => what,
-                None if self.keys == ["format_version"] => "an empty state",
-                None => "JSON without `format_version` and `planned_values`",
-            })),
+            _ => Err(ReadError::LookAlike(
+                match LOOK_ALIKES.iter().find(|(sign, _)| self.has(sign)) {
+                    Some((_, what)) => what,
+                    None if self.keys == ["format_version"] => "an empty state",
+                    None => "JSON without `format_version` and `planned_values`",
+                },
+            )),
         }
     }
 }

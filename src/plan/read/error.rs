@@ -2,7 +2,8 @@
 
 use serde_json::error::Category;
 
-const HOW: &str = "Make plan JSON with `terraform plan -out=tfplan && terraform show -json tfplan > plan.json`.";
+const HOW: &str =
+    "Make plan JSON with `terraform plan -out=tfplan && terraform show -json tfplan > plan.json`.";
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ReadError {
@@ -10,7 +11,9 @@ pub enum ReadError {
     Empty,
     #[error("the input is not UTF-8 text, nor UTF-16 with a byte order mark. {HOW}")]
     NotText,
-    #[error("this is a saved plan, not its JSON. Convert it with `terraform show -json tfplan > plan.json`.")]
+    #[error(
+        "this is a saved plan, not its JSON. Convert it with `terraform show -json tfplan > plan.json`."
+    )]
     SavedPlan,
     #[error("this is {0}, not plan JSON. {HOW}")]
     LookAlike(&'static str),
@@ -18,18 +21,25 @@ pub enum ReadError {
     CutOff,
     #[error("the JSON is damaged at line {line}, column {column}: {problem}. {HOW}")]
     Damaged { line: usize, column: usize, problem: String },
-    #[error("line {line} follows the JSON but is no plan, so the file may be damaged or hold other output. {HOW}")]
+    #[error(
+        "line {line} follows the JSON but is no plan, so the file may be damaged or hold other output. {HOW}"
+    )]
     Leftover { line: usize },
-    #[error("the output ends with an error from the command that made it, so plans may be missing. {HOW}")]
+    #[error(
+        "the output ends with an error from the command that made it, so plans may be missing. {HOW}"
+    )]
     CommandFailed,
-    #[error("this plan has format version {0}, which is newer than this release reads. Upgrade plancause.")]
+    #[error(
+        "this plan has format version {0}, which is newer than this release reads. Upgrade plancause."
+    )]
     TooNew(u32),
 }
 
 impl ReadError {
     /// For text that starts with no plan and reports no error.
     pub(super) fn for_text(text: &str) -> Self {
-        const TERMINAL: [&str; 4] = ["will perform the following", "No changes.", "Plan: ", "Changes to Outputs"];
+        const TERMINAL: [&str; 4] =
+            ["will perform the following", "No changes.", "Plan: ", "Changes to Outputs"];
         if text.is_empty() {
             Self::Empty
         } else if text.contains('\0') {
@@ -37,7 +47,9 @@ impl ReadError {
         } else if text.contains("\"@level\"") {
             Self::LookAlike("the `-json` log of a run without errors, which holds no values")
         } else if text.contains("\"format_version\"") {
-            Self::LookAlike("other output with JSON inside it (keep standard error out of the file)")
+            Self::LookAlike(
+                "other output with JSON inside it (keep standard error out of the file)",
+            )
         } else if TERMINAL.iter().any(|phrase| text.contains(phrase)) {
             Self::LookAlike("Terraform's text for a terminal")
         } else {
@@ -55,7 +67,9 @@ impl ReadError {
         // A type error quotes the value, which may be a secret.
         let problem = match (error.classify(), message.rsplit_once(", expected ")) {
             (Category::Data, Some((_, expected))) => format!("expected {expected}"),
-            _ if message.starts_with("recursion limit") => "nested more than 128 levels deep".into(),
+            _ if message.starts_with("recursion limit") => {
+                "nested more than 128 levels deep".into()
+            }
             _ => message.into(),
         };
         let offset = if error.line() == 1 { column_at(text, start) - 1 } else { 0 };
@@ -67,7 +81,11 @@ impl ReadError {
         if at >= text.len() {
             return Self::CutOff;
         }
-        Self::Damaged { line: line_at(text, at), column: column_at(text, at), problem: format!("expected {what}") }
+        Self::Damaged {
+            line: line_at(text, at),
+            column: column_at(text, at),
+            problem: format!("expected {what}"),
+        }
     }
 }
 

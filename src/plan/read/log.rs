@@ -80,13 +80,16 @@ struct Seen {
 
 impl From<Message> for Diagnostic {
     fn from(message: Message) -> Self {
-        let logged = message.diagnostic.unwrap_or(Logged { summary: message.message, ..Logged::default() });
+        let logged =
+            message.diagnostic.unwrap_or(Logged { summary: message.message, ..Logged::default() });
         let values = logged.snippet.values.into_iter().flatten();
         Self {
             summary: logged.summary,
             detail: logged.detail,
             address: logged.address,
-            location: logged.range.map(|range| Location { file: range.filename, line: range.start.line }),
+            location: logged
+                .range
+                .map(|range| Location { file: range.filename, line: range.start.line }),
             context: logged.snippet.context,
             values: values.map(|seen| format!("{} {}", seen.traversal, seen.statement)).collect(),
         }
@@ -103,12 +106,15 @@ struct PrintedErrors {
 
 impl PrintedErrors {
     fn read(&mut self, line: &str) {
-        static PLACE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"^on (.+) line (\d+)(?:, in (.+))?:$").expect("a valid pattern"));
+        static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"^on (.+) line (\d+)(?:, in (.+))?:$").expect("a valid pattern")
+        });
 
         let line = anstream::adapter::strip_str(line).to_string();
         let line = line.strip_prefix('│').unwrap_or(&line).trim();
-        if let Some(summary) = line.strip_prefix("Error: ").filter(|_| self.errors.len() < MAX_ERRORS) {
+        if let Some(summary) =
+            line.strip_prefix("Error: ").filter(|_| self.errors.len() < MAX_ERRORS)
+        {
             self.errors.push(Diagnostic { summary: summary.into(), ..Diagnostic::default() });
             self.room = MAX_DETAIL_LINES;
             return;
@@ -116,15 +122,20 @@ impl PrintedErrors {
         let ends = ["╵", "Warning: ", "Error: ", "::"].iter().any(|start| line.starts_with(start));
         self.room = if ends { 0 } else { self.room.saturating_sub(1) };
         let Some(error) = self.errors.last_mut().filter(|_| self.room > 0) else { return };
-        let is_source = line.split_once(':').is_some_and(|(number, _)| number.parse::<u32>().is_ok());
+        let is_source =
+            line.split_once(':').is_some_and(|(number, _)| number.parse::<u32>().is_ok());
         if let Some(address) = line.strip_prefix("with ").and_then(|rest| rest.strip_suffix(',')) {
             error.address = Some(address.into());
         } else if let Some(place) = PLACE.captures(line) {
-            error.location = place[2].parse().ok().map(|line| Location { file: place[1].into(), line });
+            error.location =
+                place[2].parse().ok().map(|line| Location { file: place[1].into(), line });
             error.context = place.get(3).map(|context| context.as_str().into());
         } else if let Some(value) = line.strip_prefix('│') {
             error.values.push(value.trim().into());
-        } else if !is_source && !line.starts_with('├') && !error.detail.ends_with("\n\n") | !line.is_empty() {
+        } else if !is_source
+            && !line.starts_with('├')
+            && !error.detail.ends_with("\n\n") | !line.is_empty()
+        {
             error.detail.extend([line, "\n"]);
         }
     }

@@ -36,7 +36,11 @@ pub fn read(bytes: &[u8], source: Option<&Source>) -> Result<Vec<Plan>, ReadErro
 
 /// As [`read`], with the run's log. Its errors fail the plan, and lose the plan's secrets; a log
 /// without errors adds nothing.
-pub fn read_with_log(bytes: &[u8], log: Option<&[u8]>, source: Option<&Source>) -> Result<Vec<Plan>, ReadError> {
+pub fn read_with_log(
+    bytes: &[u8],
+    log: Option<&[u8]>,
+    source: Option<&Source>,
+) -> Result<Vec<Plan>, ReadError> {
     if is_saved_plan(bytes) {
         return Err(ReadError::SavedPlan);
     }
@@ -57,7 +61,12 @@ pub fn read_with_log(bytes: &[u8], log: Option<&[u8]>, source: Option<&Source>) 
     Ok(plans)
 }
 
-fn documents(text: &str, mut at: usize, errors: &[Diagnostic], source: Option<&Source>) -> Result<Vec<Plan>, ReadError> {
+fn documents(
+    text: &str,
+    mut at: usize,
+    errors: &[Diagnostic],
+    source: Option<&Source>,
+) -> Result<Vec<Plan>, ReadError> {
     let mut plans = Vec::new();
     while at < text.len() {
         if !text[at..].starts_with('{') {

@@ -125,9 +125,15 @@ impl<'a> StateModule<'a> {
         for mut object in self.resources {
             // Terraform 0.12 leaves the module and the key out of the address.
             let lacks_key = object.index.is_some() && !object.address.ends_with(']');
-            if lacks_key || object.address.is_empty() || !object.address.starts_with(&self.address) {
-                object.address =
-                    build_address(&self.address, object.mode, &object.resource_type, object.name, object.index);
+            if lacks_key || object.address.is_empty() || !object.address.starts_with(&self.address)
+            {
+                object.address = build_address(
+                    &self.address,
+                    object.mode,
+                    &object.resource_type,
+                    object.name,
+                    object.index,
+                );
             }
             objects.push(object);
         }
@@ -158,7 +164,13 @@ pub struct StateObject<'a> {
     pub deposed_key: Raw<'a>,
 }
 
-fn build_address(module: &str, mode: Raw<'_>, resource_type: &str, name: Raw<'_>, index: Raw<'_>) -> String {
+fn build_address(
+    module: &str,
+    mode: Raw<'_>,
+    resource_type: &str,
+    name: Raw<'_>,
+    index: Raw<'_>,
+) -> String {
     let dot = if module.is_empty() { "" } else { "." };
     let data = if Json::from(mode).text() == "data" { "data." } else { "" };
     let key = index.and_then(|raw| serde_json::from_str::<Step>(raw.get()).ok());

@@ -16,10 +16,17 @@ impl Found {
             secret_inputs = self.add_module(root, secret_inputs, plan.errored);
         }
         for (name, value) in &plan.variables {
-            if secret_inputs.contains(name) { self.add_all(value.view()) } else { self.add_named(name, value.view()) }
+            if secret_inputs.contains(name) {
+                self.add_all(value.view())
+            } else {
+                self.add_named(name, value.view())
+            }
         }
         for error in &plan.diagnostics {
-            [&error.summary, &error.detail].into_iter().chain(&error.values).for_each(|text| self.add_from_text(text));
+            [&error.summary, &error.detail]
+                .into_iter()
+                .chain(&error.values)
+                .for_each(|text| self.add_from_text(text));
             for (name, value) in error.values.iter().filter_map(|seen| seen.split_once(" is \"")) {
                 if is_secret_name(name) {
                     self.add(value.trim_end_matches('"'));
@@ -29,7 +36,12 @@ impl Found {
     }
 
     /// Returns the module's variables that hold secrets, by their flag or by where they are passed.
-    fn add_module(&mut self, module: &Module, mut secret: HashSet<CompactString>, errored: bool) -> HashSet<CompactString> {
+    fn add_module(
+        &mut self,
+        module: &Module,
+        mut secret: HashSet<CompactString>,
+        errored: bool,
+    ) -> HashSet<CompactString> {
         // Elsewhere the changes hold the same values, with their marks.
         for block in module.blocks.iter().filter(|_| errored) {
             self.add_arguments(&block.arguments, &mut secret);
@@ -59,7 +71,11 @@ impl Found {
         secret
     }
 
-    fn add_arguments(&mut self, arguments: &Expression, secret_inputs: &mut HashSet<CompactString>) {
+    fn add_arguments(
+        &mut self,
+        arguments: &Expression,
+        secret_inputs: &mut HashSet<CompactString>,
+    ) {
         for (name, argument) in arguments.walk().flat_map(|block| &block.parts) {
             if let Some(constant) = &argument.constant {
                 self.add_named(name, constant.view());
@@ -69,7 +85,11 @@ impl Found {
         }
     }
 
-    fn add_secret_expression(&mut self, expression: &Expression, secret_inputs: &mut HashSet<CompactString>) {
+    fn add_secret_expression(
+        &mut self,
+        expression: &Expression,
+        secret_inputs: &mut HashSet<CompactString>,
+    ) {
         expression.constant.iter().for_each(|constant| self.add_all(constant.view()));
         // With several references, some only choose the secret, such as an environment's name.
         if let [reference] = &expression.references[..]
@@ -84,7 +104,8 @@ impl Found {
 impl Redactor {
     pub fn redact_context(&self, plan: &mut Plan) {
         for (name, value) in &mut plan.variables {
-            let declared = plan.configuration.root.as_ref().and_then(|root| root.variables.get(name));
+            let declared =
+                plan.configuration.root.as_ref().and_then(|root| root.variables.get(name));
             self.constant(value, declared.is_some_and(|variable| variable.sensitive));
         }
         for provider in plan.configuration.providers.values_mut() {
@@ -109,7 +130,10 @@ impl Redactor {
             }
         }
         for error in &mut plan.diagnostics {
-            [&mut error.summary, &mut error.detail].into_iter().chain(&mut error.values).for_each(|text| self.text(text));
+            [&mut error.summary, &mut error.detail]
+                .into_iter()
+                .chain(&mut error.values)
+                .for_each(|text| self.text(text));
         }
     }
 
@@ -118,11 +142,18 @@ impl Redactor {
         let discard = |constant: &mut JsonBuf| *constant = JsonBuf::default();
         for block in &mut module.blocks {
             self.expression(&mut block.arguments, if errored { &scrub } else { &discard });
-            block.count.iter_mut().chain(&mut block.for_each).for_each(|each| self.expression(each, &scrub));
+            block
+                .count
+                .iter_mut()
+                .chain(&mut block.for_each)
+                .for_each(|each| self.expression(each, &scrub));
         }
         for call in module.calls.values_mut() {
             call.source = without_credentials(&call.source);
-            call.count.iter_mut().chain(&mut call.for_each).for_each(|each| self.expression(each, &scrub));
+            call.count
+                .iter_mut()
+                .chain(&mut call.for_each)
+                .for_each(|each| self.expression(each, &scrub));
             self.expression(&mut call.arguments, &scrub);
         }
         for output in module.outputs.values_mut().chain(module.locals.values_mut()) {
@@ -148,7 +179,10 @@ impl Redactor {
 /// A module's URL can carry a token as its user, and a key or a signature in its query.
 fn without_credentials(source: &str) -> String {
     let source = source.split('?').next().unwrap_or_default();
-    match source.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1))) {
+    match source
+        .split_once("://")
+        .and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1)))
+    {
         Some((scheme, rest)) => format!("{scheme}://{rest}"),
         None => source.into(),
     }

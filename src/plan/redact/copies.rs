@@ -20,7 +20,8 @@ pub enum Reach {
 
 impl Reach {
     fn of(secret: &str) -> Option<Self> {
-        let is_words = secret.bytes().all(|byte| byte.is_ascii_lowercase() || b" _-".contains(&byte));
+        let is_words =
+            secret.bytes().all(|byte| byte.is_ascii_lowercase() || b" _-".contains(&byte));
         match secret.len() {
             _ if matches!(secret, "true" | "false") || secret.trim().is_empty() => None,
             ..4 => Some(Self::Whole),
@@ -46,7 +47,8 @@ impl Copies {
         if forms.is_empty() {
             return None;
         }
-        let mut signs: Vec<String> = forms.iter().map(|(form, reach)| sign_of(form, *reach)).collect();
+        let mut signs: Vec<String> =
+            forms.iter().map(|(form, reach)| sign_of(form, *reach)).collect();
         signs.sort_unstable();
         signs.dedup();
         const FITS: &str = "the secrets of a plan within the size limit fit an automaton";
@@ -55,7 +57,10 @@ impl Copies {
         Some(Self {
             forms: exact.build(forms.iter().map(|(form, _)| form)).expect(FITS),
             reaches: forms.iter().map(|(_, reach)| *reach).collect(),
-            signs: AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(signs).expect(FITS),
+            signs: AhoCorasick::builder()
+                .match_kind(MatchKind::LeftmostFirst)
+                .build(signs)
+                .expect(FITS),
         })
     }
 
@@ -67,7 +72,9 @@ impl Copies {
     /// longer secret is left showing.
     pub fn find(&self, text: &str, least: Reach) -> Vec<Range<usize>> {
         let bytes = text.as_bytes();
-        let in_word = |at: Option<usize>| at.and_then(|at| bytes.get(at)).is_some_and(u8::is_ascii_alphanumeric);
+        let in_word = |at: Option<usize>| {
+            at.and_then(|at| bytes.get(at)).is_some_and(u8::is_ascii_alphanumeric)
+        };
         let is_base64 = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
         let mut merged: Vec<Range<usize>> = Vec::new();
         for hit in self.forms.find_overlapping_iter(text) {
@@ -105,16 +112,23 @@ fn forms_of(secret: &str) -> Vec<(String, Reach)> {
         let quoted = serde_json::Value::from(text).to_string();
         quoted[1..quoted.len() - 1].to_owned()
     };
-    let as_go = escape(secret).replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
+    let as_go =
+        escape(secret).replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
     forms.extend([escape(secret), escape(&as_go), as_go, secret.replace('\'', "''")]);
     forms.push(url::form_urlencoded::byte_serialize(secret.as_bytes()).collect());
     // Re-indented, as a key inside YAML is, a long secret survives only line by line.
-    let lines = secret.lines().map(str::trim).filter(|line| line.len() >= 16 && !line.contains(' '));
+    let lines =
+        secret.lines().map(str::trim).filter(|line| line.len() >= 16 && !line.contains(' '));
     forms.extend(lines.map(String::from));
     forms.sort_unstable();
     forms.dedup();
-    let encoded: Vec<_> = forms.iter().filter(|form| form.len() >= 6).flat_map(|form| base64_cores(form)).collect();
-    forms.into_iter().map(|form| (form, reach)).chain(encoded.into_iter().map(|core| (core, Reach::Encoded))).collect()
+    let encoded: Vec<_> =
+        forms.iter().filter(|form| form.len() >= 6).flat_map(|form| base64_cores(form)).collect();
+    forms
+        .into_iter()
+        .map(|form| (form, reach))
+        .chain(encoded.into_iter().map(|core| (core, Reach::Encoded)))
+        .collect()
 }
 
 /// The characters that depend on the secret alone, for each way in which it can sit in longer text.
@@ -129,5 +143,9 @@ fn base64_cores(secret: &str) -> [String; 3] {
 fn sign_of(form: &str, reach: Reach) -> String {
     let runs = form.split(|c: char| !(c.is_ascii_alphanumeric() || "-_. ".contains(c)));
     let run = runs.max_by_key(|run| run.len()).unwrap_or_default();
-    if reach == Reach::Whole && run == form { format!("\"{run}\"") } else { run[run.len().saturating_sub(12)..].into() }
+    if reach == Reach::Whole && run == form {
+        format!("\"{run}\"")
+    } else {
+        run[run.len().saturating_sub(12)..].into()
+    }
 }

@@ -50,7 +50,10 @@ impl Found {
     }
 
     fn walk(&mut self, value: Json<'_>, masks: Masks<'_>, depth: usize) {
-        if value.is_null() || depth >= MAX_DEPTH || masks.hides_nothing() && !plain::may_hold_secret(value.raw()) {
+        if value.is_null()
+            || depth >= MAX_DEPTH
+            || masks.hides_nothing() && !plain::may_hold_secret(value.raw())
+        {
             return;
         }
         if !value.is_collection() {
@@ -64,7 +67,9 @@ impl Found {
                 }
                 // Environments are often lists of `{name, value}`.
                 match key.as_str() {
-                    "name" | "Name" | "key" => names_a_secret |= plain::is_secret_name(&child.text()),
+                    "name" | "Name" | "key" => {
+                        names_a_secret |= plain::is_secret_name(&child.text())
+                    }
                     "value" | "Value" => paired_value = child,
                     key if plain::is_secret_name(key) => self.add_strings(child),
                     _ => {}

@@ -37,10 +37,15 @@ impl Shape {
             let key = line.split_once(": ").map(|(key, _)| key).or_else(|| line.strip_suffix(':'));
             key.is_some_and(|key| !key.is_empty() && !key.contains(' '))
         };
-        let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#') && *line != "---");
+        let mut lines = text
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty() && !line.starts_with('#') && *line != "---");
         if Json::embedded_in(text).is_some() {
             Self::Json
-        } else if text.contains('\n') && lines.next().is_some_and(|line| is_item(line) || is_pair(line)) {
+        } else if text.contains('\n')
+            && lines.next().is_some_and(|line| is_item(line) || is_pair(line))
+        {
             Self::Yaml
         } else {
             Self::Literal
@@ -92,7 +97,8 @@ pub(super) struct Marked<'a> {
 
 impl<'a> Marked<'a> {
     pub fn new(value: Option<&'a RawValue>, masks: [Option<&'a RawValue>; 2]) -> Self {
-        let masks = masks.map(Json::from).map(|mask| if mask.marks_anything() { mask } else { Json::NULL });
+        let masks =
+            masks.map(Json::from).map(|mask| if mask.marks_anything() { mask } else { Json::NULL });
         Self { value, masks: Masks(masks) }
     }
 
@@ -132,5 +138,6 @@ impl<'a> Masks<'a> {
 
 /// A key inside a sensitive value is hidden too, unless it reads like a schema's attribute name.
 fn is_attribute_name(key: &str) -> bool {
-    key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') && key.split('_').all(|word| word.len() < 14)
+    key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
+        && key.split('_').all(|word| word.len() < 14)
 }

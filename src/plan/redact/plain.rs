@@ -7,10 +7,29 @@ use regex_lite::Regex;
 
 /// How a secret's name ends, in lower case and without separators.
 const SECRET_ENDINGS: [&str; 23] = [
-    "password", "passwords", "passwd", "passphrase", "pwd", "secret", "secretstring", "secretdata",
-    "secretvalue", "secretbinary", "token", "secretkey", "accesskey", "privatekey", "privatekeypem",
-    "apikey", "clientkey", "accountkey", "sharedkey", "licensekey", "credentials",
-    "connectionstring", "secretkeybase",
+    "password",
+    "passwords",
+    "passwd",
+    "passphrase",
+    "pwd",
+    "secret",
+    "secretstring",
+    "secretdata",
+    "secretvalue",
+    "secretbinary",
+    "token",
+    "secretkey",
+    "accesskey",
+    "privatekey",
+    "privatekeypem",
+    "apikey",
+    "clientkey",
+    "accountkey",
+    "sharedkey",
+    "licensekey",
+    "credentials",
+    "connectionstring",
+    "secretkeybase",
 ];
 /// Names that end the same way and identify an object.
 const PUBLIC_ENDINGS: [&str; 3] = ["creationtoken", "idempotencytoken", "existingsecret"];
@@ -20,7 +39,10 @@ const POINTERS: [&str; 3] = ["arn:", "projects/", "/subscriptions/"];
 pub fn is_secret_name(name: &str) -> bool {
     let ends_with = |ending: &&str| {
         let mut letters = name.bytes().rev().filter(u8::is_ascii_alphanumeric);
-        ending.bytes().rev().all(|expected| letters.next().map(|byte| byte.to_ascii_lowercase()) == Some(expected))
+        ending
+            .bytes()
+            .rev()
+            .all(|expected| letters.next().map(|byte| byte.to_ascii_lowercase()) == Some(expected))
     };
     SECRET_ENDINGS.iter().any(ends_with) && !PUBLIC_ENDINGS.iter().any(ends_with)
 }
@@ -38,7 +60,10 @@ pub fn may_hold_secret(text: &str) -> bool {
         "n_string", "nString", "N_STRING", "://", "ghp_", "ghs_", "github_pat_", "xox", "earer ",
     ];
     static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(SIGNS).expect("a few short patterns")
+        AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostFirst)
+            .build(SIGNS)
+            .expect("a few short patterns")
     });
     FINDER.find_iter(text).any(|sign| {
         let rest = &text[sign.end()..];
@@ -50,7 +75,9 @@ pub fn may_hold_secret(text: &str) -> bool {
                 let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
                 let end = sign.end() + rest.bytes().take(16).take_while(is_name).count();
                 let name = &text[text.floor_char_boundary(end.saturating_sub(32))..end];
-                is_secret_name(name) && !text[end..].starts_with("\":null") && !text[end..].starts_with("\":\"\"")
+                is_secret_name(name)
+                    && !text[end..].starts_with("\":null")
+                    && !text[end..].starts_with("\":\"\"")
             }
         }
     })
@@ -73,9 +100,16 @@ pub fn in_text(text: &str) -> Vec<&str> {
         return Vec::new();
     }
     let mut found: Vec<&str> = text.split("://").skip(1).filter_map(url_password).collect();
-    if ["PRIVATE KEY", "ghp_", "ghs_", "github_pat_", "xox", "earer "].iter().any(|sign| text.contains(sign)) {
+    if ["PRIVATE KEY", "ghp_", "ghs_", "github_pat_", "xox", "earer "]
+        .iter()
+        .any(|sign| text.contains(sign))
+    {
         let forms = KNOWN_FORM.captures_iter(text);
-        found.extend(forms.filter_map(|form| form.iter().skip(1).flatten().next()).map(|secret| secret.as_str()));
+        found.extend(
+            forms
+                .filter_map(|form| form.iter().skip(1).flatten().next())
+                .map(|secret| secret.as_str()),
+        );
     }
     found.extend(text.match_indices(['=', ':']).filter_map(|(at, _)| assigned_secret(text, at)));
     found
@@ -84,7 +118,8 @@ pub fn in_text(text: &str) -> Vec<&str> {
 /// The value after the `=` or `:` at `at`, if the name before it is a secret's.
 fn assigned_secret(text: &str, at: usize) -> Option<&str> {
     const QUOTES: [char; 2] = ['"', '\''];
-    let (before, after) = (&text[text.floor_char_boundary(at.saturating_sub(48))..at], &text[at + 1..]);
+    let (before, after) =
+        (&text[text.floor_char_boundary(at.saturating_sub(48))..at], &text[at + 1..]);
     // An ARN or an action, such as `secret:name`, has no space after its colon.
     let assigns = text[at..].starts_with('=') || after.starts_with(' ') || before.ends_with(QUOTES);
     let name = before.trim_end_matches([' ', '"', '\'', '\\']);
@@ -95,8 +130,11 @@ fn assigned_secret(text: &str, at: usize) -> Option<&str> {
     let value = match value.strip_prefix(QUOTES) {
         Some(quoted) => quoted.split([value.chars().next()?, '\n']).next()?.trim_end_matches('\\'),
         // In a sentence such as "reading token: access denied", more words follow.
-        None if text[at..].starts_with(':') => value.lines().next().filter(|line| !line.trim_end().contains(' '))?.trim_end(),
+        None if text[at..].starts_with(':') => {
+            value.lines().next().filter(|line| !line.trim_end().contains(' '))?.trim_end()
+        }
         None => value.split(|c: char| c.is_whitespace() || ";&\"'".contains(c)).next()?,
     };
-    (value.len() >= 4 && !value.starts_with(['$', '{', '[', '(']) && !is_pointer(value)).then_some(value)
+    (value.len() >= 4 && !value.starts_with(['$', '{', '[', '(']) && !is_pointer(value))
+        .then_some(value)
 }

@@ -28,7 +28,12 @@ impl Redactor {
             numbers.entry(secret).or_insert(next);
         }
         let copies = Copies::new(numbers.keys().map(String::as_str));
-        Self { numbers, copies, others: std::sync::Mutex::default(), touched_an_address: false.into() }
+        Self {
+            numbers,
+            copies,
+            others: std::sync::Mutex::default(),
+            touched_an_address: false.into(),
+        }
     }
 
     pub fn touched_an_address(&self) -> bool {
@@ -48,7 +53,8 @@ impl Redactor {
     }
 
     fn scrub<'t>(&self, text: &'t str, least: Reach) -> Cow<'t, str> {
-        let ranges = self.copies.as_ref().map(|copies| copies.find(text, least)).unwrap_or_default();
+        let ranges =
+            self.copies.as_ref().map(|copies| copies.find(text, least)).unwrap_or_default();
         if ranges.is_empty() {
             return text.into();
         }
@@ -97,12 +103,14 @@ impl Redactor {
             change.address = clean.into();
             self.touched_an_address.store(true, Ordering::Relaxed);
         }
-        change.previous_address = change.previous_address.take().map(|old| self.address(&old).unwrap_or(old));
+        change.previous_address =
+            change.previous_address.take().map(|old| self.address(&old).unwrap_or(old));
         change.replace_paths.iter_mut().for_each(|path| self.path(path));
     }
 
     pub fn value(&self, marked: Marked<'_>) -> JsonBuf {
-        self.rewritten(marked.value.into(), marked.masks, 0).unwrap_or_else(|| JsonBuf::copy_of(marked.value))
+        self.rewritten(marked.value.into(), marked.masks, 0)
+            .unwrap_or_else(|| JsonBuf::copy_of(marked.value))
     }
 
     /// A mask's keys mirror those of its value.
@@ -111,7 +119,9 @@ impl Redactor {
     }
 
     pub(super) fn constant(&self, value: &mut JsonBuf, hide_all: bool) {
-        if let Some(clean) = self.rewritten(value.view(), if hide_all { Masks::ALL } else { Masks::NONE }, 0) {
+        if let Some(clean) =
+            self.rewritten(value.view(), if hide_all { Masks::ALL } else { Masks::NONE }, 0)
+        {
             *value = clean;
         }
     }
@@ -133,7 +143,11 @@ impl Redactor {
     }
 
     fn key<'t>(&self, key: &'t str, hidden: bool) -> Cow<'t, str> {
-        if hidden && !is_attribute_name(key) { self.token(key).into() } else { self.scrub(key, Reach::Anywhere) }
+        if hidden && !is_attribute_name(key) {
+            self.token(key).into()
+        } else {
+            self.scrub(key, Reach::Anywhere)
+        }
     }
 
     fn write(&self, json: &mut String, value: Json<'_>, masks: Masks<'_>, depth: usize) {

@@ -6,7 +6,7 @@ use std::io::{Cursor, Read};
 use prost::Message;
 use zip::ZipArchive;
 
-use super::{Installed, Source, SourceError, SourceFile, join};
+use super::{Installed, Source, SourceError, SourceFile, join_paths};
 
 const MAX_ENTRIES: usize = 200_000;
 const MAX_SOURCE_BYTES: u64 = 128 << 20;
@@ -30,24 +30,29 @@ const DESTROY_MODE: i32 = 1;
 
 impl Source {
     pub fn from_archive(bytes: &[u8]) -> Result<Self, SourceError> {
-        let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|_| SourceError::NotASavedPlan)?;
+        let mut archive =
+            ZipArchive::new(Cursor::new(bytes)).map_err(|_| SourceError::NotASavedPlan)?;
         if archive.len() > MAX_ENTRIES {
             return Err(SourceError::TooLarge("200,000 entries"));
         }
         let mut entries: BTreeMap<String, Vec<(String, usize)>> = BTreeMap::new();
         for position in 0..archive.len() {
             let name = archive.name_for_index(position).and_then(Result::ok).unwrap_or_default();
-            if let Some((key, file)) = name.strip_prefix("tfconfig/m-").and_then(|rest| rest.split_once('/')) {
+            if let Some((key, file)) =
+                name.strip_prefix("tfconfig/m-").and_then(|rest| rest.split_once('/'))
+            {
                 entries.entry(key.into()).or_default().push((file.into(), position));
             }
         }
-        let (Some(body), Some(manifest)) = (archive.index_for_name("tfplan"), archive.index_for_name("tfconfig/modules.json"))
+        let (Some(body), Some(manifest)) =
+            (archive.index_for_name("tfplan"), archive.index_for_name("tfconfig/modules.json"))
         else {
             return Err(SourceError::NotASavedPlan);
         };
 
         let mut source = Self::default();
-        let body = unpack(&mut archive, body, &mut { MAX_BODY_BYTES }).map(|bytes| Body::decode(&*bytes));
+        let body =
+            unpack(&mut archive, body, &mut { MAX_BODY_BYTES }).map(|bytes| Body::decode(&*bytes));
         if let Ok(Ok(body @ Body { version: BODY_VERSION, .. })) = body {
             // Before 0.15 there is no mode, so its absence proves nothing.
             source.destroy_mode = (body.mode == DESTROY_MODE).then_some(true);
@@ -56,15 +61,17 @@ impl Source {
         }
 
         let mut room = MAX_SOURCE_BYTES;
-        let manifest: Vec<Installed> = serde_json::from_slice(&unpack(&mut archive, manifest, &mut room)?)
-            .map_err(|_| SourceError::Damaged("its list of modules does not parse".into()))?;
+        let manifest: Vec<Installed> =
+            serde_json::from_slice(&unpack(&mut archive, manifest, &mut room)?)
+                .map_err(|_| SourceError::Damaged("its list of modules does not parse".into()))?;
         let mut folders = BTreeMap::new();
         for module in manifest.into_iter().take(super::MAX_MODULE_CALLS) {
-            let dir = join("", &module.dir);
+            let dir = join_paths("", &module.dir);
             if !folders.contains_key(&dir) {
-                let files = entries.remove(&module.key).into_iter().flatten().map(|(name, position)| {
-                    Ok(SourceFile { name, bytes: unpack(&mut archive, position, &mut room)? })
-                });
+                let files =
+                    entries.remove(&module.key).into_iter().flatten().map(|(name, position)| {
+                        Ok(SourceFile { name, bytes: unpack(&mut archive, position, &mut room)? })
+                    });
                 let files = files.collect::<Result<_, SourceError>>()?;
                 folders.insert(dir.clone(), source.parse(&dir, files));
             }
@@ -74,10 +81,19 @@ impl Source {
     }
 }
 
-fn unpack(archive: &mut ZipArchive<Cursor<&[u8]>>, position: usize, room: &mut u64) -> Result<Vec<u8>, SourceError> {
-    let entry = archive.by_index(position).map_err(|error| SourceError::Damaged(error.to_string()))?;
+fn unpack(
+    archive: &mut ZipArchive<Cursor<&[u8]>>,
+    position: usize,
+    room: &mut u64,
+) -> Result<Vec<u8>, SourceError> {
+    let entry =
+        archive.by_index(position).map_err(|error| SourceError::Damaged(error.to_string()))?;
     let mut bytes = Vec::new();
-    entry.take(*room + 1).read_to_end(&mut bytes).map_err(|error| SourceError::Damaged(error.to_string()))?;
-    *room = room.checked_sub(bytes.len() as u64).ok_or(SourceError::TooLarge("128 MiB of source"))?;
+    entry
+        .take(*room + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| SourceError::Damaged(error.to_string()))?;
+    *room =
+        room.checked_sub(bytes.len() as u64).ok_or(SourceError::TooLarge("128 MiB of source"))?;
     Ok(bytes)
 }

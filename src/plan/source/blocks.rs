@@ -8,9 +8,11 @@ use hcl_edit::Span;
 use hcl_edit::structure::{Block as HclBlock, Body};
 
 use super::flow::Scope;
-use super::{SourceFile, join, json_syntax};
+use super::{SourceFile, join_paths, json_syntax};
 use crate::plan::redact::{Found, is_secret_name};
-use crate::plan::{Block, Expression, Location, Module, ModuleCall, Origin, Output, Provider, Step, decode};
+use crate::plan::{
+    Block, Expression, Location, Module, ModuleCall, Origin, Output, Provider, Step, decode,
+};
 
 const META_ARGUMENTS: [&str; 5] = ["count", "for_each", "depends_on", "provider", "providers"];
 const META_BLOCKS: [&str; 3] = ["lifecycle", "provisioner", "connection"];
@@ -28,18 +30,35 @@ pub struct Folder {
 
 impl Folder {
     /// Fails with the name of a file that does not parse.
-    pub fn parse(dir: &str, mut files: Vec<SourceFile>, secrets: &mut Found) -> Result<Self, String> {
+    pub fn parse(
+        dir: &str,
+        mut files: Vec<SourceFile>,
+        secrets: &mut Found,
+    ) -> Result<Self, String> {
         // OpenTofu prefers `main.tofu` to `main.tf`.
-        let shadowed: Vec<_> = files.iter().filter(|file| file.name.contains(".tofu")).map(|file| file.name.replace(".tofu", ".tf")).collect();
-        files.retain(|file| SourceFile::is_configuration(&file.name) && !shadowed.contains(&file.name));
+        let shadowed: Vec<_> = files
+            .iter()
+            .filter(|file| file.name.contains(".tofu"))
+            .map(|file| file.name.replace(".tofu", ".tf"))
+            .collect();
+        files.retain(|file| {
+            SourceFile::is_configuration(&file.name) && !shadowed.contains(&file.name)
+        });
         files.sort_by_cached_key(|file| (is_override(&file.name), file.name.clone()));
 
         let mut folder = Self { dir: dir.into(), ..Self::default() };
         let mut blocks = BTreeMap::new();
         for file in files {
-            let path = join(dir, &file.name);
-            let text = decode(&file.bytes).ok().filter(|text| text.len() <= MAX_FILE_BYTES).ok_or(&path)?;
-            let body = if path.ends_with(".json") { json_syntax::parse(&text) } else { hcl_edit::parser::parse_body(&text).ok() };
+            let path = join_paths(dir, &file.name);
+            let text = decode(&file.bytes)
+                .ok()
+                .filter(|text| text.len() <= MAX_FILE_BYTES)
+                .ok_or(&path)?;
+            let body = if path.ends_with(".json") {
+                json_syntax::parse(&text)
+            } else {
+                hcl_edit::parser::parse_body(&text).ok()
+            };
             let newlines = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
             let mut reader = FileReader { path: &path, newlines, secrets, scope: Scope::default() };
             for block in body.ok_or(&path)?.blocks() {
@@ -74,18 +93,32 @@ struct Common<'a> {
 }
 
 impl FileReader<'_> {
-    fn top_level(&mut self, block: &HclBlock, folder: &mut Folder, blocks: &mut BTreeMap<CompactString, Block>) {
+    fn top_level(
+        &mut self,
+        block: &HclBlock,
+        folder: &mut Folder,
+        blocks: &mut BTreeMap<CompactString, Block>,
+    ) {
         let labels: Vec<&str> = block.labels.iter().map(|label| label.as_str()).collect();
         let body = &block.body;
         match (block.ident.as_str(), &labels[..]) {
             (mode @ ("resource" | "data" | "ephemeral"), [resource_type, name]) => {
                 let prefix = if mode == "resource" { String::new() } else { format!("{mode}.") };
                 let address = format_compact!("{prefix}{resource_type}.{name}");
-                let Block { arguments, count, for_each, depends_on, origin, provider, .. } = blocks
-                    .entry(address.clone())
-                    .or_insert_with(|| Block { address, resource_type: (*resource_type).into(), ..Block::default() });
-                let chosen = body.get_attribute("provider").map(|attribute| attribute.value.to_string());
-                *provider = chosen.as_deref().or(resource_type.split('_').next()).unwrap_or_default().trim().into();
+                let Block { arguments, count, for_each, depends_on, origin, provider, .. } =
+                    blocks.entry(address.clone()).or_insert_with(|| Block {
+                        address,
+                        resource_type: (*resource_type).into(),
+                        ..Block::default()
+                    });
+                let chosen =
+                    body.get_attribute("provider").map(|attribute| attribute.value.to_string());
+                *provider = chosen
+                    .as_deref()
+                    .or(resource_type.split('_').next())
+                    .unwrap_or_default()
+                    .trim()
+                    .into();
                 self.common(block, Common { arguments, count, for_each, depends_on, origin });
             }
             ("module", [name]) => {
@@ -102,13 +135,19 @@ impl FileReader<'_> {
                 }
             }
             ("output", [name]) if body.has_attribute("value") => {
-                let depends_on = self.argument(body, "depends_on").map(references).unwrap_or_default();
-                folder.module.outputs.insert((*name).into(), Output { depends_on, ..self.named(body, "value") });
+                let depends_on =
+                    self.argument(body, "depends_on").map(references).unwrap_or_default();
+                folder
+                    .module
+                    .outputs
+                    .insert((*name).into(), Output { depends_on, ..self.named(body, "value") });
             }
             ("variable", [name]) => {
                 let flag = body.get_attribute("sensitive").and_then(|flag| flag.value.as_bool());
                 if flag == Some(true) || is_secret_name(name) {
-                    literal(body, "default").into_iter().for_each(|secret| self.secrets.add(secret));
+                    literal(body, "default")
+                        .into_iter()
+                        .for_each(|secret| self.secrets.add(secret));
                 }
                 folder.module.variables.entry((*name).into()).or_default();
             }
@@ -119,7 +158,9 @@ impl FileReader<'_> {
                 location: Some(Location { file: self.path.into(), line: self.line(block.span()) }),
                 ..Provider::default()
             }),
-            ("check", _) => body.get_blocks("data").for_each(|inner| self.top_level(inner, folder, blocks)),
+            ("check", _) => {
+                body.get_blocks("data").for_each(|inner| self.top_level(inner, folder, blocks))
+            }
             _ => {}
         }
     }
@@ -128,7 +169,9 @@ impl FileReader<'_> {
         let body = &block.body;
         let is_first = common.origin.is_none();
         let mut arguments = self.body(body);
-        arguments.parts.retain(|(name, _)| !META_ARGUMENTS.contains(&&**name) && !META_BLOCKS.contains(&&**name));
+        arguments.parts.retain(|(name, _)| {
+            !META_ARGUMENTS.contains(&&**name) && !META_BLOCKS.contains(&&**name)
+        });
         if !is_first {
             // These lines are another file's.
             arguments.for_each_mut(&mut |part| part.line = 0);
@@ -139,15 +182,21 @@ impl FileReader<'_> {
         *common.for_each = self.argument(body, "for_each").map(Box::new).or(common.for_each.take());
 
         let first_line = self.line(block.span());
-        let origin = common.origin.get_or_insert_with(|| Origin { file: self.path.into(), line: first_line, ..Origin::default() }.into());
+        let origin = common.origin.get_or_insert_with(|| {
+            Origin { file: self.path.into(), line: first_line, ..Origin::default() }.into()
+        });
         if let Some(depends_on) = self.argument(body, "depends_on") {
             origin.depends_on_line = depends_on.line;
             *common.depends_on = references(depends_on);
         }
         for lifecycle in body.get_blocks("lifecycle") {
-            origin.triggers = self.argument(&lifecycle.body, "replace_triggered_by").or(origin.triggers.take());
-            *common.count = self.argument(&lifecycle.body, "enabled").map(Box::new).or(common.count.take());
-            for condition in lifecycle.body.blocks().filter(|inner| inner.ident.ends_with("condition")) {
+            origin.triggers =
+                self.argument(&lifecycle.body, "replace_triggered_by").or(origin.triggers.take());
+            *common.count =
+                self.argument(&lifecycle.body, "enabled").map(Box::new).or(common.count.take());
+            for condition in
+                lifecycle.body.blocks().filter(|inner| inner.ident.ends_with("condition"))
+            {
                 let conditions = origin.conditions.get_or_insert_default();
                 conditions.line = self.line(condition.span());
                 conditions.references.extend(references(self.body(&condition.body)));
@@ -175,14 +224,18 @@ impl FileReader<'_> {
 
     /// Arguments by name, and nested blocks by name and position, as plan JSON has them.
     fn body(&mut self, body: &Body) -> Expression {
-        let attributes = body.attributes().map(|attribute| (attribute.key.as_str().into(), self.attribute(attribute)));
+        let attributes = body
+            .attributes()
+            .map(|attribute| (attribute.key.as_str().into(), self.attribute(attribute)));
         let mut parts: Vec<(CompactString, Expression)> = attributes.collect();
         let mut nested: BTreeMap<CompactString, Expression> = BTreeMap::new();
         for block in body.blocks() {
             let dynamic = block.labels.first().filter(|_| block.has_ident("dynamic"));
             let name = dynamic.map_or(block.ident.as_str(), |label| label.as_str());
             let line = self.line(block.span());
-            let list = nested.entry(name.into()).or_insert_with(|| Expression { line, ..Expression::default() });
+            let list = nested
+                .entry(name.into())
+                .or_insert_with(|| Expression { line, ..Expression::default() });
             if dynamic.is_some() {
                 self.dynamic(name, &block.body, list);
             } else {
@@ -195,16 +248,27 @@ impl FileReader<'_> {
 
     fn dynamic(&mut self, name: &str, body: &Body, list: &mut Expression) {
         let collection = self.argument(body, "for_each").unwrap_or_default();
-        let iterator = body.get_attribute("iterator").and_then(|iterator| iterator.value.as_variable());
-        let item = vec![("value".into(), collection.select(&Step::Any)), ("key".into(), collection.computed())];
-        let depth = self.scope.bind(iterator.map_or(name, |name| name.as_str()), Expression { parts: item, ..Expression::default() });
-        list.parts.extend(body.get_blocks("content").map(|content| ("*".into(), self.body(&content.body))));
+        let iterator =
+            body.get_attribute("iterator").and_then(|iterator| iterator.value.as_variable());
+        let item = vec![
+            ("value".into(), collection.select(&Step::Any)),
+            ("key".into(), collection.computed()),
+        ];
+        let depth = self.scope.bind(
+            iterator.map_or(name, |name| name.as_str()),
+            Expression { parts: item, ..Expression::default() },
+        );
+        list.parts.extend(
+            body.get_blocks("content").map(|content| ("*".into(), self.body(&content.body))),
+        );
         self.scope.unbind(depth);
         list.references.extend(collection.ordering().references);
     }
 
     fn line(&self, span: Option<Range<usize>>) -> u32 {
-        let line = span.map_or(0, |span| self.newlines.partition_point(|newline| *newline < span.start)) + 1;
+        let line = span
+            .map_or(0, |span| self.newlines.partition_point(|newline| *newline < span.start))
+            + 1;
         line.try_into().unwrap_or(0)
     }
 }

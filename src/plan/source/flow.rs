@@ -4,16 +4,20 @@
 use std::fmt::Write;
 
 use compact_str::{CompactString, ToCompactString};
-use hcl_edit::expr::{Expression as Hcl, ForExpr, FuncCall, ObjectKey, Traversal, TraversalOperator};
+use hcl_edit::expr::{
+    Expression as Hcl, ForExpr, FuncCall, ObjectKey, Traversal, TraversalOperator,
+};
 use hcl_edit::template::ForDirective;
 use hcl_edit::visit::{self, Visit};
 
 use crate::plan::{Expression, Flow, Reference, Step};
 
 /// Functions whose result is one of their arguments, or those merged.
-const UNIONS: [&str; 7] = ["try", "coalesce", "coalescelist", "merge", "tomap", "sensitive", "nonsensitive"];
+const UNIONS: [&str; 7] =
+    ["try", "coalesce", "coalescelist", "merge", "tomap", "sensitive", "nonsensitive"];
 /// Functions whose result is a list of their arguments' items.
-const LISTS: [&str; 9] = ["concat", "tolist", "toset", "distinct", "compact", "sort", "reverse", "values", "setunion"];
+const LISTS: [&str; 9] =
+    ["concat", "tolist", "toset", "distinct", "compact", "sort", "reverse", "values", "setunion"];
 /// Functions whose result is unknown until the apply.
 const VOLATILE: [&str; 3] = ["timestamp", "uuid", "bcrypt"];
 
@@ -33,7 +37,8 @@ pub struct Scope {
 impl Scope {
     /// Returns what [`Self::unbind`] needs to end the binding.
     pub fn bind(&mut self, name: &str, value: Expression) -> usize {
-        let is_large = value.walk().nth(MAX_BOUND_PARTS).is_some() || value.all_references().nth(MAX_BOUND_PARTS).is_some();
+        let is_large = value.walk().nth(MAX_BOUND_PARTS).is_some()
+            || value.all_references().nth(MAX_BOUND_PARTS).is_some();
         self.bindings.push((name.into(), if is_large { value.computed() } else { value }));
         self.bindings.len() - 1
     }
@@ -54,28 +59,45 @@ impl Scope {
 
     fn convert_node(&mut self, hcl: &Hcl) -> Expression {
         match hcl {
-            Hcl::Variable(name) => match self.bindings.iter().rfind(|(bound, _)| bound == name.as_str()) {
-                Some((_, value)) => value.clone(),
-                None => Expression::of(vec![Reference { text: name.as_str().into(), flow: Flow::Passes }]),
-            },
+            Hcl::Variable(name) => {
+                match self.bindings.iter().rfind(|(bound, _)| bound == name.as_str()) {
+                    Some((_, value)) => value.clone(),
+                    None => Expression::of(vec![Reference {
+                        text: name.as_str().into(),
+                        flow: Flow::Passes,
+                    }]),
+                }
+            }
             Hcl::Traversal(traversal) => self.traversal(traversal),
             Hcl::Parenthesis(inner) => self.convert(inner.inner()),
             Hcl::Conditional(choice) => {
                 let condition = self.convert(&choice.cond_expr).computed();
-                condition.union(self.convert(&choice.true_expr)).union(self.convert(&choice.false_expr))
+                condition
+                    .union(self.convert(&choice.true_expr))
+                    .union(self.convert(&choice.false_expr))
             }
             Hcl::Array(items) => {
-                let parts = items.iter().enumerate().map(|(index, item)| (index.to_compact_string(), self.convert(item)));
+                let parts = items
+                    .iter()
+                    .enumerate()
+                    .map(|(index, item)| (index.to_compact_string(), self.convert(item)));
                 Expression::with_parts(parts.collect())
             }
-            Hcl::Object(members) => members.iter().fold(Expression::default(), |object, (key, value)| {
-                let (name, key) = match key {
-                    ObjectKey::Ident(name) => (name.as_str(), Expression::default()),
-                    ObjectKey::Expression(key) => (key.as_str().unwrap_or("*"), self.convert(key).computed()),
-                };
-                let name = if is_plain_key(name) { name } else { "*" };
-                object.union(key).union(Expression::with_parts(vec![(name.into(), self.convert(value.expr()))]))
-            }),
+            Hcl::Object(members) => {
+                members.iter().fold(Expression::default(), |object, (key, value)| {
+                    let (name, key) = match key {
+                        ObjectKey::Ident(name) => (name.as_str(), Expression::default()),
+                        ObjectKey::Expression(key) => {
+                            (key.as_str().unwrap_or("*"), self.convert(key).computed())
+                        }
+                    };
+                    let name = if is_plain_key(name) { name } else { "*" };
+                    object.union(key).union(Expression::with_parts(vec![(
+                        name.into(),
+                        self.convert(value.expr()),
+                    )]))
+                })
+            }
             Hcl::ForExpr(each) => self.loop_over(each),
             Hcl::FuncCall(call) => self.call(call),
             _ => {
@@ -92,7 +114,9 @@ impl Scope {
         for operator in &traversal.operators {
             let step = match operator.value() {
                 TraversalOperator::GetAttr(name) => Step::Key(name.as_str().into()),
-                TraversalOperator::LegacyIndex(index) => (*index.value()).try_into().map_or(Step::Any, Step::Index),
+                TraversalOperator::LegacyIndex(index) => {
+                    (*index.value()).try_into().map_or(Step::Any, Step::Index)
+                }
                 TraversalOperator::Index(index) => self.index(index, &mut indexes),
                 TraversalOperator::AttrSplat(_) | TraversalOperator::FullSplat(_) => {
                     splats += 1;
@@ -108,7 +132,8 @@ impl Scope {
         if let Some(key) = index.as_str() {
             return if is_plain_key(key) { Step::Key(key.into()) } else { Step::Any };
         }
-        if let Some(number) = index.as_number().and_then(|number| number.as_u64()?.try_into().ok()) {
+        if let Some(number) = index.as_number().and_then(|number| number.as_u64()?.try_into().ok())
+        {
             return Step::Index(number);
         }
         let converted = self.convert(index);
@@ -124,7 +149,9 @@ impl Scope {
             self.bind(key.as_str(), collection.ordering());
         }
         let mut result = self.convert(&each.value_expr).repeated().union(collection.ordering());
-        for choice in each.key_expr.iter().chain(each.cond.as_ref().map(|condition| &condition.expr)) {
+        for choice in
+            each.key_expr.iter().chain(each.cond.as_ref().map(|condition| &condition.expr))
+        {
             result = result.union(self.convert(choice).ordering());
         }
         self.unbind(outer);
@@ -132,28 +159,43 @@ impl Scope {
     }
 
     fn call(&mut self, call: &FuncCall) -> Expression {
-        let name = if call.name.namespace.is_empty() && !call.args.expand_final() { call.name.name.as_str() } else { "" };
+        let name = if call.name.namespace.is_empty() && !call.args.expand_final() {
+            call.name.name.as_str()
+        } else {
+            ""
+        };
         let arguments: Vec<&Hcl> = call.args.iter().collect();
         if let ("element" | "lookup", [collection, index, defaults @ ..]) = (name, &arguments[..]) {
             let mut rest = Expression::default();
             // `element` wraps around, so its index may name another item.
-            let step = Some(self.index(index, &mut rest)).filter(|_| name == "lookup").unwrap_or(Step::Any);
+            let step = Some(self.index(index, &mut rest))
+                .filter(|_| name == "lookup")
+                .unwrap_or(Step::Any);
             let chosen = self.convert(collection).select(&step).union(rest);
-            return defaults.iter().fold(chosen, |value, default| value.union(self.convert(default)));
+            return defaults
+                .iter()
+                .fold(chosen, |value, default| value.union(self.convert(default)));
         }
-        let all = arguments.iter().fold(Expression::default(), |all, argument| all.union(self.convert(argument)));
+        let all = arguments
+            .iter()
+            .fold(Expression::default(), |all, argument| all.union(self.convert(argument)));
         match name {
             "one" => all.select(&Step::Any),
             _ if UNIONS.contains(&name) => all,
             _ if LISTS.contains(&name) => all.select(&Step::Any).repeated(),
-            _ => Expression { volatile: all.walk().any(|part| part.volatile) || VOLATILE.contains(&name), ..all.computed() },
+            _ => Expression {
+                volatile: all.walk().any(|part| part.volatile) || VOLATILE.contains(&name),
+                ..all.computed()
+            },
         }
     }
 }
 
 /// Other keys count as unknown: they are source text, and could clash with the serial form's own.
 fn is_plain_key(key: &str) -> bool {
-    key.len() <= 64 && key != "constant_value" && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+    key.len() <= 64
+        && key != "constant_value"
+        && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }
 
 /// Gathers the expressions directly inside an operation or a template.
@@ -184,7 +226,9 @@ impl Expression {
 
     /// Parts without references say nothing, so tables of constants leave no trace.
     fn with_parts(mut parts: Vec<(CompactString, Self)>) -> Self {
-        parts.retain(|(_, part)| part.volatile || !part.references.is_empty() || !part.parts.is_empty());
+        parts.retain(|(_, part)| {
+            part.volatile || !part.references.is_empty() || !part.parts.is_empty()
+        });
         Self { parts, ..Self::default() }
     }
 
@@ -219,7 +263,10 @@ impl Expression {
     }
 
     fn flattened(&self, flow: Flow) -> Self {
-        let weakened = |reference: &Reference| Reference { flow: flow.max(reference.flow), ..reference.clone() };
+        let weakened = |reference: &Reference| Reference {
+            flow: flow.max(reference.flow),
+            ..reference.clone()
+        };
         let mut references: Vec<_> = self.all_references().map(weakened).collect();
         references.sort();
         references.dedup_by(|later, first| later.text == first.text);

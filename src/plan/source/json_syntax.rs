@@ -27,7 +27,9 @@ pub fn parse(text: &str) -> Option<Body> {
 /// Each missing label is a level of objects, and any level may be an array of several.
 fn push_blocks(parent: &mut Body, block: &Block, missing_labels: usize, content: &Value) {
     match content {
-        Value::Array(several) => several.iter().for_each(|one| push_blocks(parent, block, missing_labels, one)),
+        Value::Array(several) => {
+            several.iter().for_each(|one| push_blocks(parent, block, missing_labels, one))
+        }
         Value::Object(members) if missing_labels > 0 => {
             for (label, inner) in members.iter().filter(|(label, _)| *label != "//") {
                 let mut labelled = block.clone();
@@ -40,11 +42,19 @@ fn push_blocks(parent: &mut Body, block: &Block, missing_labels: usize, content:
             for (name, value) in members {
                 let Ok(ident) = Ident::try_new(name) else { continue };
                 match name.as_str() {
-                    _ if block.has_ident("locals") => block.body.push(Attribute::new(ident, expression(value, false))),
+                    _ if block.has_ident("locals") => {
+                        block.body.push(Attribute::new(ident, expression(value, false)))
+                    }
                     "dynamic" => push_blocks(&mut block.body, &Block::new(ident), 1, value),
-                    "content" if block.has_ident("dynamic") => push_blocks(&mut block.body, &Block::new(ident), 0, value),
-                    "lifecycle" | "precondition" | "postcondition" => push_blocks(&mut block.body, &Block::new(ident), 0, value),
-                    name => block.body.push(Attribute::new(ident, expression(value, BARE.contains(&name)))),
+                    "content" if block.has_ident("dynamic") => {
+                        push_blocks(&mut block.body, &Block::new(ident), 0, value)
+                    }
+                    "lifecycle" | "precondition" | "postcondition" => {
+                        push_blocks(&mut block.body, &Block::new(ident), 0, value)
+                    }
+                    name => block
+                        .body
+                        .push(Attribute::new(ident, expression(value, BARE.contains(&name)))),
                 }
             }
             parent.push(block);
@@ -56,18 +66,24 @@ fn push_blocks(parent: &mut Body, block: &Block, missing_labels: usize, content:
 fn expression(value: &Value, bare: bool) -> Expression {
     match value {
         Value::String(text) if bare => parse_expr(text).unwrap_or_else(|_| Expression::null()),
-        Value::String(text) if text.contains("${") || text.contains("%{") => match parse_template(text) {
-            Ok(template) => match template.as_single_element().and_then(|only| only.as_interpolation()) {
-                Some(only) => only.expr.clone(),
-                None => StringTemplate::from(template).into(),
-            },
-            Err(_) => Expression::null(),
-        },
+        Value::String(text) if text.contains("${") || text.contains("%{") => {
+            match parse_template(text) {
+                Ok(template) => {
+                    match template.as_single_element().and_then(|only| only.as_interpolation()) {
+                        Some(only) => only.expr.clone(),
+                        None => StringTemplate::from(template).into(),
+                    }
+                }
+                Err(_) => Expression::null(),
+            }
+        }
         Value::String(text) => text.as_str().into(),
         Value::Bool(flag) => (*flag).into(),
         Value::Array(items) => items.iter().map(|item| expression(item, bare)).collect(),
         Value::Object(members) => {
-            let member = |(key, value): (&String, &Value)| (ObjectKey::from(expression(&key.as_str().into(), false)), expression(value, bare));
+            let member = |(key, value): (&String, &Value)| {
+                (ObjectKey::from(expression(&key.as_str().into(), false)), expression(value, bare))
+            };
             members.iter().map(member).collect::<Object>().into()
         }
         Value::Null | Value::Number(_) => Expression::null(),

@@ -20,13 +20,30 @@ impl Source {
         plan.source_gaps.dedup();
     }
 
-    fn add_to_module(&self, module: &mut Module, key: &str, is_only_witness: bool, plan: &mut Plan) {
+    fn add_to_module(
+        &self,
+        module: &mut Module,
+        key: &str,
+        is_only_witness: bool,
+        plan: &mut Plan,
+    ) {
         match self.modules.get(key) {
             Some(folder) if is_only_witness || describes(&folder.module, module) => {
-                if is_only_witness { module.clone_from(&folder.module) } else { merge(module, &folder.module) }
-                folder.providers.iter().for_each(|provider| add_provider(plan, key, provider, is_only_witness));
+                if is_only_witness {
+                    module.clone_from(&folder.module)
+                } else {
+                    merge(module, &folder.module)
+                }
+                folder
+                    .providers
+                    .iter()
+                    .for_each(|provider| add_provider(plan, key, provider, is_only_witness));
             }
-            Some(folder) => plan.source_gaps.push(SourceGap::Different(if folder.dir.is_empty() { ".".into() } else { folder.dir.clone() })),
+            Some(folder) => plan.source_gaps.push(SourceGap::Different(if folder.dir.is_empty() {
+                ".".into()
+            } else {
+                folder.dir.clone()
+            })),
             None => {}
         }
         if key.split('.').count() < MAX_MODULE_DEPTH {
@@ -38,12 +55,19 @@ impl Source {
 }
 
 fn add_provider(plan: &mut Plan, key: &str, written: &Provider, is_only_witness: bool) {
-    let module = key.split('.').filter(|name| !name.is_empty()).map(|name| format!("module.{name}")).collect::<Vec<_>>().join(".");
+    let module = key
+        .split('.')
+        .filter(|name| !name.is_empty())
+        .map(|name| format!("module.{name}"))
+        .collect::<Vec<_>>()
+        .join(".");
     let scope = if module.is_empty() { String::new() } else { format!("{module}:") };
     let alias = written.alias.as_ref().map(|alias| format!(".{alias}")).unwrap_or_default();
     let name = format_compact!("{scope}{}{alias}", written.name);
     if is_only_witness {
-        plan.configuration.providers.insert(name, Provider { module_address: module.into(), ..written.clone() });
+        plan.configuration
+            .providers
+            .insert(name, Provider { module_address: module.into(), ..written.clone() });
     } else if let Some(provider) = plan.configuration.providers.get_mut(&name) {
         provider.location.clone_from(&written.location);
         provider.arguments = refined(&provider.arguments, &written.arguments);
@@ -54,16 +78,39 @@ fn add_provider(plan: &mut Plan, key: &str, written: &Provider, is_only_witness:
 fn describes(source: &Module, planned: &Module) -> bool {
     let same_arguments = |written: &Expression, planned: &Expression| {
         planned.parts.iter().all(|(name, argument)| {
-            let known: HashSet<_> = written.part(name).into_iter().flat_map(Expression::all_references).map(|r| r.target()).collect();
-            let is_object = |target: &Target<'_>| !matches!(target, Target::Other | Target::EachKey | Target::EachValue | Target::CountIndex);
-            argument.all_references().map(|reference| reference.target()).filter(is_object).all(|target| known.contains(&target))
+            let known: HashSet<_> = written
+                .part(name)
+                .into_iter()
+                .flat_map(Expression::all_references)
+                .map(|r| r.target())
+                .collect();
+            let is_object = |target: &Target<'_>| {
+                !matches!(
+                    target,
+                    Target::Other | Target::EachKey | Target::EachValue | Target::CountIndex
+                )
+            };
+            argument
+                .all_references()
+                .map(|reference| reference.target())
+                .filter(is_object)
+                .all(|target| known.contains(&target))
         })
     };
-    let lasting = |module: &Module| module.blocks.iter().filter(|block| !block.address.starts_with("ephemeral.")).count();
+    let lasting = |module: &Module| {
+        module.blocks.iter().filter(|block| !block.address.starts_with("ephemeral.")).count()
+    };
     lasting(source) == lasting(planned)
         && source.calls.keys().eq(planned.calls.keys())
-        && planned.blocks.iter().all(|block| source.block(&block.address).is_some_and(|written| same_arguments(&written.arguments, &block.arguments)))
-        && planned.calls.iter().all(|(name, call)| same_arguments(&source.calls[name].arguments, &call.arguments))
+        && planned.blocks.iter().all(|block| {
+            source
+                .block(&block.address)
+                .is_some_and(|written| same_arguments(&written.arguments, &block.arguments))
+        })
+        && planned
+            .calls
+            .iter()
+            .all(|(name, call)| same_arguments(&source.calls[name].arguments, &call.arguments))
 }
 
 fn merge(planned: &mut Module, source: &Module) {
@@ -98,7 +145,9 @@ fn merge(planned: &mut Module, source: &Module) {
 fn refined(planned: &Expression, written: &Expression) -> Expression {
     let part = |(name, inner): &(compact_str::CompactString, Expression)| {
         // Plan JSON writes a block that can appear only once without a position.
-        let twin = planned.part(name).or_else(|| (name == "0" && planned.constant.is_none()).then_some(planned));
+        let twin = planned
+            .part(name)
+            .or_else(|| (name == "0" && planned.constant.is_none()).then_some(planned));
         (name.clone(), twin.map_or_else(|| inner.clone(), |twin| refined(twin, inner)))
     };
     Expression {

@@ -67,13 +67,17 @@ struct Installed {
 impl Source {
     /// Reads a checkout. `files_in` lists a folder given relative to the root module, and
     /// `manifest` is `.terraform/modules/modules.json`, which says where other modules are installed.
-    pub fn from_folder(files_in: impl Fn(&str) -> Vec<SourceFile>, manifest: Option<&[u8]>) -> Result<Self, SourceError> {
+    pub fn from_folder(
+        files_in: impl Fn(&str) -> Vec<SourceFile>,
+        manifest: Option<&[u8]>,
+    ) -> Result<Self, SourceError> {
         #[derive(Deserialize)]
         #[serde(rename_all = "PascalCase")]
         struct Manifest {
             modules: Vec<Installed>,
         }
-        let manifest = manifest.and_then(|bytes| serde_json::from_str::<Manifest>(&decode(bytes).ok()?).ok());
+        let manifest =
+            manifest.and_then(|bytes| serde_json::from_str::<Manifest>(&decode(bytes).ok()?).ok());
         let installed = manifest.into_iter().flat_map(|manifest| manifest.modules);
         let installed: BTreeMap<_, _> = installed.map(|module| (module.key, module.dir)).collect();
 
@@ -81,18 +85,29 @@ impl Source {
         let mut folders = BTreeMap::new();
         let mut pending = VecDeque::from([(String::new(), String::new(), 0)]);
         while let Some((key, dir, depth)) = pending.pop_front() {
-            let parsed = folders.entry(dir.clone()).or_insert_with(|| source.parse(&dir, files_in(&dir)));
+            let parsed =
+                folders.entry(dir.clone()).or_insert_with(|| source.parse(&dir, files_in(&dir)));
             let Some(folder) = parsed.clone() else { continue };
             for (name, call) in &folder.module.calls {
                 let child = child_key(&key, name);
-                let dir = if call.is_local() { Some(join(&dir, &call.source)) } else { installed.get(&child).map(|dir| join("", dir)) };
-                if depth < MAX_MODULE_DEPTH && source.modules.len() + pending.len() < MAX_MODULE_CALLS {
+                let dir = if call.is_local() {
+                    Some(join_paths(&dir, &call.source))
+                } else {
+                    installed.get(&child).map(|dir| join_paths("", dir))
+                };
+                if depth < MAX_MODULE_DEPTH
+                    && source.modules.len() + pending.len() < MAX_MODULE_CALLS
+                {
                     pending.extend(dir.map(|dir| (child, dir, depth + 1)));
                 }
             }
             source.modules.insert(key, folder);
         }
-        if source.modules.is_empty() && source.gaps.is_empty() { Err(SourceError::NoFiles) } else { Ok(source) }
+        if source.modules.is_empty() && source.gaps.is_empty() {
+            Err(SourceError::NoFiles)
+        } else {
+            Ok(source)
+        }
     }
 
     /// None for a folder without files, or with one that does not parse: half a module would mislead.
@@ -110,7 +125,7 @@ fn child_key(parent: &str, name: &str) -> String {
 }
 
 /// Joins relative paths and resolves `.` and `..` as text.
-fn join(dir: &str, relative: &str) -> String {
+pub fn join_paths(dir: &str, relative: &str) -> String {
     let mut parts: Vec<&str> = Vec::new();
     for part in dir.split('/').chain(relative.split(['/', '\\'])) {
         match part {

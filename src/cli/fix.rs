@@ -1,0 +1,118 @@
+//! `plancause fix`
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{input, print};
+use crate::plan::{SourceFile, decode};
+use crate::review::prose::{count, visible};
+use crate::review::{Cause, CauseKind, review};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Plan JSON, a saved plan, or - for standard input
+    file: PathBuf,
+    /// The saved plan or the configuration's folder
+    #[arg(long, value_name = "PATH")]
+    source: Option<PathBuf>,
+    /// The root module's folder [default: --source if that is a folder, or else the current one]
+    #[arg(long)]
+    dir: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let plans = input::load(&arguments.file, arguments.source.as_deref())?;
+    ensure!(
+        plans.len() == 1,
+        "{} holds {} plans, and each has its own folder: fix one at a time",
+        input::name(&arguments.file),
+        plans.len()
+    );
+    ensure!(
+        !plans[0].errored,
+        "the run failed, so its plan is incomplete: mend that and plan again"
+    );
+    let source_dir = arguments.source.as_deref().filter(|source| source.is_dir());
+    let dir = arguments.dir.as_deref().or(source_dir).unwrap_or(Path::new("."));
+
+    let causes = review(&plans[0]).causes;
+    let renames = causes.iter().filter(|cause| cause.kind == CauseKind::Renamed);
+    let blocks: Vec<&str> = renames.flat_map(moved_blocks).collect();
+    let mut report = if blocks.is_empty() {
+        "This plan has no renames to undo.\n".to_owned()
+    } else {
+        write_missing(dir, &blocks)?
+    };
+    if causes.iter().any(|cause| cause.avoidable && cause.kind != CauseKind::Renamed) {
+        report += "Other destroys are avoidable too, but not by `moved` blocks alone: see `plancause review`.\n";
+    }
+    print(report.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn moved_blocks(cause: &Cause) -> impl Iterator<Item = &str> {
+    let code = cause.remedies.iter().filter_map(|remedy| remedy.code.as_deref());
+    code.flat_map(|code| code.split("\n\n")).filter(|block| block.starts_with("moved {"))
+}
+
+fn write_missing(dir: &Path, blocks: &[&str]) -> Result<String> {
+    let existing =
+        existing_text(dir).with_context(|| format!("cannot read the folder {}", dir.display()))?;
+    let written: foldhash::HashSet<String> = existing
+        .split("moved {")
+        .filter_map(|rest| rest.split_once("\n}"))
+        .map(|(body, _)| unspaced(body))
+        .collect();
+    let is_new = |block: &&str| {
+        !written.contains(&unspaced(block.trim_start_matches("moved {").trim_end_matches('}')))
+    };
+    let missing: Vec<&str> = blocks.iter().copied().filter(is_new).collect();
+    if missing.is_empty() {
+        return Ok("The `moved` blocks are already there. Plan again to see the effect.\n".into());
+    }
+    let (path, mut file) = create_unused(dir)?;
+    writeln!(file, "{}", missing.join("\n\n"))
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    let written = count(missing.len(), "`moved` block", "`moved` blocks");
+    Ok(format!(
+        "Wrote {written} to {}. Plan again to see the effect.\n",
+        visible(&path.to_string_lossy())
+    ))
+}
+
+fn unspaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn existing_text(dir: &Path) -> Result<String> {
+    let mut text = String::new();
+    for entry in fs::read_dir(dir)? {
+        let entry = entry?;
+        if SourceFile::is_configuration(&entry.file_name().to_string_lossy())
+            && entry.path().is_file()
+        {
+            text += &decode(&fs::read(entry.path())?).unwrap_or_default();
+        }
+    }
+    Ok(text)
+}
+
+/// `moved.tf`, or the first of `moved_2.tf`, `moved_3.tf` and so on that does not exist.
+fn create_unused(dir: &Path) -> Result<(PathBuf, File)> {
+    let mut number = 1;
+    loop {
+        let path =
+            dir.join(if number == 1 { "moved.tf".into() } else { format!("moved_{number}.tf") });
+        match File::create_new(&path) {
+            Ok(file) => return Ok((path, file)),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
+            Err(error) => {
+                return Err(error).with_context(|| format!("cannot create {}", path.display()));
+            }
+        }
+    }
+}

@@ -1,0 +1,284 @@
+//! A plan's objects, joined to their configuration, and how values and dependencies run between them.
+
+mod upstream;
+mod values;
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
+use foldhash::HashMap;
+
+pub use upstream::Upstream;
+pub use values::{Input, Read, Sources};
+
+use super::catalogue::{self, ResourceType};
+use crate::plan::{Action, Block, Change, Location, Module, ModuleCall, Plan, Step, split_calls};
+
+/// Position in [`Graph::objects`].
+pub type ObjectId = usize;
+/// Position in [`Graph::scopes`].
+pub type ScopeId = usize;
+
+pub const ROOT: ScopeId = 0;
+
+pub struct Graph<'p> {
+    pub plan: &'p Plan,
+    /// The plan's changes, then its unlisted objects.
+    pub objects: Vec<Object<'p>>,
+    pub scopes: Vec<Scope<'p>>,
+    children: HashMap<(ScopeId, &'p str), Vec<ScopeId>>,
+    by_path: HashMap<&'p str, ScopeId>,
+    by_unkeyed_path: HashMap<String, ScopeId>,
+    by_block: HashMap<(ScopeId, &'p str), Vec<ObjectId>>,
+    by_template: OnceCell<HashMap<(ScopeId, &'p str), Vec<ObjectId>>>,
+}
+
+pub struct Object<'p> {
+    pub change: &'p Change,
+    pub scope: ScopeId,
+    /// None when the block is gone, or the plan has no configuration.
+    pub block: Option<&'p Block>,
+    /// None for a data source, and for a type that the catalogue lacks.
+    pub kind: Option<&'static ResourceType>,
+}
+
+impl<'p> Object<'p> {
+    pub fn address(&self) -> &'p str {
+        &self.change.address
+    }
+
+    pub fn action(&self) -> Action {
+        self.change.action
+    }
+
+    pub fn is_data(&self) -> bool {
+        self.change.address.is_data()
+    }
+
+    pub fn local_block(&self) -> &'p str {
+        self.change.address.local_block()
+    }
+
+    /// Whether an object will be at this address after the apply.
+    pub fn remains(&self) -> bool {
+        self.change.deposed.is_none() && !matches!(self.action(), Action::Delete | Action::Forget)
+    }
+
+    /// Where the argument is set, or else where the block starts.
+    pub fn location(&self, argument: &str) -> Option<Location> {
+        self.block?.location(argument)
+    }
+}
+
+/// One instance of a module. A module without objects gets one instance without a key.
+pub struct Scope<'p> {
+    /// Empty at the root.
+    pub path: Cow<'p, str>,
+    pub name: &'p str,
+    pub key: Option<Step>,
+    pub parent: Option<ScopeId>,
+    /// None at the root, and when the call is gone.
+    pub call: Option<&'p ModuleCall>,
+    pub module: Option<&'p Module>,
+    /// The first instance of the same call, which stands for all of them.
+    pub template: ScopeId,
+    /// The path without keys.
+    pub unkeyed: String,
+    /// Whether an object in or below it will be there after the apply.
+    pub remains: bool,
+}
+
+impl Scope<'_> {
+    /// The absolute form of an address within this instance.
+    pub fn absolute(&self, local: &str) -> String {
+        join(&self.path, local)
+    }
+
+    pub fn has_source(&self) -> bool {
+        self.module.is_some_and(|module| module.has_source)
+    }
+}
+
+pub fn join(module: &str, local: &str) -> String {
+    if module.is_empty() { local.into() } else { [module, ".", local].concat() }
+}
+
+impl<'p> Graph<'p> {
+    pub fn new(plan: &'p Plan) -> Self {
+        let root = Scope {
+            path: "".into(),
+            name: "",
+            key: None,
+            parent: None,
+            call: None,
+            module: plan.configuration.root.as_ref(),
+            template: ROOT,
+            unkeyed: String::new(),
+            remains: true,
+        };
+        let mut graph = Self {
+            plan,
+            objects: Vec::with_capacity(plan.changes.len() + plan.unlisted.len()),
+            scopes: vec![root],
+            children: HashMap::default(),
+            by_path: [("", ROOT)].into_iter().collect(),
+            by_unkeyed_path: [(String::new(), ROOT)].into_iter().collect(),
+            by_block: HashMap::with_capacity_and_hasher(plan.changes.len(), Default::default()),
+            by_template: OnceCell::new(),
+        };
+        plan.changes.iter().chain(&plan.unlisted).for_each(|change| graph.add_object(change));
+        graph.add_modules_without_objects();
+        graph
+    }
+
+    fn add_object(&mut self, change: &'p Change) {
+        let scope = self.by_path.get(change.address.module()).copied().unwrap_or_else(|| {
+            change.address.calls().fold(ROOT, |parent, call| {
+                self.by_path.get(call.path).copied().unwrap_or_else(|| {
+                    let scope = self.add_scope(parent, call.name, call.path.into());
+                    self.scopes[scope].key = call.key();
+                    self.by_path.insert(call.path, scope);
+                    scope
+                })
+            })
+        });
+        let local_block = change.address.local_block();
+        let object = Object {
+            change,
+            scope,
+            block: self.scopes[scope].module.and_then(|module| module.block(local_block)),
+            kind: catalogue::lookup(&change.resource_type).filter(|_| !change.address.is_data()),
+        };
+        if object.remains() {
+            let mut outer = Some(scope);
+            while let Some(scope) =
+                outer.map(|id| &mut self.scopes[id]).filter(|scope| !scope.remains)
+            {
+                (scope.remains, outer) = (true, scope.parent);
+            }
+        }
+        if change.deposed.is_none() {
+            self.by_block.entry((scope, local_block)).or_default().push(self.objects.len());
+        }
+        self.objects.push(object);
+    }
+
+    fn add_scope(&mut self, parent: ScopeId, name: &'p str, path: Cow<'p, str>) -> ScopeId {
+        let id = self.scopes.len();
+        let call = self.scopes[parent]
+            .module
+            .and_then(|module| module.calls.get(name))
+            .map(|call| &**call);
+        let unkeyed = join(&self.scopes[parent].unkeyed, &["module.", name].concat());
+        let template = *self.by_unkeyed_path.entry(unkeyed.clone()).or_insert(id);
+        let module = call.map(|call| &call.module);
+        self.scopes.push(Scope {
+            path,
+            name,
+            key: None,
+            parent: Some(parent),
+            call,
+            module,
+            template,
+            unkeyed,
+            remains: false,
+        });
+        self.children.entry((parent, name)).or_default().push(id);
+        id
+    }
+
+    /// Values also pass through modules that only compute outputs.
+    fn add_modules_without_objects(&mut self) {
+        let mut parent = ROOT;
+        while let Some(scope) = self.scopes.get(parent) {
+            for name in scope.module.into_iter().flat_map(|module| module.calls.keys()) {
+                if !self.children.contains_key(&(parent, name)) {
+                    let path = self.scopes[parent].absolute(&format!("module.{name}"));
+                    self.add_scope(parent, name, path.into());
+                }
+            }
+            parent += 1;
+        }
+    }
+
+    /// The entries of `resource_changes`.
+    pub fn changes(&self) -> impl Iterator<Item = (ObjectId, &Object<'p>)> {
+        self.objects[..self.plan.changes.len()].iter().enumerate()
+    }
+
+    /// A block's objects in one module instance, those to be deleted too, but not deposed ones.
+    pub fn instances(&self, scope: ScopeId, block: &'p str) -> &[ObjectId] {
+        self.by_block.get(&(scope, block)).map_or(&[], Vec::as_slice)
+    }
+
+    /// A block's objects in all instances of its module.
+    pub fn all_instances(&self, scope: ScopeId, block: &'p str) -> &[ObjectId] {
+        let by_template = self.by_template.get_or_init(|| {
+            let mut all: HashMap<_, Vec<_>> = HashMap::default();
+            for (id, object) in self
+                .objects
+                .iter()
+                .enumerate()
+                .filter(|(_, object)| object.change.deposed.is_none())
+            {
+                all.entry((self.scopes[object.scope].template, object.local_block()))
+                    .or_default()
+                    .push(id);
+            }
+            all
+        });
+        by_template.get(&(self.scopes[scope].template, block)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn find(&self, address: &str) -> Option<ObjectId> {
+        let position = |list: &[Change]| {
+            let first = list.partition_point(|change| {
+                crate::plan::natural_order(&change.address, address).is_lt()
+            });
+            list.get(first)
+                .is_some_and(|change| change.address.as_str() == address)
+                .then_some(first)
+        };
+        position(&self.plan.changes)
+            .or_else(|| Some(self.plan.changes.len() + position(&self.plan.unlisted)?))
+    }
+
+    /// The instances of one module call.
+    pub fn calls(&self, parent: ScopeId, name: &'p str) -> &[ScopeId] {
+        self.children.get(&(parent, name)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The module and the block that an address means, whatever its keys.
+    pub fn split<'a>(&self, address: &'a str) -> Option<(ScopeId, &'a str)> {
+        let names: Vec<_> =
+            split_calls(address).map(|call| ["module.", call.name].concat()).collect();
+        let local_start = split_calls(address).last().map_or(0, |call| call.path.len() + 1);
+        let local = address.get(local_start..).unwrap_or_default();
+        Some((
+            *self.by_unkeyed_path.get(&names.join("."))?,
+            local.split('[').next().unwrap_or(local),
+        ))
+    }
+
+    /// The scope and those around it, innermost first.
+    pub fn enclosing(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&scope| self.scopes[scope].parent)
+    }
+
+    /// Whether the user can edit the module's code: every call on the way to it has a local source.
+    pub fn is_editable(&self, scope: ScopeId) -> bool {
+        self.enclosing(scope).filter_map(|scope| self.scopes[scope].call).all(ModuleCall::is_local)
+    }
+
+    /// The same for calls of the same code, so that one edit of a module counts once.
+    pub fn code_of(&self, scope: ScopeId) -> String {
+        let scope = &self.scopes[scope];
+        match (scope.call, scope.parent) {
+            (Some(call), Some(parent)) if call.is_local() => {
+                crate::plan::join_paths(&self.code_of(parent), &call.source)
+            }
+            (Some(call), _) if !call.source.is_empty() => format!("<{}>", call.source),
+            _ => scope.unkeyed.clone(),
+        }
+    }
+}

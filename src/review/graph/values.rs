@@ -1,0 +1,311 @@
+//! Where a value comes from: follows an expression through variables, locals and module outputs.
+
+use foldhash::HashSet;
+
+use super::{Graph, ObjectId, ROOT, ScopeId};
+use crate::plan::{Block, Expression, Flow, Json, Path, Reference, Step, Target};
+
+/// A path longer than this comes from locals that refer to each other in a circle.
+const MAX_PATH: usize = 24;
+/// Past this many steps for one expression, what is left counts as hidden.
+const MAX_STEPS: usize = 200_000;
+
+#[derive(Debug, Default)]
+pub struct Sources<'p> {
+    pub reads: Vec<Read<'p>>,
+    /// The variables and locals on the way, nearest first.
+    pub inputs: Vec<Input<'p>>,
+    /// Module instances in which the walk met a local and had no source to follow it.
+    pub hidden: Vec<ScopeId>,
+    /// The value calls `timestamp()`, `uuid()` or the like.
+    pub volatile: bool,
+}
+
+/// An attribute of a resource or data block.
+#[derive(Debug, Clone)]
+pub struct Read<'p> {
+    pub scope: ScopeId,
+    pub block: &'p str,
+    /// The instance key if the block has any, then attributes. [`Graph::objects_read`] splits it.
+    pub path: Path,
+    /// Read only for the instance of the referring block that has this key.
+    pub only_for: Option<Step>,
+    /// Only a part of some value was wanted, and this may feed another part.
+    pub blurred: bool,
+    /// It only steers a loop.
+    pub weak: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Input<'p> {
+    pub scope: ScopeId,
+    /// A variable or a local.
+    pub target: Target<'p>,
+    /// Where the plan has it: a root variable, a constant argument, a default.
+    pub value: Option<Json<'p>>,
+}
+
+/// An expression to follow, and the part of its value that is wanted.
+#[derive(Clone)]
+struct Visit<'p> {
+    scope: ScopeId,
+    expression: &'p Expression,
+    path: Vec<Step>,
+    /// What `each.value` means here.
+    for_each: Option<&'p Expression>,
+    /// What [`Step::Own`] means here. Left open for the block that the walk starts from.
+    own: Step,
+    only_for: Option<Step>,
+    blurred: bool,
+    weak: bool,
+}
+
+impl<'p> Graph<'p> {
+    /// The sources of a block's argument at `path`, for all of the block's instances at once.
+    pub fn sources_of(&self, scope: ScopeId, block: &'p Block, path: &[Step]) -> Sources<'p> {
+        // Positions in a set say nothing about the order in the configuration.
+        let path = path
+            .iter()
+            .map(|step| if let Step::Index(_) = step { Step::Any } else { step.clone() });
+        self.walk(Visit {
+            path: path.collect(),
+            for_each: block.for_each.as_deref(),
+            ..Visit::of(scope, &block.arguments)
+        })
+    }
+
+    /// The sources of any expression of a module instance.
+    pub fn sources(&self, scope: ScopeId, expression: &'p Expression) -> Sources<'p> {
+        self.walk(Visit::of(scope, expression))
+    }
+
+    /// The objects that a read may mean, and the path within them.
+    pub fn objects_read<'r>(
+        &self,
+        read: &'r Read<'p>,
+    ) -> (Vec<ObjectId>, Option<&'r Step>, &'r [Step]) {
+        let instances = self.instances(read.scope, read.block);
+        let mut present =
+            instances.iter().copied().filter(|&id| self.objects[id].remains()).peekable();
+        let keyed = present
+            .peek()
+            .is_some_and(|&id| !self.objects[id].change.address.key_text().is_empty());
+        match read.path.split_first() {
+            Some((key @ (Step::Key(_) | Step::Index(_)), path)) if keyed => {
+                let address =
+                    self.scopes[read.scope].absolute(&[read.block, &key.bracketed()].concat());
+                (self.find(&address).into_iter().collect(), Some(key), path)
+            }
+            // A splat also takes a single object.
+            Some((key @ (Step::Any | Step::Own), path)) => {
+                (present.collect(), Some(key).filter(|_| keyed), path)
+            }
+            _ => (present.collect(), None, &read.path),
+        }
+    }
+
+    fn walk(&self, start: Visit<'p>) -> Sources<'p> {
+        let mut walk = Walk {
+            graph: self,
+            found: Sources::default(),
+            pending: vec![start],
+            seen: HashSet::default(),
+        };
+        let mut steps = 0;
+        while let Some(visit) = walk.pending.pop() {
+            steps += 1;
+            if steps > MAX_STEPS {
+                walk.found.hidden.push(visit.scope);
+                break;
+            }
+            walk.visit(&visit);
+        }
+        walk.found.hidden.sort_unstable();
+        walk.found.hidden.dedup();
+        walk.found
+    }
+}
+
+impl<'p> Visit<'p> {
+    fn of(scope: ScopeId, expression: &'p Expression) -> Self {
+        Self {
+            scope,
+            expression,
+            path: Vec::new(),
+            for_each: None,
+            own: Step::Own,
+            only_for: None,
+            blurred: false,
+            weak: false,
+        }
+    }
+}
+
+type Seen<'p> = (ScopeId, Target<'p>, Vec<Step>, Option<Step>, bool);
+
+struct Walk<'g, 'p> {
+    graph: &'g Graph<'p>,
+    found: Sources<'p>,
+    pending: Vec<Visit<'p>>,
+    seen: HashSet<Seen<'p>>,
+}
+
+impl<'p> Walk<'_, 'p> {
+    fn visit(&mut self, visit: &Visit<'p>) {
+        let expression = visit.expression;
+        self.found.volatile |= expression.volatile && !visit.weak;
+        for reference in &expression.references {
+            self.follow(visit, reference);
+        }
+        let (step, rest) = visit.path.split_first().unwrap_or((&Step::Any, &[]));
+        for part in expression.parts_at(step) {
+            self.pending.push(Visit { expression: part, path: rest.to_vec(), ..visit.clone() });
+        }
+        // A block that can appear only once has a position in the source but none in the value.
+        if let (Step::Key(_), [(name, only)]) = (step, &expression.parts[..])
+            && name == "0"
+        {
+            self.pending.push(Visit { expression: only, ..visit.clone() });
+        }
+    }
+
+    fn follow(&mut self, from: &Visit<'p>, reference: &'p Reference) {
+        let own = |step: Step| if step == Step::Own { from.own.clone() } else { step };
+        let mut path: Vec<Step> = reference.path().0.into_iter().map(own).collect();
+        let passes = reference.flow == Flow::Passes && path.len() + from.path.len() <= MAX_PATH;
+        if passes {
+            path.extend_from_slice(&from.path);
+        }
+        let has_source = self.graph.scopes[from.scope].has_source();
+        let next = Visit {
+            path,
+            blurred: from.blurred
+                || !has_source && !from.path.is_empty() && from.expression.references.len() > 1,
+            weak: from.weak || reference.flow == Flow::Orders,
+            ..from.clone()
+        };
+        let target = reference.target();
+        if !self.seen.insert((
+            next.scope,
+            target,
+            next.path.clone(),
+            next.only_for.clone(),
+            next.weak,
+        )) {
+            return;
+        }
+        match target {
+            Target::Block(block) => {
+                let Visit { scope, path, only_for, blurred, weak, .. } = next;
+                self.found.reads.push(Read {
+                    scope,
+                    block,
+                    path: Path(path),
+                    only_for,
+                    blurred,
+                    weak,
+                });
+            }
+            Target::Variable(name) => self.variable(name, next),
+            Target::Local(name) => self.local(name, next),
+            Target::Module(name) => self.module(name, next),
+            Target::EachValue => {
+                let path = [std::slice::from_ref(&next.own), &next.path].concat();
+                self.pending.extend(next.for_each.map(|expression| Visit {
+                    expression,
+                    path,
+                    for_each: None,
+                    ..next
+                }));
+            }
+            Target::EachKey | Target::CountIndex | Target::Other => {}
+        }
+    }
+
+    fn variable(&mut self, name: &'p str, next: Visit<'p>) {
+        let scope = &self.graph.scopes[next.scope];
+        let argument = scope.call.and_then(|call| call.arguments.part(name));
+        let value = match argument {
+            Some(argument) => argument.constant.as_ref(),
+            None if next.scope == ROOT => self.graph.plan.variables.get(name),
+            None => scope
+                .module
+                .and_then(|module| module.variables.get(name))
+                .map(|variable| &variable.default),
+        };
+        let value = value.map(|value| value.view().at(&next.path));
+        self.found.inputs.push(Input { scope: next.scope, target: Target::Variable(name), value });
+        if let (Some(expression), Some(call), Some(parent)) = (argument, scope.call, scope.parent) {
+            let own = scope.key.clone().unwrap_or(Step::Any);
+            self.pending.push(Visit {
+                scope: parent,
+                expression,
+                for_each: call.for_each.as_deref(),
+                own,
+                ..next
+            });
+        }
+    }
+
+    fn local(&mut self, name: &'p str, next: Visit<'p>) {
+        self.found.inputs.push(Input {
+            scope: next.scope,
+            target: Target::Local(name),
+            value: None,
+        });
+        match self.graph.scopes[next.scope].module.and_then(|module| module.locals.get(name)) {
+            Some(local) => {
+                self.pending.push(Visit { expression: &local.expression, for_each: None, ..next })
+            }
+            None => self.found.hidden.push(next.scope),
+        }
+    }
+
+    fn module(&mut self, name: &'p str, next: Visit<'p>) {
+        let graph = self.graph;
+        let instances = graph.calls(next.scope, name);
+        let is_keyed =
+            instances.iter().rev().take(1).any(|&scope| graph.scopes[scope].key.is_some());
+        let (key, path) = match next.path.split_first() {
+            Some((key, path)) if is_keyed || !matches!(key, Step::Key(_)) => (key, path),
+            _ => (&Step::Any, &next.path[..]),
+        };
+        // Plan JSON cuts `module.a[each.key].id` back to `module.a`, and lists `each.key` beside it.
+        let beside_each_key = next.path.is_empty()
+            && next.expression.references.iter().any(|other| other.target() == Target::EachKey);
+        let key = if beside_each_key { &next.own } else { key };
+        let named = |key: &Step| {
+            graph.by_path.get(
+                &*graph.scopes[next.scope].absolute(&format!("module.{name}{}", key.bracketed())),
+            )
+        };
+        let chosen = match key {
+            Step::Key(_) | Step::Index(_) if is_keyed => {
+                named(key).map_or(instances, std::slice::from_ref)
+            }
+            _ => instances,
+        };
+        let (output, path) =
+            path.split_first().map_or((None, path), |(output, path)| (output.as_key(), path));
+        for &scope in chosen {
+            let Some(module) = graph.scopes[scope].module else { continue };
+            let only_for = if *key == Step::Own && is_keyed {
+                graph.scopes[scope].key.clone()
+            } else {
+                next.only_for.clone()
+            };
+            let outputs: Vec<_> = match output {
+                Some(name) => module.outputs.get(name).into_iter().collect(),
+                None => module.outputs.values().collect(),
+            };
+            let blurred = next.blurred || outputs.len() > 1;
+            self.pending.extend(outputs.into_iter().map(|output| Visit {
+                path: path.to_vec(),
+                only_for: only_for.clone(),
+                blurred,
+                weak: next.weak,
+                ..Visit::of(scope, &output.expression)
+            }));
+        }
+    }
+}

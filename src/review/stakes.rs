@@ -1,0 +1,155 @@
+//! What destroying an object costs.
+
+use std::collections::BTreeMap;
+
+use super::catalogue::{Effect, Guard, ResourceType};
+use super::graph::Object;
+use super::prose::{and, code, count};
+use super::{Impact, Loss, Risk};
+use crate::plan::{Action, Change, Path};
+
+impl Loss {
+    pub fn risk(self) -> Risk {
+        match self {
+            Self::Data | Self::Keys => Risk::High,
+            Self::Address | Self::Access | Self::Uptime | Self::Unknown => Risk::Medium,
+            Self::Nothing => Risk::Low,
+        }
+    }
+
+    pub fn is_data_loss(self) -> bool {
+        matches!(self, Self::Data | Self::Keys)
+    }
+}
+
+pub fn loss(object: &Object<'_>) -> Loss {
+    match object.kind {
+        Some(kind) => kind.loses(object.change.before()),
+        None if object.is_data() => Loss::Nothing,
+        None => Loss::Unknown,
+    }
+}
+
+pub fn impact(object: &Object<'_>) -> Impact {
+    let (change, loses) = (object.change, loss(object));
+    let mut notes = Vec::new();
+    if let Some(kind) = object.kind {
+        notes.extend(kind.active_guards(change.before()).map(guard_note));
+        notes.extend(order_note(kind, change, loses).map(String::from));
+        if kind.reaches_beyond_state {
+            notes.push("Its delete also reaches things that this state does not manage.".into());
+        }
+    }
+    Impact {
+        address: change.key().into(),
+        resource_type: change.resource_type.to_string(),
+        action: change.action,
+        loses,
+        risk: if change.action.is_unknown() {
+            loses.risk().max(Risk::Medium)
+        } else {
+            loses.risk()
+        },
+        forced_by: change.replace_paths.iter().map(Path::to_string).collect(),
+        notes,
+    }
+}
+
+fn guard_note(guard: &Guard) -> String {
+    let attribute = code(&guard.attribute);
+    match guard.effect {
+        Effect::Blocks => format!("{attribute} makes the delete fail."),
+        Effect::BlocksUnlessEmpty => {
+            format!("As {attribute} stands, the delete fails unless it is empty.")
+        }
+        Effect::KeepsCopy => format!("As {attribute} stands, a final copy is kept."),
+        Effect::Recoverable => format!("{attribute} keeps it recoverable for a while."),
+        Effect::Abandons => format!("{attribute} leaves the real object in place, unmanaged."),
+    }
+}
+
+/// Whether the new object will have the old one's identity: none if that is not known yet.
+pub fn keeps_identity(kind: &ResourceType, change: &Change) -> Option<bool> {
+    let mut is_known = !kind.identity.is_empty();
+    for attribute in &kind.identity {
+        let leaves = change.leaves_at(&Path::dotted(attribute));
+        if leaves.iter().any(|leaf| leaf.after.is_some()) {
+            return Some(false);
+        }
+        is_known &= leaves.is_empty();
+    }
+    is_known.then_some(true)
+}
+
+fn order_note(kind: &ResourceType, change: &Change, loses: Loss) -> Option<&'static str> {
+    if !change.action.replaces() || loses == Loss::Nothing {
+        return None;
+    }
+    let keeps = keeps_identity(kind, change);
+    let may_collide = (kind.unique || kind.grant.is_some()) && keeps != Some(false);
+    match change.action {
+        Action::CreateBeforeDestroy if kind.unique && keeps == Some(true) => {
+            Some("The new one is created first under the same name, so the two collide.")
+        }
+        Action::CreateBeforeDestroy if !may_collide && !loses.is_data_loss() => {
+            Some("The new one is created first, so there is no gap.")
+        }
+        Action::Replace if !may_collide && matches!(loses, Loss::Uptime | Loss::Access) => {
+            Some("`create_before_destroy` would avoid the gap between the delete and the create.")
+        }
+        Action::Replace if kind.unique && keeps == Some(true) && loses == Loss::Uptime => {
+            Some("It keeps its name, so `create_before_destroy` would collide.")
+        }
+        _ => None,
+    }
+}
+
+/// "1 bucket, 2 topics and 3 more".
+pub fn tally<'a, 'p: 'a>(objects: impl IntoIterator<Item = &'a Object<'p>>) -> String {
+    let mut by_noun = BTreeMap::new();
+    for object in objects {
+        let noun = object.kind.map_or("object", |kind| &kind.noun);
+        by_noun.entry(noun).or_insert((0, object.kind)).0 += 1;
+    }
+    let mut groups: Vec<_> = by_noun.into_iter().collect();
+    groups.sort_by_key(|(_, (number, _))| std::cmp::Reverse(*number));
+    let rest: usize = groups.iter().skip(3).map(|(_, (number, _))| number).sum();
+    let named = groups.iter().take(3).map(|(noun, (number, kind))| {
+        count(*number, noun, &kind.map_or("objects".into(), ResourceType::plural))
+    });
+    and(&named.chain((rest > 0).then(|| format!("{rest} more"))).collect::<Vec<_>>())
+}
+
+/// The worst that happens to these objects, in a few words, and how many of them that is about.
+pub fn worst_loss(members: &[(&Object<'_>, Loss)]) -> (String, usize) {
+    let severity = |loses: Loss| if loses == Loss::Keys { Loss::Data } else { loses };
+    let worst = members.iter().map(|(_, loses)| severity(*loses)).min().unwrap_or(Loss::Nothing);
+    let hit: Vec<_> = members.iter().filter(|(_, loses)| loses.risk() == worst.risk()).collect();
+    let all = |test: &dyn Fn(&Object<'_>, Loss) -> bool| {
+        hit.iter().all(|(object, loses)| test(object, *loses))
+    };
+    let verb = match (
+        all(&|object, _| object.action().replaces()),
+        all(&|object, _| !object.action().replaces()),
+    ) {
+        (true, _) => "replaced",
+        (_, true) => "deleted",
+        _ => "replaced or deleted",
+    };
+    let (be, lose, its) =
+        if hit.len() == 1 { ("is", "loses", "its") } else { ("are", "lose", "their") };
+    let what = tally(hit.iter().map(|(object, _)| *object));
+    let sentence = match worst {
+        Loss::Data if all(&|_, loses| loses == Loss::Keys) => format!("{what} {be} lost for good"),
+        Loss::Data => format!("{what} {lose} {its} data"),
+        Loss::Address if all(&|_, loses| loses == Loss::Address) => {
+            format!("{what} {lose} {its} address")
+        }
+        Loss::Access if all(&|_, loses| loses == Loss::Access) => {
+            format!("{what} {be} {verb}, which affects access")
+        }
+        Loss::Unknown => format!("{what} of a type that plancause does not know {be} {verb}"),
+        _ => format!("{what} {be} {verb}"),
+    };
+    (sentence, hit.len())
+}
