@@ -1,9 +1,16 @@
 //! Commands, files and processes.
 
+mod ci;
+mod client;
+mod completions;
 mod fix;
+mod gate;
 pub mod input;
 mod redact;
 mod review;
+mod summary;
+mod units;
+mod upload;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -33,6 +40,12 @@ enum Command {
     Fix(fix::Arguments),
     /// Print a plan without its secrets, safe to keep as a CI artifact
     Redact(redact::Arguments),
+    /// Redact plans and send them to the server, from a pipeline
+    Upload(upload::Arguments),
+    /// Exit with 0 only if all that needs approval in a fresh plan is approved
+    Gate(gate::Arguments),
+    /// Print a shell's completion script
+    Completions(completions::Arguments),
 }
 
 pub fn run() -> ExitCode {
@@ -40,6 +53,9 @@ pub fn run() -> ExitCode {
         Command::Review(arguments) => review::run(&arguments),
         Command::Fix(arguments) => fix::run(&arguments),
         Command::Redact(arguments) => redact::run(&arguments),
+        Command::Upload(arguments) => upload::run(arguments),
+        Command::Gate(arguments) => gate::run(arguments),
+        Command::Completions(arguments) => completions::run(&arguments),
     };
     outcome.unwrap_or_else(|error| {
         let message = format!("{error:#}");

@@ -1,15 +1,20 @@
 //! `plancause review`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use chrono::Utc;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde::Serialize;
 
+use super::units::Place;
 use super::{BLOCKED, input, print, print_styled};
-use crate::render::{markdown, text};
+use crate::render::sarif::{Scanned, sarif};
+use crate::render::{markdown, standing, text};
 use crate::review::prose::{code, visible};
 use crate::review::{Review, Risk, Status, review};
+use crate::verdict::{self, Outcome, Policy, Verdict};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,10 +26,30 @@ pub struct Arguments {
     source: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
+    #[command(flatten)]
+    threshold: Threshold,
+    /// Judge by this policy file, and exit with 1 when something needs approval
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// The plan's name in the policy [default: its folder's path in the repository]
+    #[arg(long, value_name = "NAME", requires = "policy")]
+    workspace: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Threshold {
     /// Exit with 1 when a plan has this risk or more
     #[arg(long, value_name = "RISK")]
     #[arg(value_parser = PossibleValuesParser::new(["low", "medium", "high"]).try_map(|risk| risk.parse::<Risk>()))]
     fail_on: Option<Risk>,
+}
+
+impl Threshold {
+    /// A failed run always reaches it. A verdict has the risk as the policy sets it.
+    pub fn is_reached(&self, review: &Review, verdict: Option<&Verdict>) -> bool {
+        let risk = verdict.map_or(review.risk, |verdict| verdict.risk);
+        review.status == Status::Failed || self.fail_on.is_some_and(|least| risk >= least)
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -34,48 +59,91 @@ enum Format {
     Markdown,
     /// One object a line, one for each plan
     Json,
+    /// One document for code scanning
+    Sarif,
+}
+
+#[derive(Serialize)]
+struct Reviewed<'a> {
+    #[serde(skip)]
+    file: &'a Path,
+    #[serde(skip)]
+    name: String,
+    #[serde(flatten)]
+    review: Review,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    verdict: Option<Verdict>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let source = arguments.source.as_deref();
+    let policy = arguments.policy.as_deref().map(read_policy).transpose()?;
     let mut reviews = Vec::new();
     for file in &arguments.files {
-        let plans = input::load(file, arguments.source.as_deref())?;
+        let plans = input::load(file, source)?;
         for (position, plan) in plans.iter().enumerate() {
             let place = if plans.len() > 1 { format!(" #{}", position + 1) } else { String::new() };
-            reviews.push((input::name(file) + &place, review(plan)));
+            let review = review(plan);
+            let verdict = policy.as_ref().map(|policy| {
+                let named = arguments.workspace.clone();
+                let workspace = named.unwrap_or_else(|| Place::of(file, source).workspace);
+                verdict::offline(policy, &workspace, &review, Utc::now())
+            });
+            reviews.push(Reviewed { file, name: input::name(file) + &place, review, verdict });
         }
         // Freeing a large plan takes longer than the exit that follows.
         if arguments.files.len() == 1 {
             std::mem::forget(plans);
         }
     }
-    write(&reviews, arguments.format)?;
-    let blocks = |review: &Review| {
-        review.status == Status::Failed
-            || arguments.fail_on.is_some_and(|least| review.risk >= least)
+    write(&reviews, arguments)?;
+    let blocks = |Reviewed { review, verdict, .. }: &Reviewed| {
+        arguments.threshold.is_reached(review, verdict.as_ref())
+            || verdict.as_ref().is_some_and(|verdict| verdict.outcome != Outcome::Pass)
     };
-    Ok(if reviews.iter().any(|(_, review)| blocks(review)) {
-        ExitCode::from(BLOCKED)
-    } else {
-        ExitCode::SUCCESS
-    })
+    Ok(if reviews.iter().any(blocks) { ExitCode::from(BLOCKED) } else { ExitCode::SUCCESS })
 }
 
-fn write(reviews: &[(String, Review)], format: Format) -> Result<()> {
-    for (position, (name, review)) in reviews.iter().enumerate() {
+fn read_policy(path: &Path) -> Result<Policy> {
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Policy::parse(&bytes).with_context(|| path.display().to_string())
+}
+
+fn write(reviews: &[Reviewed], arguments: &Arguments) -> Result<()> {
+    for (position, reviewed @ Reviewed { name, review, verdict, .. }) in reviews.iter().enumerate()
+    {
         let gap = if position > 0 { "\n" } else { "" };
-        let title = |title: String| {
-            if reviews.len() > 1 { format!("{gap}{title}\n\n") } else { String::new() }
+        let section = |title: String, body: String, judgement: fn(&Verdict) -> String| {
+            let title = if reviews.len() > 1 { format!("{gap}{title}\n\n") } else { String::new() };
+            let judgement = verdict.as_ref().map(|verdict| format!("\n{}", judgement(verdict)));
+            title + &body + &judgement.unwrap_or_default()
         };
-        match format {
+        match arguments.format {
             Format::Text => {
-                print_styled(&(title(format!("== {} ==", visible(name))) + &text::review(review)))?
+                let title = format!("== {} ==", visible(name));
+                print_styled(&section(title, text::review(review), standing::text))?
             }
             Format::Markdown => {
-                print((title(format!("# {}", code(name))) + &markdown::review(review)).as_bytes())?
+                let title = format!("# {}", code(name));
+                print(section(title, markdown::review(review), standing::markdown).as_bytes())?
             }
-            Format::Json => print((serde_json::to_string(review)? + "\n").as_bytes())?,
+            Format::Json => print((serde_json::to_string(reviewed)? + "\n").as_bytes())?,
+            Format::Sarif => return write_sarif(reviews, arguments.source.as_deref()),
         }
     }
     Ok(())
+}
+
+fn write_sarif(reviews: &[Reviewed], source: Option<&Path>) -> Result<()> {
+    let scans = reviews.iter().map(|Reviewed { file, review, verdict, .. }| {
+        let place = Place::of(file, source);
+        let unruled = || verdict::offline(&Policy::default(), &place.workspace, review, Utc::now());
+        Scanned {
+            review,
+            verdict: verdict.clone().unwrap_or_else(unruled),
+            main_file: place.main_file(),
+            directory: place.directory.unwrap_or_default(),
+        }
+    });
+    Ok(print(format!("{:#}\n", sarif(&scans.collect::<Vec<_>>())).as_bytes())?)
 }

@@ -1,6 +1,12 @@
 //! A `Review` to text for people. Each sentence is worded once, in the review or in [`wording`].
 
+pub mod check;
+pub mod comment;
+pub mod fit;
 pub mod markdown;
+pub mod report;
+pub mod sarif;
+pub mod standing;
 pub mod text;
 mod tree;
 pub mod wording;

@@ -27,6 +27,14 @@ impl Verdict {
     pub fn item(&self, id: &str) -> Option<&Item> {
         self.items.iter().find(|item| item.id == id)
     }
+
+    /// The reasons and the warnings, to show beside the items. A want of approval is left out when
+    /// it is the only reason, since the headline and the items say it.
+    pub fn notices(&self) -> impl Iterator<Item = String> {
+        let needs_approval = self.items.iter().any(|item| item.standing == Standing::NeedsApproval);
+        let said = usize::from(needs_approval && self.reasons.len() == 1);
+        self.reasons.iter().skip(said).chain(&self.warnings).cloned()
+    }
 }
 
 /// Best first, so the greatest of several is the worst.
@@ -66,7 +74,9 @@ pub enum Subject {
 }
 
 /// Best first, so the greatest of several is the worst.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
     /// Less risky than what the policy wants approved.

@@ -1,0 +1,61 @@
+//! Finds the repository, commit and pull request that a pipeline is running for.
+
+pub mod git;
+mod systems;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+
+/// What a plan was made from. Whatever is not given comes from the CI system.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Args)]
+#[command(next_help_heading = "Commit (found by itself in a known CI)")]
+pub struct Origin {
+    /// The repository
+    #[arg(long, value_name = "OWNER/NAME")]
+    pub repo: Option<String>,
+    /// The commit that was planned: a pull request's head, not its merge commit
+    #[arg(long)]
+    pub sha: Option<String>,
+    /// The pull request's number
+    #[arg(long, value_name = "NUMBER", value_parser = clap::value_parser!(u64).range(1..))]
+    pub pr: Option<u64>,
+    /// A link to the pipeline's run
+    #[arg(long, value_name = "URL")]
+    pub run_url: Option<String>,
+}
+
+impl Origin {
+    /// The query parameters that place a plan.
+    pub fn query(self) -> Result<Vec<(&'static str, String)>> {
+        let found = systems::detect(&variable)?;
+        let lacks =
+            |what, flag| format!("cannot tell the {what} from this environment: pass {flag}");
+        let repo =
+            self.repo.or(found.repo).with_context(|| lacks("repository", "--repo OWNER/NAME"))?;
+        let sha = self.sha.or(found.sha).with_context(|| lacks("commit", "--sha"))?;
+        ensure!(
+            matches!(sha.len(), 40 | 64) && sha.bytes().all(|byte| byte.is_ascii_hexdigit()),
+            "{sha:?} is not a full commit id: pass --sha \"$(git rev-parse HEAD)\""
+        );
+        let mut query = vec![("repo", repo), ("sha", sha.to_ascii_lowercase())];
+        query.extend(self.pr.or(found.pr).map(|number| ("pr", number.to_string())));
+        query.extend(self.run_url.or(found.run_url).map(|url| ("run_url", url)));
+        Ok(query)
+    }
+}
+
+/// CI systems set a variable that does not apply to the empty string as often as they leave it out.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+/// The name that Atlantis gives this project, if it has one.
+pub fn project_name() -> Option<String> {
+    variable(systems::ATLANTIS).and_then(|_| variable("PROJECT_NAME"))
+}
+
+/// The Terraform workspace that the environment selects.
+pub fn terraform_workspace() -> Option<String> {
+    let of_atlantis = variable(systems::ATLANTIS).and_then(|_| variable("WORKSPACE"));
+    of_atlantis.or_else(|| variable("TF_WORKSPACE"))
+}

@@ -1,0 +1,136 @@
+//! The variables of each CI system.
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::{Origin, git};
+
+pub const ATLANTIS: &str = "ATLANTIS_TERRAFORM_VERSION";
+
+type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+pub fn detect(var: Variables) -> Result<Origin> {
+    let is_set = |name| var(name).is_some();
+    Ok(match () {
+        () if is_set(ATLANTIS) => atlantis(var),
+        () if is_set("GITHUB_ACTIONS") => actions(var)?,
+        () if is_set("GITLAB_CI") => gitlab(var),
+        () if is_set("BUILDKITE") => buildkite(var),
+        () if is_set("CIRCLECI") => circleci(var),
+        () if is_set("TF_BUILD") => azure(var),
+        () if is_set("JENKINS_URL") => jenkins(var),
+        () => Origin::default(),
+    })
+}
+
+fn atlantis(var: Variables) -> Origin {
+    Origin {
+        repo: joined(var("BASE_REPO_OWNER"), var("BASE_REPO_NAME")),
+        sha: var("HEAD_COMMIT"),
+        pr: number(var("PULL_NUM")),
+        run_url: None,
+    }
+}
+
+fn actions(var: Variables) -> Result<Origin> {
+    let event: Value = match var("GITHUB_EVENT_PATH") {
+        Some(path) => std::fs::read(&path)
+            .and_then(|bytes| Ok(serde_json::from_slice(&bytes)?))
+            .with_context(|| format!("cannot read the workflow's event from {path}"))?,
+        None => Value::Null,
+    };
+    let pull_request = &event["pull_request"];
+    let sha = match var("GITHUB_EVENT_NAME").as_deref() {
+        // These check out the default branch unless told otherwise, and a plan of that branch
+        // must not pass for the pull request's.
+        Some("pull_request_target" | "issue_comment" | "workflow_run") => git::commit("HEAD"),
+        // Here GITHUB_SHA is a merge commit that belongs to no branch.
+        Some(name) if name.starts_with("pull_request") => {
+            pull_request["head"]["sha"].as_str().map(String::from)
+        }
+        _ => var("GITHUB_SHA"),
+    };
+    let commented = event["issue"].get("pull_request").and(event["issue"]["number"].as_u64());
+    let repo = var("GITHUB_REPOSITORY");
+    let run = joined(Some("actions/runs".into()), var("GITHUB_RUN_ID"));
+    let run_url = joined(joined(var("GITHUB_SERVER_URL"), repo.clone()), run);
+    Ok(Origin { repo, sha, pr: pull_request["number"].as_u64().or(commented), run_url })
+}
+
+fn gitlab(var: Variables) -> Origin {
+    Origin {
+        repo: var("CI_EXTERNAL_PULL_REQUEST_TARGET_REPOSITORY").or_else(|| var("CI_PROJECT_PATH")),
+        sha: var("CI_EXTERNAL_PULL_REQUEST_SOURCE_BRANCH_SHA")
+            .or_else(|| var("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"))
+            .or_else(|| var("CI_COMMIT_SHA")),
+        pr: number(var("CI_EXTERNAL_PULL_REQUEST_IID").or_else(|| var("CI_MERGE_REQUEST_IID"))),
+        run_url: var("CI_JOB_URL"),
+    }
+}
+
+fn buildkite(var: Variables) -> Origin {
+    Origin {
+        repo: var("BUILDKITE_REPO").and_then(|url| repository_in(&url)),
+        sha: var("BUILDKITE_COMMIT").filter(|sha| sha != "HEAD").or_else(|| git::commit("HEAD")),
+        pr: number(var("BUILDKITE_PULL_REQUEST")),
+        run_url: var("BUILDKITE_BUILD_URL"),
+    }
+}
+
+fn circleci(var: Variables) -> Origin {
+    let linked = || Some(var("CIRCLE_PULL_REQUEST")?.rsplit('/').next()?.into());
+    Origin {
+        repo: joined(var("CIRCLE_PROJECT_USERNAME"), var("CIRCLE_PROJECT_REPONAME")),
+        sha: var("CIRCLE_SHA1"),
+        pr: number(var("CIRCLE_PR_NUMBER").or_else(linked)),
+        run_url: var("CIRCLE_BUILD_URL"),
+    }
+}
+
+fn azure(var: Variables) -> Origin {
+    let pr = number(var("SYSTEM_PULLREQUEST_PULLREQUESTNUMBER"));
+    let run_url = || {
+        let (collection, project) = (var("SYSTEM_COLLECTIONURI")?, var("SYSTEM_TEAMPROJECTID")?);
+        Some(format!("{collection}{project}/_build/results?buildId={}", var("BUILD_BUILDID")?))
+    };
+    Origin {
+        repo: var("BUILD_REPOSITORY_NAME"),
+        // For a pull request, BUILD_SOURCEVERSION is the merge commit.
+        sha: var("SYSTEM_PULLREQUEST_SOURCECOMMITID")
+            .or_else(|| var("BUILD_SOURCEVERSION").filter(|_| pr.is_none())),
+        pr,
+        run_url: run_url(),
+    }
+}
+
+fn jenkins(var: Variables) -> Origin {
+    let change = number(var("CHANGE_ID"));
+    // GIT_COMMIT may be a merge that Jenkins made. It fetches the head itself under this name.
+    let fetched = || git::commit(&format!("refs/remotes/origin/PR-{}", change?));
+    let url = var("CHANGE_URL").or_else(|| var("ghprbPullLink")).or_else(|| var("GIT_URL"));
+    Origin {
+        repo: url.and_then(|url| repository_in(&url)),
+        sha: var("ghprbActualCommit").or_else(fetched).or_else(|| var("GIT_COMMIT")),
+        pr: change.or_else(|| number(var("ghprbPullId"))),
+        run_url: var("BUILD_URL"),
+    }
+}
+
+fn number(text: Option<String>) -> Option<u64> {
+    text?.trim().parse().ok()
+}
+
+fn joined(first: Option<String>, second: Option<String>) -> Option<String> {
+    Some(format!("{}/{}", first?, second?))
+}
+
+/// `OWNER/NAME` from a clone URL, in either syntax, or from a link to a pull request.
+fn repository_in(url: &str) -> Option<String> {
+    let path = match url.split_once("://") {
+        Some((_, rest)) => rest.split_once('/')?.1,
+        None => url.split_once(':')?.1,
+    };
+    let mut parts = path.split('/').filter(|part| !part.is_empty());
+    let (owner, name) = (parts.next()?, parts.next()?);
+    Some(format!("{owner}/{}", name.strip_suffix(".git").unwrap_or(name)))
+}

@@ -1,0 +1,37 @@
+//! Appends Markdown to a file, such as a job summary.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use crate::render::markdown;
+use crate::review::Review;
+use crate::review::prose::code;
+
+/// GitHub drops a step's whole summary at 1 MiB. Past this, reviews get a line each.
+const MOST_BYTES: usize = 900_000;
+
+#[derive(Debug, clap::Args)]
+pub struct Summary {
+    /// Append the review to this file as Markdown, such as $GITHUB_STEP_SUMMARY
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+}
+
+impl Summary {
+    pub fn add(&self, workspace: &str, review: &Review, url: Option<&str>) -> Result<()> {
+        let Some(path) = &self.summary else { return Ok(()) };
+        let append = || {
+            let mut file = OpenOptions::new().create(true).append(true).open(path)?;
+            let room = MOST_BYTES.saturating_sub(file.metadata()?.len() as usize);
+            let body = Some(markdown::review(review)).filter(|body| body.len() <= room);
+            let body = body
+                .unwrap_or_else(|| markdown::headline(review) + " The rest does not fit here.\n");
+            let link = url.map(|url| format!("\n[Full review](<{url}>)\n")).unwrap_or_default();
+            writeln!(file, "# {}\n\n{body}{link}", code(workspace))
+        };
+        append().with_context(|| format!("cannot write to {}", path.display()))
+    }
+}

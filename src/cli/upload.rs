@@ -1,0 +1,160 @@
+//! `plancause upload`
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::{Component, Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+
+use super::ci::Origin;
+use super::client::{Client, Server, pack};
+use super::review::Threshold;
+use super::summary::Summary;
+use super::units::{Selection, Unit};
+use super::{BLOCKED, print_styled};
+use crate::plan::Plan;
+use crate::render::{standing, text, wording};
+use crate::review::prose::{code, visible};
+use crate::review::{Review, Status, review};
+use crate::verdict::Verdict;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Plan JSON, a saved plan, the log of a failed run, a folder of them, or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
+    /// Every workspace that this commit is planned for, so that the check knows what to wait for
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    expect: Vec<String>,
+    /// Say that this commit has no plans but these
+    #[arg(long)]
+    only: bool,
+    /// Send nothing, and write each redacted plan to DIR/WORKSPACE.json, safe to keep as an artifact
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["expect", "only"])]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    threshold: Threshold,
+    #[command(flatten)]
+    summary: Summary,
+    #[command(flatten)]
+    origin: Origin,
+    #[command(flatten)]
+    server: Server,
+}
+
+#[derive(Deserialize)]
+struct Receipt {
+    url: Option<String>,
+    review: Review,
+    verdict: Option<Verdict>,
+}
+
+/// Where the plans go.
+enum Destination {
+    Folder(PathBuf),
+    Server { client: Client, query: Vec<(&'static str, String)> },
+}
+
+#[tokio::main(flavor = "current_thread")]
+pub async fn run(arguments: Arguments) -> Result<ExitCode> {
+    let Arguments { files, selection, expect, only, out, threshold, summary, origin, server } =
+        arguments;
+    let units = selection.units(&files)?;
+    let destination = match out {
+        Some(folder) => Destination::Folder(folder),
+        None => Destination::Server { query: origin.query()?, client: server.client()? },
+    };
+    // All are read before any is sent, so that a damaged file cannot leave half a set on the server.
+    let mut plans = Vec::new();
+    for unit in &units {
+        destination.announce("Reading", &unit.workspace);
+        plans.extend(unit.load()?.into_iter().map(|(workspace, plan)| (unit, workspace, plan)));
+    }
+    let names = expect.iter().flat_map(|names| names.lines()).map(str::trim);
+    let mut expected: BTreeSet<&str> = names.filter(|name| !name.is_empty()).collect();
+    if only || !expected.is_empty() {
+        expected.extend(plans.iter().map(|(_, workspace, _)| workspace.as_str()));
+    }
+    let expected = Vec::from_iter(expected).join(",");
+
+    let mut is_blocked = false;
+    for (unit, workspace, plan) in &plans {
+        destination.announce("Sending", workspace);
+        let receipt = destination.deliver(unit, workspace, plan, &expected).await?;
+        is_blocked |= threshold.is_reached(&receipt.review, receipt.verdict.as_ref());
+        destination.quietly(|| print_styled(&account(workspace, &receipt)))?;
+        summary.add(workspace, &receipt.review, receipt.url.as_deref())?;
+    }
+    Ok(if is_blocked { ExitCode::from(BLOCKED) } else { ExitCode::SUCCESS })
+}
+
+impl Destination {
+    fn announce(&self, step: &str, workspace: &str) {
+        if let Self::Server { client, .. } = self {
+            client.progress.set_message(format!("{step} {}", visible(workspace)));
+        }
+    }
+
+    fn quietly<T>(&self, print: impl FnOnce() -> T) -> T {
+        match self {
+            Self::Server { client, .. } => client.progress.suspend(print),
+            Self::Folder(_) => print(),
+        }
+    }
+
+    async fn deliver(
+        &self,
+        unit: &Unit,
+        workspace: &str,
+        plan: &Plan,
+        expected: &str,
+    ) -> Result<Receipt> {
+        match self {
+            Self::Folder(folder) => {
+                save(folder, workspace, plan)?;
+                Ok(Receipt { url: None, review: review(plan), verdict: None })
+            }
+            Self::Server { client, query } => {
+                let mut query = [query.clone(), unit.query(workspace)].concat();
+                query.extend((!expected.is_empty()).then(|| ("expect", expected.into())));
+                let sent = client.send("/api/v1/plans", &query, pack(plan)?).await;
+                sent.with_context(|| format!("cannot upload {workspace}"))
+            }
+        }
+    }
+}
+
+fn save(folder: &Path, workspace: &str, plan: &Plan) -> Result<()> {
+    let is_plain =
+        Path::new(workspace).components().all(|part| matches!(part, Component::Normal(_)));
+    ensure!(is_plain, "the workspace {workspace:?} cannot name a file inside {}", folder.display());
+    let path = folder.join(format!("{workspace}.json"));
+    if path.exists() && !is_redacted(&path) {
+        bail!("{} exists and is no redacted plan: give --out a folder of its own", path.display());
+    }
+    let write = || {
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        let mut file = BufWriter::new(File::create(&path)?);
+        plan.write(&mut file).and_then(|()| file.flush())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn is_redacted(path: &Path) -> bool {
+    fs::read(path).is_ok_and(|bytes| bytes.starts_with(br#"{"plancause_format""#))
+}
+
+fn account(workspace: &str, receipt: &Receipt) -> String {
+    let Receipt { url, review, verdict } = receipt;
+    let heading =
+        text::paragraph(0, &format!("{}: {}", code(workspace), wording::headline(review)));
+    let verdict = verdict.as_ref().filter(|_| review.status != Status::Failed).map(standing::text);
+    let failure = review.failure.as_ref().map(|failure| text::paragraph(2, &failure.summary));
+    let link = url.as_deref().map(|url| format!("{}\n", visible(url)));
+    [Some(heading), failure, verdict, link].into_iter().flatten().collect()
+}

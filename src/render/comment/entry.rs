@@ -1,0 +1,135 @@
+//! One cause, finding or failure, at each length that the comment can afford.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{MOST_NAMES, SENTENCE_BYTES};
+use crate::render::fit::clip;
+use crate::render::report::{Group, Novelty, Part, Report};
+use crate::render::{markdown, wording};
+use crate::review::Failure;
+use crate::review::prose::{code, names};
+use crate::verdict::Standing;
+
+const TITLE_BYTES: usize = 300;
+/// More than this is a job for the page.
+const MOST_IDS: usize = 50;
+
+pub struct Entry<'a> {
+    title: String,
+    facts: String,
+    about: About<'a>,
+    /// Who decided, or how to.
+    closing: String,
+    /// Whether it stays in view, outside the fold.
+    pub is_weighty: bool,
+}
+
+enum About<'a> {
+    Part(Part<'a>),
+    Failure(&'a Failure),
+    PullRequest,
+}
+
+impl<'a> Entry<'a> {
+    pub fn of(group: &Group<'a>, planned: &BTreeSet<&str>) -> Self {
+        let item = group.item;
+        let standing = item.standing.label();
+        let novelty = match group.novelty {
+            Novelty::Known => None,
+            Novelty::Changed => Some("**Changed since the last push**"),
+            Novelty::New => Some("**New since the last push**"),
+        };
+        let facts = [
+            Some(if item.standing.blocks() { format!("**{standing}**") } else { standing.into() }),
+            group.part.map(|_| wording::risk(item.risk).into()),
+            match group.part {
+                Some(Part::Cause(cause)) => Some(wording::traits(cause)),
+                _ => None,
+            },
+            novelty.map(String::from),
+            whereabouts(&group.workspaces, planned),
+        ];
+        Self {
+            title: clip(&item.title, TITLE_BYTES),
+            facts: facts.into_iter().flatten().collect::<Vec<_>>().join(" · "),
+            about: group.part.map_or(About::PullRequest, About::Part),
+            closing: closing(group),
+            is_weighty: item.standing >= Standing::Approved,
+        }
+    }
+
+    /// One for each way in which runs failed.
+    pub fn failures(report: &Report<'a>) -> Vec<Self> {
+        let mut alike: BTreeMap<&str, (&Failure, BTreeSet<&str>)> = BTreeMap::new();
+        for plan in report.plans {
+            if let Some(failure) = &plan.review.failure {
+                let (_, workspaces) =
+                    alike.entry(&failure.summary).or_insert((failure, BTreeSet::new()));
+                workspaces.insert(plan.workspace);
+            }
+        }
+        let planned = report.planned_workspaces();
+        let entry = |(failure, workspaces): (&'a Failure, BTreeSet<&str>)| {
+            let facts = [Some(code(&failure.rule)), whereabouts(&workspaces, &planned)];
+            Self {
+                title: "The run failed".into(),
+                facts: facts.into_iter().flatten().collect::<Vec<_>>().join(" · "),
+                about: About::Failure(failure),
+                closing: "Its log is in the full review.\n".into(),
+                is_weighty: true,
+            }
+        };
+        alike.into_values().map(entry).collect()
+    }
+
+    pub fn brief(&self) -> String {
+        format!("\n#### {}\n\n{}\n", self.title, self.facts)
+    }
+
+    /// Its longer forms, longest first.
+    pub fn fuller(&self) -> [String; 2] {
+        let (body, summary) = match self.about {
+            About::Part(part) => (part.markdown(), part.summary()),
+            About::Failure(failure) => (markdown::failure(failure), &*failure.summary),
+            About::PullRequest => (String::new(), ""),
+        };
+        let around =
+            |text: String| format!("{}\n{}\n\n{}", self.brief(), text.trim(), self.closing);
+        [body, clip(summary, SENTENCE_BYTES)].map(around)
+    }
+}
+
+fn closing(group: &Group) -> String {
+    let detail = group.item.detail.as_ref().map(|detail| {
+        format!("**{}.** {}\n\n", group.item.standing.label(), clip(detail, SENTENCE_BYTES))
+    });
+    let command = match group.item.standing {
+        Standing::NeedsApproval if group.ids.len() > MOST_IDS => {
+            "Approve it in the full review.\n".into()
+        }
+        Standing::NeedsApproval => {
+            format!(
+                "To approve, comment:\n\n```text\n/plancause approve {}\n```\n",
+                group.ids.join(" ")
+            )
+        }
+        _ => String::new(),
+    };
+    detail.unwrap_or_default() + &command
+}
+
+/// Names the smaller side, so that the workspace that differs stands out.
+fn whereabouts(having: &BTreeSet<&str>, planned: &BTreeSet<&str>) -> Option<String> {
+    let (some, all) = (having.len(), planned.len());
+    let sentence = match all.saturating_sub(some) {
+        _ if some == 0 || all < 2 => return None,
+        0 if all == 2 => "in both workspaces".into(),
+        0 => format!("in all {all} workspaces"),
+        _ if some == 1 => format!("only in {}", names(having, 1)),
+        lacking if lacking < some => {
+            format!("in {some} of {all} workspaces, not in {}", names(planned - having, MOST_NAMES))
+        }
+        _ => format!("in {some} of {all} workspaces: {}", names(having, MOST_NAMES)),
+    };
+    Some(clip(&sentence, TITLE_BYTES))
+}

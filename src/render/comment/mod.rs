@@ -1,0 +1,142 @@
+//! A pull request's one comment: the verdict, then causes and findings by risk.
+
+mod entry;
+mod history;
+mod workspaces;
+
+use self::entry::Entry;
+use super::fit::{Budget, clip};
+use super::report::Report;
+use super::wording;
+use crate::review::Risk;
+use crate::review::prose::{code, count, names};
+use crate::verdict::{Outcome, PlanState, Verdict};
+
+/// Starts every comment of ours, so that it can be found again.
+pub const MARKER: &str = "<!-- plancause -->";
+
+/// GitHub's limits are 65,536 for a comment and 65,535 for a check's summary. The rest is for
+/// the marker and the few fixed words around the sections.
+const MOST_BYTES: usize = 64_000;
+const SENTENCE_BYTES: usize = 1000;
+const MOST_NAMES: usize = 5;
+const MOST_ENTRIES: usize = 60;
+/// Lists that are cut without losing anything that blocks.
+const ASIDE_BYTES: usize = 4000;
+
+pub fn comment(report: &Report) -> String {
+    format!("{MARKER}\n{}", body(report))
+}
+
+/// The verdict in one plain line.
+pub fn title(verdict: &Verdict) -> String {
+    match verdict.risk {
+        Risk::None => verdict.headline.clone(),
+        risk => format!("{} · {}", verdict.headline, wording::risk(risk)),
+    }
+}
+
+/// The comment without its marker, which serves the check and other code hosts too.
+pub fn body(report: &Report) -> String {
+    let sign = match report.verdict.outcome {
+        Outcome::Pass => "✅",
+        Outcome::Pending => "⏳",
+        Outcome::Block => "⛔",
+    };
+    let title = title(report.verdict);
+    let link = format!("[Full review](<{}>) of {}", report.url, short_sha(report.sha));
+    let notices = notices(report);
+    let gone = history::gone(report);
+    if notices.is_empty()
+        && report.verdict.items.is_empty()
+        && report.verdict.outcome == Outcome::Pass
+    {
+        let counts = (!report.plans.is_empty()).then(|| workspaces::total(report.plans) + " · ");
+        return format!("{sign} **{title}** · {}{link}\n{gone}", counts.unwrap_or_default());
+    }
+    let head = format!("### {sign} {title}\n\n{notices}\n{}", workspaces::overview(report));
+    let tail =
+        format!("{gone}{}{}\n{link}\n", history::outdated(report), workspaces::table(report));
+    let mut budget = Budget(MOST_BYTES.saturating_sub(head.len() + tail.len()));
+    format!("{head}{}{tail}", entries(report, &mut budget))
+}
+
+fn short_sha(sha: &str) -> String {
+    code(&sha[..sha.floor_char_boundary(7)])
+}
+
+fn bullet(sentence: &str) -> String {
+    format!("- {}\n", clip(sentence, SENTENCE_BYTES))
+}
+
+fn fold(summary: &str, content: &str) -> String {
+    format!("\n<details><summary>{summary}</summary>\n\n{content}\n</details>\n")
+}
+
+/// Why it does not pass, and whatever else a reader must know first.
+fn notices(report: &Report) -> String {
+    let verdict = report.verdict;
+    let mut sentences = Vec::from_iter(history::outdated_notice(report));
+    sentences.extend(verdict.notices());
+    if !report.base_changed.is_empty() {
+        let changed = names(report.base_changed, MOST_NAMES);
+        sentences
+            .push(format!("The base branch has since changed files of {changed}. Plan again."));
+    }
+    let waivers: Vec<_> = verdict.workspaces.iter().filter_map(|one| one.waiver.as_ref()).collect();
+    sentences.extend(waivers.iter().take(MOST_NAMES).map(|waiver| {
+        let (by, workspace) = (code(&waiver.by), code(&waiver.workspace));
+        format!("{by} waived the plan of {workspace}: {}.", code(&waiver.reason))
+    }));
+    if waivers.len() > MOST_NAMES {
+        sentences.push(format!("{} are waived in all.", count(waivers.len(), "plan", "plans")));
+    }
+    let held = |state| verdict.workspaces.iter().any(|one| one.is_held_by(state));
+    if held(PlanState::Failed) || held(PlanState::Missing) {
+        let command = code("/plancause waive WORKSPACE reason");
+        sentences.push(format!("Run the pipeline again, or excuse it for this commit: {command}."));
+    }
+    sentences.iter().map(|sentence| bullet(sentence)).collect()
+}
+
+/// Every entry gets a line before any gets its detail, and the riskiest choose first.
+fn entries(report: &Report, budget: &mut Budget) -> String {
+    let groups = report.groups();
+    let planned = report.planned_workspaces();
+    let failures = Entry::failures(report);
+    let total = failures.len() + groups.len();
+    let groups = groups.iter().map(|group| Entry::of(group, &planned));
+    let entries: Vec<Entry> = failures.into_iter().chain(groups).take(MOST_ENTRIES).collect();
+
+    let mut shown = Budget(budget.0 / 2).take(entries.iter().map(Entry::brief));
+    budget.spend(shown.iter().map(String::len).sum());
+    for (entry, text) in entries.iter().zip(&mut shown) {
+        let mut fuller = entry.fuller().into_iter();
+        if let Some(better) =
+            fuller.find(|better| budget.spend(better.len().saturating_sub(text.len())))
+        {
+            *text = better;
+        }
+    }
+    let weighty = entries[..shown.len()].iter().rposition(|entry| entry.is_weighty);
+    let (open, folded) = shown.split_at(weighty.map_or(0, |last| last + 1));
+    let mut text = open.concat();
+    if !folded.is_empty() {
+        let summary = count(folded.len(), "change needs no approval", "changes need no approval");
+        text += &fold(&summary, &folded.concat());
+    }
+    if total > shown.len() {
+        text += &format!("\n**{} more** are in the full review.\n", total - shown.len());
+    }
+    text
+}
+
+/// As many bullets as fit, and a count of the rest.
+fn aside(sentences: impl ExactSizeIterator<Item = String>) -> String {
+    let total = sentences.len();
+    let mut bullets = Budget(ASIDE_BYTES).take(sentences.map(|sentence| bullet(&sentence)));
+    if total > bullets.len() {
+        bullets.push(bullet(&format!("and {} more", total - bullets.len())));
+    }
+    bullets.concat()
+}
