@@ -3,6 +3,7 @@
 //! Data flows one way: each module uses only those listed before it in `docs/architecture.md`.
 
 pub mod cli;
+pub mod hcp;
 pub mod plan;
 pub mod render;
 pub mod review;

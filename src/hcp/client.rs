@@ -1,0 +1,118 @@
+//! Calls to the configured HCP Terraform or Terraform Enterprise host, and to no other.
+
+use std::time::Duration;
+
+use reqwest::header::{CONTENT_TYPE, LOCATION};
+use reqwest::{Response, StatusCode};
+use url::{Origin, Url};
+
+use super::{Task, TaskResult};
+
+const TIMEOUT: Duration = Duration::from_secs(120);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0} is not the configured HCP Terraform host")]
+    ForeignHost(String),
+    #[error("the run has no plan")]
+    NoPlan,
+    #[error("the plan is not ready")]
+    NotReady,
+    #[error("the plan is over {0} bytes")]
+    TooLarge(usize),
+    #[error("HCP Terraform answered {0}")]
+    Answered(StatusCode),
+    #[error("HCP Terraform could not be reached: {0}")]
+    Unreachable(reqwest::Error),
+}
+
+impl Error {
+    pub fn may_pass(&self) -> bool {
+        match self {
+            Self::NotReady | Self::Unreachable(_) => true,
+            Self::Answered(status) => {
+                status.is_server_error() || *status == StatusCode::TOO_MANY_REQUESTS
+            }
+            Self::ForeignHost(_) | Self::NoPlan | Self::TooLarge(_) => false,
+        }
+    }
+}
+
+impl From<reqwest::Error> for Error {
+    /// A download link is a credential, so it stays out of logs.
+    fn from(error: reqwest::Error) -> Self {
+        Self::Unreachable(error.without_url())
+    }
+}
+
+pub struct Hcp {
+    http: reqwest::Client,
+    api: Origin,
+    storage: Origin,
+}
+
+impl Hcp {
+    /// `storage` is the one other host to which a plan's download may be redirected.
+    pub fn new(api: &Url, storage: &Url) -> Result<Self, Error> {
+        let http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+        Ok(Self {
+            http: http.timeout(TIMEOUT).build()?,
+            api: api.origin(),
+            storage: storage.origin(),
+        })
+    }
+
+    /// Refuses a task that would have us call anywhere else.
+    pub fn admit(&self, task: &Task) -> Result<(), Error> {
+        let mut urls = task.plan_json_api_url.iter().chain([&task.task_result_callback_url]);
+        urls.find(|url| url.origin() != self.api).map_or(Ok(()), |url| Err(foreign(url)))
+    }
+
+    /// The plan's JSON, secrets and all.
+    pub async fn plan(&self, task: &Task, most_bytes: usize) -> Result<Vec<u8>, Error> {
+        self.admit(task)?;
+        let url = task.plan_json_api_url.clone().ok_or(Error::NoPlan)?;
+        let mut response = self.http.get(url).bearer_auth(&task.access_token).send().await?;
+        if let Some(link) = redirection(&response) {
+            if ![&self.api, &self.storage].contains(&&link.origin()) {
+                return Err(foreign(&link));
+            }
+            response = self.http.get(link).send().await?;
+        }
+        match response.status() {
+            StatusCode::OK => {}
+            StatusCode::NO_CONTENT => return Err(Error::NotReady),
+            status => return Err(Error::Answered(status)),
+        }
+        let mut bytes = Vec::new();
+        while let Some(chunk) = response.chunk().await? {
+            if bytes.len() + chunk.len() > most_bytes {
+                return Err(Error::TooLarge(most_bytes));
+            }
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok(bytes)
+    }
+
+    pub async fn report(&self, task: &Task, result: &TaskResult) -> Result<(), Error> {
+        self.admit(task)?;
+        let request = self.http.patch(task.task_result_callback_url.clone());
+        let request = request
+            .bearer_auth(&task.access_token)
+            .header(CONTENT_TYPE, "application/vnd.api+json");
+        match request.json(&result.document(task.takes_outcomes())).send().await?.status() {
+            status if status.is_success() => Ok(()),
+            status => Err(Error::Answered(status)),
+        }
+    }
+}
+
+fn redirection(response: &Response) -> Option<Url> {
+    let location =
+        response.headers().get(LOCATION).filter(|_| response.status().is_redirection())?;
+    response.url().join(location.to_str().ok()?).ok()
+}
+
+fn foreign(url: &Url) -> Error {
+    Error::ForeignHost(url.origin().ascii_serialization())
+}

@@ -1,0 +1,9 @@
+//! HCP Terraform and Terraform Enterprise run tasks: the signed request, the plan and the callback.
+
+mod client;
+mod request;
+mod result;
+
+pub use client::{Error, Hcp};
+pub use request::{Stage, Task, is_signed};
+pub use result::{Status, TaskResult};
