@@ -25,6 +25,14 @@ pub struct Expression {
 }
 
 impl Expression {
+    pub const EMPTY: Self = Self {
+        references: Vec::new(),
+        constant: None,
+        parts: Vec::new(),
+        volatile: false,
+        line: 0,
+    };
+
     pub fn part(&self, name: &str) -> Option<&Self> {
         self.parts.iter().find(|(key, _)| key == name).map(|(_, part)| part)
     }

@@ -174,3 +174,35 @@ fn unescape(escaped: &str) -> CompactString {
     }
     text
 }
+
+/// Whether all of `text` is names and literal keys, as in an address, and so is safe inside code.
+pub fn is_traversal(text: &str) -> bool {
+    let is_name = |name: &str| {
+        name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
+    };
+    let (first, mut rest) = split_name(text);
+    while let Some((step, after)) = Step::split_first(rest) {
+        let written = &rest[..rest.len() - after.len()];
+        let is_sound = match (written.strip_prefix('.'), &step) {
+            (Some(name), _) => is_name(name),
+            // Terraform also escapes unprintable characters that `quote` leaves alone.
+            (None, Step::Key(_)) => {
+                let inner = written[2..written.len() - 2]
+                    .replace("\\\\", "")
+                    .replace("\\\"", "")
+                    .replace("$${", "")
+                    .replace("%%{", "");
+                !inner.contains(|c: char| c == '"' || c.is_control())
+                    && !inner.contains("${")
+                    && !inner.contains("%{")
+            }
+            (None, step) => matches!(step, Step::Index(_)),
+        };
+        if !is_sound {
+            return false;
+        }
+        rest = after;
+    }
+    is_name(first) && rest.is_empty()
+}

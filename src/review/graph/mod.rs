@@ -4,7 +4,7 @@ mod upstream;
 mod values;
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
@@ -30,7 +30,7 @@ pub struct Graph<'p> {
     by_path: HashMap<&'p str, ScopeId>,
     by_unkeyed_path: HashMap<String, ScopeId>,
     by_block: HashMap<(ScopeId, &'p str), Vec<ObjectId>>,
-    by_template: OnceCell<HashMap<(ScopeId, &'p str), Vec<ObjectId>>>,
+    by_template: OnceLock<HashMap<(ScopeId, &'p str), Vec<ObjectId>>>,
 }
 
 pub struct Object<'p> {
@@ -124,7 +124,7 @@ impl<'p> Graph<'p> {
             by_path: [("", ROOT)].into_iter().collect(),
             by_unkeyed_path: [(String::new(), ROOT)].into_iter().collect(),
             by_block: HashMap::with_capacity_and_hasher(plan.changes.len(), Default::default()),
-            by_template: OnceCell::new(),
+            by_template: OnceLock::new(),
         };
         plan.changes.iter().chain(&plan.unlisted).for_each(|change| graph.add_object(change));
         graph.add_modules_without_objects();
@@ -241,6 +241,19 @@ impl<'p> Graph<'p> {
         };
         position(&self.plan.changes)
             .or_else(|| Some(self.plan.changes.len() + position(&self.plan.unlisted)?))
+    }
+
+    /// The changes in a module call, a module instance or a block.
+    pub fn under(&self, prefix: &str) -> Vec<ObjectId> {
+        let changes = &self.plan.changes;
+        let first = changes
+            .partition_point(|change| crate::plan::natural_order(&change.address, prefix).is_lt());
+        let rests = changes[first..].iter().map_while(|change| change.address.strip_prefix(prefix));
+        (first..)
+            .zip(rests)
+            .filter(|(_, rest)| rest.is_empty() || rest.starts_with(['.', '[']))
+            .map(|(id, _)| id)
+            .collect()
     }
 
     /// The instances of one module call.

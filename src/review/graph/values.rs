@@ -79,6 +79,17 @@ impl<'p> Graph<'p> {
         self.walk(Visit::of(scope, expression))
     }
 
+    /// Every variable of a module instance, and the inputs of its callers that they come from.
+    pub fn variables_of(&self, scope: ScopeId) -> Vec<Input<'p>> {
+        static NOTHING: Expression = Expression::EMPTY;
+        let mut walk = Walk::new(self);
+        for name in self.scopes[scope].module.into_iter().flat_map(|module| module.variables.keys())
+        {
+            walk.variable(name, Visit::of(scope, &NOTHING));
+        }
+        walk.finish().inputs
+    }
+
     /// The objects that a read may mean, and the path within them.
     pub fn objects_read<'r>(
         &self,
@@ -105,24 +116,7 @@ impl<'p> Graph<'p> {
     }
 
     fn walk(&self, start: Visit<'p>) -> Sources<'p> {
-        let mut walk = Walk {
-            graph: self,
-            found: Sources::default(),
-            pending: vec![start],
-            seen: HashSet::default(),
-        };
-        let mut steps = 0;
-        while let Some(visit) = walk.pending.pop() {
-            steps += 1;
-            if steps > MAX_STEPS {
-                walk.found.hidden.push(visit.scope);
-                break;
-            }
-            walk.visit(&visit);
-        }
-        walk.found.hidden.sort_unstable();
-        walk.found.hidden.dedup();
-        walk.found
+        Walk { pending: vec![start], ..Walk::new(self) }.finish()
     }
 }
 
@@ -150,7 +144,22 @@ struct Walk<'g, 'p> {
     seen: HashSet<Seen<'p>>,
 }
 
-impl<'p> Walk<'_, 'p> {
+impl<'g, 'p> Walk<'g, 'p> {
+    fn new(graph: &'g Graph<'p>) -> Self {
+        Self { graph, found: Sources::default(), pending: Vec::new(), seen: HashSet::default() }
+    }
+
+    fn finish(mut self) -> Sources<'p> {
+        for _ in 0..MAX_STEPS {
+            let Some(visit) = self.pending.pop() else { break };
+            self.visit(&visit);
+        }
+        self.found.hidden.extend(self.pending.iter().map(|visit| visit.scope));
+        self.found.hidden.sort_unstable();
+        self.found.hidden.dedup();
+        self.found
+    }
+
     fn visit(&mut self, visit: &Visit<'p>) {
         let expression = visit.expression;
         self.found.volatile |= expression.volatile && !visit.weak;

@@ -1,0 +1,74 @@
+//! Why an answer is inferred and not proven.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Doubt {
+    Hidden,
+    Remembered,
+    Condition,
+    Trigger,
+    Function,
+    SeveralSuppliers,
+    NoReplacePaths,
+    NoConfiguration,
+    ComputedAttribute,
+    Transformed,
+    SharedInput,
+    Likeness,
+    WeakShift,
+}
+
+impl Doubt {
+    pub fn caveat(self) -> String {
+        const SOURCE: &str = "The saved plan or the configuration, as `--source`, would settle it.";
+        let (basis, remedy) = match self {
+            Self::Hidden => (
+                "stored dependencies and unknown values, because plan JSON omits locals and dynamic blocks",
+                SOURCE,
+            ),
+            Self::Remembered => {
+                ("the dependencies stored in the state, which can be out of date", SOURCE)
+            }
+            Self::Condition => (
+                "a postponed read with nothing visible to wait for, which points to a `postcondition`",
+                SOURCE,
+            ),
+            Self::Trigger => (
+                "the dependencies stored in the state, because plan JSON omits `replace_triggered_by`",
+                SOURCE,
+            ),
+            Self::Function => ("an unknown value that nothing upstream supplies", SOURCE),
+            Self::SeveralSuppliers => (
+                "one of several references, and plan JSON does not say which feeds this value",
+                SOURCE,
+            ),
+            Self::NoReplacePaths => (
+                "the arguments that differ",
+                "Terraform 0.15.3 and later name the attribute that forces a replacement.",
+            ),
+            Self::NoConfiguration => (
+                "the actions alone",
+                "Plan JSON with its `configuration` and `action_reason` would settle it.",
+            ),
+            Self::ComputedAttribute => (
+                "the other arguments, because the provider computes the forcing attribute",
+                "The provider's documentation would settle it.",
+            ),
+            Self::Transformed => (
+                "the only reference of a value that is transformed on its way",
+                "The pull request's diff would settle it.",
+            ),
+            Self::SharedInput => (
+                "blocks that share a local or variable and change alike",
+                "The pull request's diff shows whether that was one edit.",
+            ),
+            Self::Likeness => (
+                "equal settings, as nothing in the plan names the new objects",
+                "The pull request's diff would settle it.",
+            ),
+            Self::WeakShift => {
+                ("values that move to their neighbours", "The pull request's diff would settle it.")
+            }
+        };
+        format!("Inferred from {basis}. {remedy}")
+    }
+}

@@ -1,0 +1,27 @@
+//! Someone asked for the replacement: the object is tainted, or named by `-replace`.
+
+use super::{Scene, Story};
+use crate::review::CauseKind;
+use crate::review::causes::phrases::{advice, shell, shell_word};
+use crate::review::prose::code;
+
+pub fn tell(scene: &Scene<'_, '_>) -> Story {
+    let (root, followers) = (scene.root(), scene.followers());
+    let address = code(root.address());
+    let (summary, remedy) = if scene.group.kind == CauseKind::Tainted {
+        let command =
+            shell_word(root.address()).map(|address| format!("terraform untaint {address}"));
+        (
+            format!(
+                "{address} is tainted: its creation failed half way, or someone ran `taint`.{followers}"
+            ),
+            shell("If the object is healthy, clear the mark and plan again.", command),
+        )
+    } else {
+        (
+            format!("The plan was made with `-replace` for {address}.{followers}"),
+            advice("If that was not meant, plan again without `-replace`."),
+        )
+    };
+    Story { summary, location: root.location(""), remedies: vec![remedy], ..Story::default() }
+}

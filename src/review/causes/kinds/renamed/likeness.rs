@@ -1,0 +1,148 @@
+//! What must be equal for a deleted and a created object to be one.
+
+use crate::plan::{Json, Leaf, Path};
+use crate::review::causes::trace::Suppliers;
+use crate::review::graph::ObjectId;
+
+/// Parts of an identity that a provider fills in from its own settings when they are left out.
+const DEFAULTED: [&str; 8] = [
+    "project",
+    "region",
+    "zone",
+    "location",
+    "account_id",
+    "catalog_id",
+    "namespace",
+    "metadata.0.namespace",
+];
+/// Deeper values are compared as text.
+const MAX_DEPTH: usize = 32;
+
+/// How to compare other objects with a created one.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Yardstick<'p> {
+    /// The identifying attributes that are known. None means all known values.
+    pub identity: Option<Vec<&'static str>>,
+    /// Where the created object's values are unknown.
+    unknown: Unknown<'p>,
+}
+
+#[derive(Clone, Copy)]
+struct Unknown<'p>(Json<'p>);
+
+impl PartialEq for Unknown<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.raw() == other.0.raw()
+    }
+}
+
+impl Eq for Unknown<'_> {}
+
+impl std::hash::Hash for Unknown<'_> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.0.raw().hash(state);
+    }
+}
+
+/// A created object, as far as the plan knows it.
+pub struct Newcomer<'p> {
+    pub id: ObjectId,
+    pub yardstick: Yardstick<'p>,
+    pub essence: String,
+    /// Compared attributes that are unknown, each with the objects that supply it.
+    pub awaited: Vec<(Path, Vec<ObjectId>)>,
+}
+
+impl<'p> Newcomer<'p> {
+    pub fn new(suppliers: &Suppliers<'_, 'p>, id: ObjectId) -> Self {
+        let object = &suppliers.graph.objects[id];
+        let change = object.change;
+        let suppliers_of = |path: Path| {
+            let leaf = Leaf { path, before: Json::NULL, after: None };
+            let found = suppliers.visible_suppliers(id, &leaf);
+            (leaf.path, found)
+        };
+        let names = object.kind.map_or(&[][..], |kind| &kind.identity).iter().map(String::as_str);
+        let (unknown, known): (Vec<&'static str>, Vec<_>) =
+            names.partition(|name| change.is_unknown(&Path::dotted(name)));
+        let mut awaited: Vec<_> = unknown
+            .iter()
+            .filter(|name| !DEFAULTED.contains(name))
+            .map(|name| suppliers_of(Path::dotted(name)))
+            .collect();
+        let has_name = known
+            .iter()
+            .any(|name| !DEFAULTED.contains(name) && change.after().dotted(name).is_set());
+        let is_identified = awaited.iter().all(|(_, suppliers)| !suppliers.is_empty())
+            && (has_name || !awaited.is_empty());
+        if !is_identified {
+            let is_set = |path: &Path| {
+                object.block.is_some_and(|block| block.arguments.part(path.attribute()).is_some())
+            };
+            let unknown = change
+                .leaves_at(&[])
+                .into_iter()
+                .filter(|leaf| leaf.after.is_none())
+                .map(|leaf| leaf.path);
+            awaited = unknown
+                .filter(is_set)
+                .map(suppliers_of)
+                .filter(|(_, suppliers)| !suppliers.is_empty())
+                .collect();
+        }
+        let yardstick = match is_identified {
+            true => Yardstick { identity: Some(known), unknown: Unknown(Json::NULL) },
+            false => Yardstick { identity: None, unknown: Unknown(change.unknown()) },
+        };
+        Self { id, essence: yardstick.measure(change.after()), yardstick, awaited }
+    }
+
+    /// Whether a deleted object has the same known values, and is in the same place.
+    pub fn is_like(&self, new: Json<'_>, old: Json<'_>) -> bool {
+        self.yardstick.measure(old) == self.essence && is_same_place(old, new)
+    }
+}
+
+/// An AWS identity leaves the region out.
+pub fn is_same_place(old: Json<'_>, new: Json<'_>) -> bool {
+    let [old, new] = [old, new].map(|object| object.get("region"));
+    old.is_empty() || new.is_empty() || old == new
+}
+
+impl Yardstick<'_> {
+    /// Equal for objects that are alike. Empty when there is nothing to go by.
+    pub fn measure(&self, object: Json<'_>) -> String {
+        match &self.identity {
+            Some(names) => labelled(
+                names.iter().map(|name| (*name, essence(object.dotted(name), Json::NULL, 0))),
+            ),
+            None => essence(object, self.unknown.0, 0),
+        }
+    }
+}
+
+/// A value without its unknown parts, and without the empty ones that a state has and a plan lacks.
+fn essence(value: Json<'_>, unknown: Json<'_>, depth: usize) -> String {
+    if unknown.is_true() || !value.is_set() {
+        return String::new();
+    }
+    if !value.is_collection() || depth >= MAX_DEPTH {
+        return value.to_string();
+    }
+    let masks: foldhash::HashMap<_, _> = unknown.children().collect();
+    let child = |(step, child): (crate::plan::Step, Json<'_>)| {
+        let inner = essence(child, masks.get(&step).copied().unwrap_or(Json::NULL), depth + 1);
+        // The items of a set are in no order.
+        (step.as_key().unwrap_or_default().to_owned(), inner)
+    };
+    let mut children: Vec<_> = value.children().map(child).collect();
+    children.sort_unstable();
+    labelled(children.iter().map(|(name, inner)| (name.as_str(), inner.clone())))
+}
+
+fn labelled<'a>(parts: impl Iterator<Item = (&'a str, String)>) -> String {
+    parts
+        .filter(|(_, inner)| !inner.is_empty())
+        .flat_map(|(name, inner)| [name.to_owned(), "(".into(), inner, ")".into()])
+        .collect()
+}

@@ -1,0 +1,92 @@
+//! One object under a new address, without a `moved` block.
+
+mod likeness;
+mod matching;
+mod story;
+
+use crate::plan::Action;
+use crate::review::CauseKind;
+use crate::review::causes::doubt::Doubt;
+use crate::review::causes::group::{Group, Placed};
+use crate::review::causes::sets::Sets;
+use crate::review::causes::trace::Suppliers;
+use crate::review::graph::{Graph, ObjectId};
+use matching::{Matcher, Pair};
+
+pub use story::tell;
+
+use super::scaled_down::Repeated;
+
+pub fn place(suppliers: &Suppliers<'_, '_>, placed: &mut Placed) {
+    let graph = suppliers.graph;
+    let with = |action: Action| -> Vec<ObjectId> {
+        graph
+            .changes()
+            .filter(|(id, object)| {
+                object.action() == action && !object.is_data() && !placed.has(*id)
+            })
+            .map(|(id, _)| id)
+            .collect()
+    };
+    let pairs = Matcher::new(suppliers, with(Action::Delete), with(Action::Create)).pairs();
+    let mut refactors = Sets::new(pairs.len());
+    for (position, pair) in pairs.iter().enumerate() {
+        refactors_of(graph, pair)
+            .into_iter()
+            .for_each(|refactor| refactors.share(position, refactor));
+    }
+    for set in refactors.into_sets() {
+        let moves: Vec<_> =
+            set.iter().map(|&position| (pairs[position].old, pairs[position].new)).collect();
+        let group = Group {
+            avoidable: true,
+            // One object that is known by its name vouches for the rest of its refactor.
+            doubt: set.iter().all(|&position| !pairs[position].is_named).then_some(Doubt::Likeness),
+            roots: moves.iter().map(|(old, _)| *old).collect(),
+            moves: moves.clone(),
+            ..Group::new(CauseKind::Renamed)
+        };
+        placed.add(group, moves.into_iter().flat_map(<[_; 2]>::from));
+    }
+}
+
+/// What the pairs of one refactor have in common.
+#[derive(PartialEq, Eq, Hash)]
+enum Refactor<'p> {
+    /// An object, and those that point at it.
+    Object(ObjectId),
+    /// A block of some module's code, in however many calls.
+    Block(String, &'p str),
+    /// The first module calls in which the two addresses part.
+    Calls(String, Option<&'p str>, Option<&'p str>),
+    /// What decides the new keys.
+    Keys(Repeated<'p>),
+}
+
+fn refactors_of<'p>(graph: &Graph<'p>, pair: &Pair) -> Vec<Refactor<'p>> {
+    let [old, new] = [pair.old, pair.new].map(|id| &graph.objects[id]);
+    let mut refactors = vec![
+        Refactor::Object(pair.old),
+        Refactor::Block(graph.code_of(old.scope), old.local_block()),
+    ];
+    refactors.extend(pair.parents.iter().copied().map(Refactor::Object));
+    if old.scope != new.scope {
+        let [old_path, new_path] =
+            [old, new].map(|object| graph.enclosing(object.scope).collect::<Vec<_>>());
+        let shared =
+            old_path.iter().rev().zip(new_path.iter().rev()).take_while(|(a, b)| a == b).count();
+        let next =
+            |path: &[usize]| path.iter().rev().nth(shared).map(|&scope| graph.scopes[scope].name);
+        refactors.push(Refactor::Calls(
+            graph.code_of(old_path[old_path.len() - shared]),
+            next(&old_path),
+            next(&new_path),
+        ));
+    } else if old.local_block() == new.local_block() {
+        let block = Repeated::losing(graph, old);
+        refactors.extend(
+            block.deciders(graph).into_iter().chain([block.template(graph)]).map(Refactor::Keys),
+        );
+    }
+    refactors
+}

@@ -1,0 +1,206 @@
+//! Whether a known difference was handed down from upstream, or is the object's own.
+
+use std::borrow::Cow;
+
+use super::suppliers::{Argument, Pool, Supply};
+use super::{Carries, Edge, Event, Node, Reason, Suppliers, mentions, texts};
+use crate::plan::{Action, Json, Leaf, Step};
+use crate::review::CauseKind;
+use crate::review::causes::doubt::Doubt;
+use crate::review::causes::kinds::drift;
+use crate::review::graph::ObjectId;
+
+impl<'p> Suppliers<'_, 'p> {
+    /// None for an edit of the object's own. `follows` says which upstream changes take the blame.
+    pub fn of_known_leaf(
+        &self,
+        id: ObjectId,
+        leaf: &Leaf<'p>,
+        follows: fn(Action) -> bool,
+    ) -> Option<Reason<'p>> {
+        if drift::explains(self, id, leaf) {
+            return Some(Reason::event(CauseKind::Drift, id, None, Some(leaf)));
+        }
+        let argument = self.argument(id, &leaf.path);
+        let pool = argument.changed.get_or_init(|| self.changed(id, &argument));
+        if pool.all.is_empty() {
+            return None;
+        }
+        let key = self.graph.objects[id].change.address.key();
+        let (old, new) = (texts(leaf.before), texts(leaf.after?));
+        let mut candidates = pool
+            .equal_to(key.as_ref(), &[&old[..], &new[..]].concat())
+            .into_iter()
+            .chain(pool.comparable(key.as_ref()));
+        let is_sole = argument.sources.reads.len() == 1
+            && pool.comparable(key.as_ref()).count() == 1
+            && argument.sources.hidden.is_empty()
+            && argument.sources.inputs.iter().all(|input| input.value.is_none());
+        let (supply, doubt) = match candidates.find(|supply| self.hands_down(supply, &old, &new)) {
+            Some(supply) => (
+                supply,
+                supply
+                    .blurred
+                    .then_some(Doubt::Hidden)
+                    .filter(|_| !argument.sources.hidden.is_empty()),
+            ),
+            // A hash or the like leaves no trace of the value that went in.
+            None => {
+                let leaves_no_trace = |supply: &&Supply<'p>| {
+                    !supply.path.is_empty()
+                        && !supply
+                            .marks
+                            .iter()
+                            .any(|mark| mentions(&old, mark) || mentions(&new, mark))
+                };
+                (
+                    pool.comparable(key.as_ref()).find(|_| is_sole).filter(leaves_no_trace)?,
+                    Some(Doubt::Transformed),
+                )
+            }
+        };
+        let supplied = supply.path.first().and_then(Step::as_key).map(Into::into);
+        let edge = Edge {
+            supplied,
+            doubt,
+            ..Edge::new(Node::Object(supply.id), Carries::KnownValue, leaf.path.attribute())
+        };
+        let upstream = &self.graph.objects[supply.id];
+        let kind = match upstream.action() {
+            Action::NoOp if upstream.is_data() => CauseKind::DataChanged,
+            Action::NoOp => CauseKind::Drift,
+            action => return follows(action).then_some(Reason::Upstream(edge)),
+        };
+        Some(Reason::Event(Event {
+            kind,
+            root: supply.id,
+            doubt,
+            leaf: Some(leaf.clone()),
+            edge: Some(edge),
+        }))
+    }
+
+    fn hands_down(&self, supply: &Supply<'p>, old: &[Cow<'_, str>], new: &[Cow<'_, str>]) -> bool {
+        if self.graph.objects[supply.id].is_data() {
+            // If the old value is still among the results, someone picked another of them.
+            let is_result = |value: &Cow<'_, str>| supply.marks.contains(value);
+            return supply
+                .marks
+                .iter()
+                .any(|result| mentions(new, result) && !mentions(old, result))
+                && !old.iter().any(is_result);
+        }
+        // A managed supply's marks are pairs of an old and a new value.
+        supply.marks.chunks_exact(2).any(|pair| {
+            let [was, is] = [&pair[0], &pair[1]];
+            (was.is_empty() || mentions(old, was))
+                && (is.is_empty() || mentions(new, is))
+                && !(mentions(old, is) && mentions(new, was))
+        })
+    }
+
+    /// The lookups that an argument reads, and the objects whose attribute it reads and that differs.
+    fn changed(&self, id: ObjectId, argument: &Argument<'p>) -> Pool<'p> {
+        let mut supplies = self.supplies(&argument.sources, false);
+        if !argument.sources.hidden.is_empty() {
+            let guess = |id| Supply {
+                id,
+                path: crate::plan::Path::default(),
+                only_for: None,
+                blurred: true,
+                marks: Vec::new(),
+            };
+            let shares_local = |other: ObjectId| self.shares_a_local(other, argument);
+            let upstream = self.remembered(id).into_iter().filter(|&other| {
+                self.graph.objects[other].action().replaces() && !shares_local(other)
+            });
+            supplies.extend(upstream.chain(self.lookups_beside_locals(id, argument)).map(guess));
+        }
+        let marked = supplies
+            .into_iter()
+            .map(|supply| Supply { marks: self.marks_of_change(&supply), ..supply });
+        Pool::new(self.graph, marked.filter(|supply| !supply.marks.is_empty()).collect())
+    }
+
+    /// Then the two change alike because of one edit, and neither follows the other.
+    fn shares_a_local(&self, other: ObjectId, argument: &Argument<'p>) -> bool {
+        self.graph.objects[other].change.replace_paths.iter().any(|path| {
+            let theirs = self.argument(other, path);
+            theirs.sources.hidden.iter().any(|scope| argument.sources.hidden.contains(scope))
+                || theirs.sources.inputs.iter().any(|a| {
+                    argument
+                        .sources
+                        .inputs
+                        .iter()
+                        .any(|b| (a.scope, a.target) == (b.scope, b.target))
+                })
+        })
+    }
+
+    fn lookups_beside_locals(&self, id: ObjectId, argument: &Argument<'p>) -> Vec<ObjectId> {
+        let graph = self.graph;
+        let addresses = graph.objects[id].change.depends_on().filter_map(|address| match address {
+            Cow::Borrowed(address) => {
+                graph.split(address).filter(|(_, block)| block.starts_with("data."))
+            }
+            Cow::Owned(_) => None,
+        });
+        let beside = |(template, block): (usize, &'p str)| {
+            let scopes = argument
+                .sources
+                .hidden
+                .iter()
+                .filter(move |&&scope| graph.scopes[scope].template == template);
+            scopes.flat_map(move |&scope| graph.instances(scope, block)).copied()
+        };
+        addresses.flat_map(beside).collect()
+    }
+
+    fn marks_of_change(&self, supply: &Supply<'p>) -> Vec<Cow<'p, str>> {
+        let object = &self.graph.objects[supply.id];
+        if object.is_data() {
+            // A lookup only echoes its arguments.
+            let is_result =
+                |name: &str| object.block.is_none_or(|block| block.arguments.part(name).is_none());
+            let results: Vec<Json<'p>> = match supply.path.attribute() {
+                "" => object
+                    .change
+                    .before()
+                    .entries()
+                    .filter(|(name, _)| is_result(name))
+                    .map(|(_, value)| value)
+                    .collect(),
+                name if is_result(name) => object.change.before().select(&supply.path),
+                _ => Vec::new(),
+            };
+            return results
+                .into_iter()
+                .flat_map(texts)
+                .filter(|text| !supply.path.is_empty() || text.len() >= 5)
+                .collect();
+        }
+        let change = match object.action() {
+            Action::NoOp => self.drift_of(supply.id),
+            Action::Create => None,
+            _ => Some(object.change),
+        };
+        let literal = supply
+            .path
+            .iter()
+            .take_while(|step| matches!(step, Step::Key(_) | Step::Index(_)))
+            .count();
+        let leaves =
+            change.into_iter().flat_map(|change| change.leaves_at(&supply.path[..literal]));
+        let text = |value: Json<'p>| if value.is_null() { "".into() } else { value.text() };
+        // Across a whole object, two unrelated switches or numbers can easily change alike.
+        let is_telling = |leaf: &Leaf<'p>| {
+            !supply.path.is_empty()
+                || [Some(leaf.before), leaf.after].iter().flatten().all(|side| side.raw().len() > 5)
+        };
+        leaves
+            .filter(is_telling)
+            .filter_map(|leaf| Some([text(leaf.before), text(leaf.after?)]))
+            .flatten()
+            .collect()
+    }
+}

@@ -1,0 +1,306 @@
+//! Walks upstream from each replacement until the walk ends, and picks the origin that counts.
+
+mod hidden;
+mod known;
+mod reasons;
+mod suppliers;
+mod unknown;
+
+use std::ops::Index;
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use foldhash::{HashMap, HashSet};
+
+pub use suppliers::{MOST_CHOSEN, Suppliers, mentions, texts};
+
+use super::doubt::Doubt;
+use super::group::Placed;
+use super::kinds::deferred_read::{self, Barrier};
+use crate::plan::{Action, Leaf};
+use crate::review::CauseKind;
+use crate::review::graph::ObjectId;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Node<'p> {
+    /// Why the object changes at all.
+    Object(ObjectId),
+    /// Why an argument of a created or updated object is unknown, which may be another story.
+    Argument(ObjectId, &'p str),
+    /// The pending changes that postpone some reads.
+    Barrier(Barrier<'p>),
+}
+
+impl Node<'_> {
+    pub fn object(self) -> Option<ObjectId> {
+        match self {
+            Self::Object(id) | Self::Argument(id, _) => Some(id),
+            Self::Barrier(_) => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Edge<'p> {
+    pub from: Node<'p>,
+    pub carries: Carries,
+    /// The argument that it arrives at.
+    pub attribute: CompactString,
+    /// The upstream attribute that is read, where the input tells.
+    pub supplied: Option<CompactString>,
+    pub doubt: Option<Doubt>,
+    /// The reference may feed another part of the value than the one that matters.
+    pub blurred: bool,
+}
+
+impl<'p> Edge<'p> {
+    pub fn new(from: Node<'p>, carries: Carries, attribute: &str) -> Self {
+        Self {
+            from,
+            carries,
+            attribute: attribute.into(),
+            supplied: None,
+            doubt: None,
+            blurred: false,
+        }
+    }
+}
+
+/// Strongest first: a known difference beats an unknown one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Carries {
+    KnownValue,
+    Trigger,
+    UnknownValue,
+    /// Only a pending dependency.
+    Order,
+}
+
+/// One reason for a change.
+#[derive(Debug, Clone)]
+pub enum Reason<'p> {
+    /// The walk ends here.
+    Event(Event<'p>),
+    Upstream(Edge<'p>),
+}
+
+#[derive(Debug, Clone)]
+pub struct Event<'p> {
+    pub kind: CauseKind,
+    pub root: ObjectId,
+    pub doubt: Option<Doubt>,
+    /// The difference that it explains.
+    pub leaf: Option<Leaf<'p>>,
+    /// From the root, when that is another object.
+    pub edge: Option<Edge<'p>>,
+}
+
+impl<'p> Reason<'p> {
+    pub fn event(
+        kind: CauseKind,
+        root: ObjectId,
+        doubt: Option<Doubt>,
+        leaf: Option<&Leaf<'p>>,
+    ) -> Self {
+        Self::Event(Event { kind, root, doubt, leaf: leaf.cloned(), edge: None })
+    }
+
+    fn upstream(&self) -> Option<Node<'p>> {
+        match self {
+            Self::Upstream(edge) => Some(edge.from),
+            Self::Event(_) => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Origin {
+    pub kind: CauseKind,
+    /// In ascending order.
+    pub roots: Arc<[ObjectId]>,
+    pub avoidable: bool,
+    /// Set for an origin that was placed, not traced.
+    pub group: Option<usize>,
+}
+
+impl Origin {
+    pub fn new(kind: CauseKind, root: ObjectId) -> Self {
+        Self { kind, roots: [root].into(), avoidable: false, group: None }
+    }
+}
+
+pub struct Traced<'p> {
+    pub origin: Origin,
+    /// The edges that lead to the origin.
+    pub via: Vec<Edge<'p>>,
+    /// The differences that events at this object explain.
+    pub leaves: Vec<Leaf<'p>>,
+    pub doubt: Option<Doubt>,
+}
+
+impl Traced<'_> {
+    pub fn end(origin: Origin) -> Self {
+        Self { origin, via: Vec::new(), leaves: Vec::new(), doubt: None }
+    }
+}
+
+pub struct Trace<'p>(HashMap<Node<'p>, Traced<'p>>);
+
+impl<'p> Index<Node<'p>> for Trace<'p> {
+    type Output = Traced<'p>;
+
+    fn index(&self, node: Node<'p>) -> &Traced<'p> {
+        &self.0[&node]
+    }
+}
+
+impl<'p> Trace<'p> {
+    /// Chains can be thousands long, so this keeps its own stack.
+    pub fn of(suppliers: &Suppliers<'_, 'p>, placed: &Placed, destroyed: &[ObjectId]) -> Self {
+        let mut trace = Self(HashMap::default());
+        for (&id, &position) in &placed.group_of {
+            let group = &placed.groups[position];
+            let origin = Origin {
+                avoidable: group.avoidable,
+                group: Some(position),
+                ..Origin::new(group.kind, id)
+            };
+            trace.0.insert(Node::Object(id), Traced::end(origin));
+        }
+        let mut started = HashSet::default();
+        let mut pending: Vec<(Node<'p>, Option<Vec<Reason<'p>>>)> =
+            destroyed.iter().rev().map(|&id| (Node::Object(id), None)).collect();
+        while let Some((node, reasons)) = pending.pop() {
+            if let Some(reasons) = reasons {
+                let traced = trace.conclude(suppliers, node, reasons);
+                trace.0.insert(node, traced);
+            } else if !trace.0.contains_key(&node) && started.insert(node) {
+                let reasons = suppliers.reasons(node);
+                let upstream: Vec<_> =
+                    reasons.iter().filter_map(Reason::upstream).map(|node| (node, None)).collect();
+                pending.push((node, Some(reasons)));
+                pending.extend(upstream);
+            }
+        }
+        trace
+    }
+
+    pub fn get(&self, node: Node<'p>) -> Option<&Traced<'p>> {
+        self.0.get(&node)
+    }
+
+    fn conclude(
+        &mut self,
+        suppliers: &Suppliers<'_, 'p>,
+        node: Node<'p>,
+        mut reasons: Vec<Reason<'p>>,
+    ) -> Traced<'p> {
+        // Inferred edges can form a circle. One that leads to an unfinished node is left out.
+        reasons.retain(|reason| reason.upstream().is_none_or(|node| self.0.contains_key(&node)));
+        for reason in &reasons {
+            if let Reason::Event(Event { edge: Some(edge), kind, root, .. }) = reason {
+                self.0.entry(edge.from).or_insert_with(|| Traced::end(Origin::new(*kind, *root)));
+            }
+        }
+        match node.object().filter(|&id| suppliers.graph.objects[id].action() != Action::Read) {
+            Some(id) => self.strongest(suppliers, id, reasons),
+            None => deferred_read::conclude(suppliers.graph, self, node, reasons),
+        }
+    }
+
+    fn origin_of(&self, reason: &Reason<'p>) -> Origin {
+        match reason {
+            Reason::Event(event) => Origin::new(event.kind, event.root),
+            Reason::Upstream(edge) => match &self[edge.from].origin {
+                Origin { kind: CauseKind::UnknownValue, roots, .. }
+                    if edge.carries == Carries::Trigger
+                        && self[edge.from].leaves.is_empty()
+                        && self[edge.from].via.is_empty() =>
+                {
+                    Origin::new(CauseKind::Triggered, roots[0])
+                }
+                origin => origin.clone(),
+            },
+        }
+    }
+
+    /// An object with two reasons belongs to the one that would replace it anyway.
+    fn strongest(
+        &self,
+        suppliers: &Suppliers<'_, 'p>,
+        id: ObjectId,
+        reasons: Vec<Reason<'p>>,
+    ) -> Traced<'p> {
+        let rank = |(origin, reason): &(Origin, Reason<'p>)| {
+            let strength = match reason {
+                Reason::Event(event) => {
+                    (None, event.kind != CauseKind::ForcedAttribute, event.doubt.is_some())
+                }
+                Reason::Upstream(edge) => (
+                    Some(edge.carries),
+                    edge.doubt.is_some(),
+                    origin.kind == CauseKind::DeferredRead,
+                ),
+            };
+            (origin.kind == CauseKind::Unexplained, origin.avoidable, strength)
+        };
+        let mut candidates: Vec<_> =
+            reasons.into_iter().map(|reason| (self.origin_of(&reason), reason)).collect();
+        candidates.sort_by_key(rank);
+        let Some((best, _)) = candidates.first() else {
+            let is_pending = !suppliers.graph.objects[id].action().destroys();
+            return Traced::end(Origin::new(
+                if is_pending { CauseKind::UnknownValue } else { CauseKind::Unexplained },
+                id,
+            ));
+        };
+        let mut traced = Traced::end(best.clone());
+        let (mut is_blurred, mut has_rival) = (false, false);
+        for (position, (origin, reason)) in candidates.into_iter().enumerate() {
+            // Each of several postponed reads would do, so the object is spared only if all are mended.
+            let joins = [&origin, &traced.origin]
+                .iter()
+                .all(|origin| origin.kind == CauseKind::DeferredRead && origin.avoidable);
+            if origin != traced.origin {
+                has_rival = true;
+                if !joins {
+                    // A reason that is not understood may be one that no remedy removes.
+                    traced.doubt = traced
+                        .doubt
+                        .or((origin.kind == CauseKind::Unexplained && traced.origin.avoidable)
+                            .then_some(Doubt::Hidden));
+                    continue;
+                }
+                traced.origin.roots = union(&traced.origin.roots, &origin.roots);
+            }
+            let (edge, doubt) = match reason {
+                Reason::Event(event) => {
+                    traced.leaves.extend(event.leaf);
+                    (event.edge, event.doubt)
+                }
+                Reason::Upstream(edge) => {
+                    let doubt = edge.doubt.or(self[edge.from].doubt);
+                    is_blurred |= edge.blurred;
+                    (Some(edge), doubt)
+                }
+            };
+            if position == 0 || has_rival {
+                traced.doubt = traced.doubt.or(doubt);
+            }
+            traced.via.extend(edge);
+        }
+        traced.doubt =
+            traced.doubt.or((is_blurred && has_rival).then_some(Doubt::SeveralSuppliers));
+        traced
+    }
+}
+
+pub fn union(a: &Arc<[ObjectId]>, b: &Arc<[ObjectId]>) -> Arc<[ObjectId]> {
+    if a.is_empty() || Arc::ptr_eq(a, b) {
+        return b.clone();
+    }
+    let mut all = [&**a, &**b].concat();
+    all.sort();
+    all.dedup();
+    all.into()
+}

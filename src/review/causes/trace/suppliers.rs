@@ -1,0 +1,213 @@
+//! The objects that may supply a block's argument. They are found once for the block and indexed,
+//! so that choosing for each of its instances does not compare every pair.
+
+use std::borrow::Cow;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use crate::plan::{Change, Json, Path, Step};
+use crate::review::graph::{Graph, ObjectId, ScopeId, Sources};
+
+/// Up to this many supplies are compared by substring. More are only looked up by whole values.
+const MOST_COMPARED: usize = 64;
+/// When nothing tells them apart, this many stand for the rest.
+pub const MOST_CHOSEN: usize = 8;
+/// Shorter text turns up inside other values by chance.
+const LEAST_TELLING: usize = 3;
+
+/// A module instance, a block in it, and a path into its arguments.
+type Place<'p> = (ScopeId, &'p str, Path);
+
+pub struct Suppliers<'g, 'p> {
+    pub graph: &'g Graph<'p>,
+    arguments: RefCell<HashMap<Place<'p>, Rc<Argument<'p>>>>,
+    drift: OnceCell<HashMap<&'p str, &'p Change>>,
+    pub(super) dependents: OnceCell<HashMap<Cow<'p, str>, ObjectId>>,
+}
+
+/// One argument of one block in one module instance.
+#[derive(Default)]
+pub struct Argument<'p> {
+    pub sources: Sources<'p>,
+    pub(super) unknown: OnceCell<Pool<'p>>,
+    pub(super) changed: OnceCell<Pool<'p>>,
+    pub(super) hidden: OnceCell<Pool<'p>>,
+}
+
+/// An attribute of an upstream object.
+#[derive(Clone)]
+pub struct Supply<'p> {
+    pub id: ObjectId,
+    /// Empty where the input does not say which attribute is read.
+    pub path: Path,
+    /// It feeds only the instance with this key.
+    pub only_for: Option<Step>,
+    pub blurred: bool,
+    /// Values by which the supply is recognised downstream: its old ones, or a lookup's present ones.
+    pub marks: Vec<Cow<'p, str>>,
+}
+
+#[derive(Default)]
+pub struct Pool<'p> {
+    pub all: Vec<Supply<'p>>,
+    by_mark: HashMap<Cow<'p, str>, Vec<usize>>,
+    /// By the key of the instance that a supply is for, or else by its own.
+    by_key: HashMap<Step, Vec<usize>>,
+    /// Those that any instance may read.
+    open: Vec<usize>,
+}
+
+impl<'g, 'p> Suppliers<'g, 'p> {
+    pub fn new(graph: &'g Graph<'p>) -> Self {
+        Self {
+            graph,
+            arguments: RefCell::default(),
+            drift: OnceCell::new(),
+            dependents: OnceCell::new(),
+        }
+    }
+
+    pub fn argument(&self, id: ObjectId, path: &[Step]) -> Rc<Argument<'p>> {
+        let object = &self.graph.objects[id];
+        let Some(block) = object.block else { return Rc::default() };
+        // Map keys that the expression does not spell out all have the same sources.
+        let depth = block.arguments.part(Path(path.to_vec()).attribute()).map_or(1, |part| {
+            if part.parts.is_empty()
+                && part
+                    .references
+                    .iter()
+                    .all(|reference| reference.flow != crate::plan::Flow::Passes)
+            {
+                2
+            } else {
+                path.len()
+            }
+        });
+        let any_index =
+            |step: &Step| if let Step::Index(_) = step { Step::Any } else { step.clone() };
+        let path = Path(path.iter().take(depth).map(any_index).collect());
+        let find = |(scope, _, path): &Place<'p>| Argument {
+            sources: self.graph.sources_of(*scope, block, path),
+            ..Argument::default()
+        };
+        self.arguments
+            .borrow_mut()
+            .entry((object.scope, object.local_block(), path))
+            .or_insert_with_key(|key| find(key).into())
+            .clone()
+    }
+
+    /// The change made to an object outside Terraform.
+    pub fn drift_of(&self, id: ObjectId) -> Option<&'p Change> {
+        let index = self.drift.get_or_init(|| {
+            self.graph.plan.drift.iter().map(|change| (change.address.as_str(), change)).collect()
+        });
+        index.get(self.graph.objects[id].address()).copied()
+    }
+
+    /// Each object that the sources read, without marks. Reads that only steer a loop come apart.
+    pub(super) fn supplies(&self, sources: &Sources<'p>, weak: bool) -> Vec<Supply<'p>> {
+        let mut supplies = Vec::new();
+        for read in sources.reads.iter().filter(|read| read.weak == weak) {
+            let (ids, key, path) = self.graph.objects_read(read);
+            supplies.extend(ids.into_iter().map(|id| Supply {
+                id,
+                path: Path(path.to_vec()),
+                only_for: if key == Some(&Step::Own) {
+                    self.graph.objects[id].change.address.key()
+                } else {
+                    read.only_for.clone()
+                },
+                blurred: read.blurred
+                    || path.is_empty()
+                        && !self.graph.scopes[read.scope].has_source()
+                        && sources.reads.len() > 1,
+                marks: Vec::new(),
+            }));
+        }
+        supplies
+    }
+}
+
+impl<'p> Pool<'p> {
+    pub fn new(graph: &Graph<'p>, all: Vec<Supply<'p>>) -> Self {
+        let mut pool = Self::default();
+        for (position, supply) in all.iter().enumerate() {
+            let object = &graph.objects[supply.id];
+            if all.len() > MOST_COMPARED {
+                supply
+                    .marks
+                    .iter()
+                    .for_each(|mark| pool.by_mark.entry(mark.clone()).or_default().push(position));
+            }
+            let key = supply
+                .only_for
+                .clone()
+                .or_else(|| object.change.address.key())
+                .or_else(|| graph.scopes[object.scope].key.clone());
+            key.into_iter().for_each(|key| pool.by_key.entry(key).or_default().push(position));
+            pool.open.extend(supply.only_for.is_none().then_some(position));
+        }
+        Self { all, ..pool }
+    }
+
+    /// The supplies meant for the instance with this key, or with the same key of their own.
+    pub fn with_key(&self, key: Option<&Step>) -> impl Iterator<Item = &Supply<'p>> {
+        key.and_then(|key| self.by_key.get(key))
+            .into_iter()
+            .flatten()
+            .map(|&position| &self.all[position])
+    }
+
+    pub fn open(&self) -> impl Iterator<Item = &Supply<'p>> {
+        self.open.iter().map(|&position| &self.all[position])
+    }
+
+    /// The supplies that the instance may read and one of whose marks is one of `values`.
+    pub fn equal_to(&self, key: Option<&Step>, values: &[Cow<'_, str>]) -> Vec<&Supply<'p>> {
+        let is_readable =
+            |supply: &&Supply<'p>| supply.only_for.is_none() || supply.only_for.as_ref() == key;
+        if self.all.len() <= MOST_COMPARED {
+            let matching = self
+                .all
+                .iter()
+                .filter(|supply| supply.marks.iter().any(|mark| values.contains(mark)));
+            return matching.filter(is_readable).collect();
+        }
+        let positions = values
+            .iter()
+            .filter_map(|value| self.by_mark.get(&**value))
+            .flat_map(|all| all.iter().take(MOST_CHOSEN));
+        positions.map(|&position| &self.all[position]).filter(is_readable).collect()
+    }
+
+    /// The supplies that the instance may read, as far as they are few enough to compare one by one.
+    pub fn comparable(&self, key: Option<&Step>) -> impl Iterator<Item = &Supply<'p>> {
+        let is_keyed = move |supply: &&Supply<'p>| {
+            supply.only_for.is_some() || self.open.len() > MOST_COMPARED
+        };
+        self.with_key(key).filter(is_keyed).chain(
+            self.open().take(if self.open.len() > MOST_COMPARED { 0 } else { MOST_COMPARED }),
+        )
+    }
+}
+
+pub fn texts<'p>(value: Json<'p>) -> Vec<Cow<'p, str>> {
+    value.scalars().into_iter().map(Json::text).filter(|text| !text.is_empty()).collect()
+}
+
+/// Whether `part` is one of `values`, or stands inside one and not in the middle of a word.
+pub fn mentions(values: &[Cow<'_, str>], part: &str) -> bool {
+    let is_inside = |value: &str| {
+        let is_edge = |inner: Option<char>, outer: Option<char>| {
+            !(inner.is_some_and(char::is_alphanumeric) && outer.is_some_and(char::is_alphanumeric))
+        };
+        value.match_indices(part).any(|(at, _)| {
+            is_edge(part.chars().next(), value[..at].chars().next_back())
+                && is_edge(part.chars().next_back(), value[at + part.len()..].chars().next())
+        })
+    };
+    values.iter().any(|value| value == part || part.len() >= LEAST_TELLING && is_inside(value))
+}
