@@ -8,7 +8,9 @@ mod gate;
 pub mod input;
 mod redact;
 mod review;
+mod serve;
 mod summary;
+mod token;
 mod units;
 mod upload;
 
@@ -40,6 +42,11 @@ enum Command {
     Fix(fix::Arguments),
     /// Print a plan without its secrets, safe to keep as a CI artifact
     Redact(redact::Arguments),
+    /// Run the service
+    Serve(Box<crate::service::Settings>),
+    /// Manage upload tokens
+    #[command(subcommand)]
+    Token(token::Command),
     /// Redact plans and send them to the server, from a pipeline
     Upload(upload::Arguments),
     /// Exit with 0 only if all that needs approval in a fresh plan is approved
@@ -53,6 +60,8 @@ pub fn run() -> ExitCode {
         Command::Review(arguments) => review::run(&arguments),
         Command::Fix(arguments) => fix::run(&arguments),
         Command::Redact(arguments) => redact::run(&arguments),
+        Command::Serve(settings) => serve::run(*settings),
+        Command::Token(command) => token::run(command),
         Command::Upload(arguments) => upload::run(arguments),
         Command::Gate(arguments) => gate::run(arguments),
         Command::Completions(arguments) => completions::run(&arguments),

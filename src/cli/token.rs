@@ -1,0 +1,79 @@
+//! `plancause token`.
+
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, Subcommand};
+
+use crate::service::{self, DatabaseSettings, names};
+use crate::store::{Store, Token};
+
+const ACTOR: &str = "operator";
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Print a new upload token for one repository
+    Create {
+        /// What it is for
+        #[arg(long, default_value = "pipeline")]
+        name: String,
+        #[command(flatten)]
+        target: Target,
+    },
+    /// List a repository's tokens
+    List(Target),
+    /// End a token
+    Revoke {
+        /// As `token list` shows it
+        id: i64,
+        #[command(flatten)]
+        target: Target,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct Target {
+    #[arg(long, value_name = "OWNER/NAME")]
+    repo: String,
+    #[command(flatten)]
+    database: DatabaseSettings,
+}
+
+#[tokio::main(flavor = "current_thread")]
+pub async fn run(command: Command) -> Result<ExitCode> {
+    let (Command::Create { target, .. } | Command::List(target) | Command::Revoke { target, .. }) =
+        &command;
+    names::check_repository(&target.repo)?;
+    let output = target
+        .database
+        .with_store(async |store| execute(&store, &command, &target.repo).await)
+        .await?;
+    super::print(output.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn execute(store: &Store, command: &Command, repo: &str) -> Result<String> {
+    let repository = async || {
+        store.repository_named(repo).await?.with_context(|| format!("{repo} has no tokens"))
+    };
+    Ok(match command {
+        Command::Create { name, .. } => {
+            service::create_token(store, repo, name, ACTOR).await? + "\n"
+        }
+        Command::List(_) => store.tokens(repository().await?.id).await?.iter().map(line).collect(),
+        Command::Revoke { id, .. } => {
+            let revoked = store.revoke_token(repository().await?.id, *id, ACTOR).await?;
+            ensure!(revoked, "{repo} has no token {id} in use");
+            String::new()
+        }
+    })
+}
+
+fn line(token: &Token) -> String {
+    let state = match (token.revoked_at, token.last_used_at) {
+        (Some(at), _) => format!("revoked {}", at.date_naive()),
+        (None, Some(at)) => format!("last used {}", at.date_naive()),
+        (None, None) => "never used".into(),
+    };
+    format!("{}\t{}\tcreated {}\t{state}\n", token.id, token.name, token.created_at.date_naive())
+}

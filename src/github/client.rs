@@ -1,0 +1,145 @@
+//! Calls through octocrab, each under a deadline and none repeated: the job queue does that.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::{HeaderMap, Method, StatusCode, header};
+use http_body_util::BodyExt;
+use octocrab::Octocrab;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{Error, Result};
+
+/// Makes any text one segment of a path or one value of a query.
+pub fn escape(text: &str) -> String {
+    url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>().replace('+', "%20")
+}
+
+#[derive(Clone)]
+pub struct Client {
+    octocrab: Arc<Octocrab>,
+    timeout: Duration,
+}
+
+pub(super) struct Reply {
+    call: String,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+}
+
+impl Reply {
+    fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_slice(&self.body).map_err(|error| Error::unanswered(&self.call, error))
+    }
+
+    /// The path and query of the next page.
+    fn next_page(&self) -> Option<String> {
+        let links = self.headers.get(header::LINK)?.to_str().ok()?;
+        let link = links.split('<').find(|link| link.contains(r#"rel="next""#))?;
+        let uri: http::Uri = link.split_once('>')?.0.parse().ok()?;
+        Some(uri.path_and_query()?.to_string())
+    }
+}
+
+impl Client {
+    pub(super) fn new(octocrab: Octocrab, timeout: Duration) -> Self {
+        Self { octocrab: Arc::new(octocrab), timeout }
+    }
+
+    pub(super) fn derive(
+        &self,
+        make: impl FnOnce(&Octocrab) -> octocrab::Result<Octocrab>,
+    ) -> Result<Self> {
+        let octocrab = make(&self.octocrab).map_err(|error| Error::unanswered("sign-in", error))?;
+        Ok(Self::new(octocrab, self.timeout))
+    }
+
+    pub(super) async fn renew_token(&self) -> Result<()> {
+        let call = "the request for an installation token";
+        self.in_time(call, self.octocrab.installation_token()).await.map(drop)
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
+        self.send(Method::GET, route, None).await?.parse()
+    }
+
+    /// `None` for 404.
+    pub async fn find<T: DeserializeOwned>(&self, route: &str) -> Result<Option<T>> {
+        match self.get(route).await {
+            Err(error) if error.status() == Some(StatusCode::NOT_FOUND) => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    /// Every page of a list. Some routes wrap the list in an object, under `key`.
+    pub async fn list<T: DeserializeOwned>(
+        &self,
+        route: &str,
+        key: Option<&str>,
+    ) -> Result<Vec<T>> {
+        self.list_until(route, key, |_| false).await
+    }
+
+    /// As [`Self::list`], up to the page whose last entry `is_enough`.
+    pub async fn list_until<T: DeserializeOwned>(
+        &self,
+        route: &str,
+        key: Option<&str>,
+        is_enough: impl Fn(&T) -> bool,
+    ) -> Result<Vec<T>> {
+        let mut all: Vec<T> = Vec::new();
+        let joint = if route.contains('?') { '&' } else { '?' };
+        let mut next = Some(format!("{route}{joint}per_page=100"));
+        while let Some(route) = next.take() {
+            let reply = self.send(Method::GET, &route, None).await?;
+            let page: Value = reply.parse()?;
+            let entries = Vec::deserialize(key.map_or(&page, |key| &page[key]));
+            all.extend(entries.map_err(|error| Error::unanswered(&reply.call, error))?);
+            next = reply.next_page().filter(|_| !all.last().is_none_or(&is_enough));
+        }
+        Ok(all)
+    }
+
+    pub async fn write(&self, method: Method, route: &str, body: Option<&Value>) -> Result<()> {
+        self.send(method, route, body).await.map(drop)
+    }
+
+    /// 302 counts as an answer, because that is how a download is offered.
+    pub(super) async fn send(
+        &self,
+        method: Method,
+        route: &str,
+        body: Option<&Value>,
+    ) -> Result<Reply> {
+        let call = format!("{method} {route}");
+        let exchange = async {
+            let request = http::Request::builder().method(method).uri(route);
+            let request = request.header(header::ACCEPT, "application/vnd.github+json");
+            let response =
+                self.octocrab.execute(self.octocrab.build_request(request, body)?).await?;
+            let response = match response.status() {
+                StatusCode::FOUND => response,
+                _ => octocrab::map_github_error(response).await?,
+            };
+            let (parts, body) = response.into_parts();
+            Ok((parts.headers, body.collect().await?.to_bytes()))
+        };
+        let (headers, body) = self.in_time(&call, exchange).await?;
+        Ok(Reply { call, headers, body })
+    }
+
+    async fn in_time<T>(
+        &self,
+        call: &str,
+        work: impl Future<Output = octocrab::Result<T>>,
+    ) -> Result<T> {
+        metrics::counter!("plancause_github_requests_total").increment(1);
+        match tokio::time::timeout(self.timeout, work).await {
+            Ok(outcome) => outcome.map_err(|error| Error::from_octocrab(call, error)),
+            Err(_) => Err(Error::unanswered(call, format!("none in {} s", self.timeout.as_secs()))),
+        }
+    }
+}

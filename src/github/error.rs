@@ -1,0 +1,65 @@
+//! Why a call failed, in the terms that decide when to try again.
+
+use std::time::Duration;
+
+use http::{HeaderMap, StatusCode};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("GitHub's rate limit is reached, for {} s", .0.as_secs())]
+    RateLimited(Duration),
+    #[error("GitHub answered {status} to {call}: {message}")]
+    Refused { call: String, status: StatusCode, message: String },
+    /// A write that ends so may still have happened.
+    #[error("GitHub gave no usable answer to {call}: {reason}")]
+    Unanswered { call: String, reason: String },
+}
+
+impl Error {
+    pub fn status(&self) -> Option<StatusCode> {
+        match self {
+            Self::Refused { status, .. } => Some(*status),
+            _ => None,
+        }
+    }
+
+    /// The thing is not there, or the App may not see it.
+    pub fn is_out_of_reach(&self) -> bool {
+        matches!(self.status(), Some(StatusCode::NOT_FOUND | StatusCode::FORBIDDEN))
+    }
+
+    pub(super) fn unanswered(call: &str, reason: impl ToString) -> Self {
+        // octocrab appends a backtrace.
+        let reason = reason.to_string().lines().next().unwrap_or_default().into();
+        Self::Unanswered { call: call.into(), reason }
+    }
+
+    pub(super) fn from_octocrab(call: &str, error: octocrab::Error) -> Self {
+        let octocrab::Error::GitHub { source, .. } = error else {
+            return Self::unanswered(call, error);
+        };
+        let (status, headers) = (source.status_code, source.headers.unwrap_or_default());
+        let message: String = source.message.chars().take(300).collect();
+        match rate_limit_wait(status, &headers, &message) {
+            Some(wait) => Self::RateLimited(wait),
+            None => Self::Refused { call: call.into(), status, message },
+        }
+    }
+}
+
+fn rate_limit_wait(status: StatusCode, headers: &HeaderMap, message: &str) -> Option<Duration> {
+    if !matches!(status, StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS) {
+        return None;
+    }
+    let number = |name| headers.get(name)?.to_str().ok()?.parse::<i64>().ok();
+    let until_reset = || {
+        let reset =
+            number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0))?;
+        Some(reset.saturating_sub(chrono::Utc::now().timestamp()))
+    };
+    let is_secondary = status == StatusCode::TOO_MANY_REQUESTS || message.contains("rate limit");
+    let seconds = number("retry-after").or_else(until_reset).or(is_secondary.then_some(60))?;
+    Some(Duration::from_secs(seconds.clamp(1, 3600) as u64))
+}

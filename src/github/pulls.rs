@@ -1,0 +1,95 @@
+//! Pull requests, their files and their commits.
+
+use chrono::{DateTime, Utc};
+use http::StatusCode;
+use serde::{Deserialize, Serialize};
+
+use super::{Repo, Result, escape};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct User {
+    pub id: i64,
+    pub login: String,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Pull {
+    pub number: i64,
+    #[serde(default)]
+    pub title: String,
+    pub state: String,
+    pub user: Option<User>,
+    pub head: Branch,
+    pub base: Branch,
+    pub merged_at: Option<DateTime<Utc>>,
+    /// Lists leave it out.
+    #[serde(default)]
+    pub changed_files: usize,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Branch {
+    #[serde(rename = "ref")]
+    pub name: String,
+    pub sha: String,
+    /// Absent once a fork is deleted.
+    pub repo: Option<RepositoryId>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+pub struct RepositoryId {
+    pub id: i64,
+}
+
+impl Pull {
+    pub fn is_open(&self) -> bool {
+        self.state == "open"
+    }
+
+    pub fn is_from_fork(&self) -> bool {
+        self.head.repo.is_none() || self.head.repo != self.base.repo
+    }
+}
+
+#[derive(Debug, Deserialize)]
+pub struct File {
+    pub filename: String,
+    pub previous_filename: Option<String>,
+}
+
+impl Repo {
+    pub async fn pull(&self, number: i64) -> Result<Option<Pull>> {
+        self.client.find(&self.route(format!("pulls/{number}"))).await
+    }
+
+    /// GitHub lists 3,000 at most.
+    pub async fn pull_files(&self, number: i64) -> Result<Vec<File>> {
+        self.client.list(&self.route(format!("pulls/{number}/files")), None).await
+    }
+
+    /// The ids of those who wrote or committed its commits. Commits say that themselves, so this
+    /// may only ever add to the people who cannot approve.
+    pub async fn pull_committers(&self, number: i64) -> Result<Vec<i64>> {
+        let route = self.route(format!("pulls/{number}/commits"));
+        let commits: Vec<serde_json::Value> = match self.client.list(&route, None).await {
+            Err(error) if error.is_out_of_reach() => Vec::new(),
+            commits => commits?,
+        };
+        let people = commits.iter().flat_map(|commit| [&commit["author"], &commit["committer"]]);
+        Ok(people.filter_map(|person| person["id"].as_i64()).collect())
+    }
+
+    /// The pull requests that hold a commit, or whose merge made it. Forks' may be missing.
+    pub async fn pulls_with_commit(&self, sha: &str) -> Result<Vec<Pull>> {
+        let no_such_commit = [StatusCode::NOT_FOUND, StatusCode::UNPROCESSABLE_ENTITY].map(Some);
+        match self.client.list(&self.route(format!("commits/{sha}/pulls")), None).await {
+            Err(error) if no_such_commit.contains(&error.status()) => Ok(Vec::new()),
+            pulls => pulls,
+        }
+    }
+
+    pub async fn open_pulls_from(&self, owner: &str, branch: &str) -> Result<Vec<Pull>> {
+        let head = escape(&format!("{owner}:{branch}"));
+        self.client.list(&self.route(format!("pulls?state=open&head={head}")), None).await
+    }
+}

@@ -1,0 +1,108 @@
+//! Reaching a repository through its installation, and following it when it moves.
+
+use super::{App, Error, Job, Result};
+use crate::github::{self, GitHub, Repo, RepositoryInfo};
+use crate::store::{Installed, Repository};
+
+pub struct Connection<'a> {
+    pub github: &'a GitHub,
+    pub repository: Repository,
+    pub repo: Repo,
+}
+
+impl App {
+    pub(super) async fn require_github(&self) -> Result<&GitHub> {
+        self.github().await?.ok_or_else(|| Error::Conflict("this server has no GitHub App".into()))
+    }
+
+    /// Refuses with `Conflict` if there is no App, or it is not installed there.
+    pub async fn connect(&self, repository_id: i64) -> Result<Connection<'_>> {
+        let github = self.require_github().await?;
+        let known = self.store.repository(repository_id).await?;
+        if let Some(installation) = known.installation_id {
+            match open(github, installation, &known.name).await {
+                Ok(repo) => return Ok(Connection { github, repository: known, repo }),
+                // It may have been installed afresh.
+                Err(error) if error.is_out_of_reach() => {
+                    self.store.uninstall_except(installation, &[]).await?;
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+        let found = self.discover(github, &known.name).await?;
+        found.filter(|found| found.repository.id == repository_id).ok_or_else(|| {
+            Error::Conflict(format!("the GitHub App is not installed on {}", known.name))
+        })
+    }
+
+    /// The repository that GitHub has just called by this id and name, if the App is installed there.
+    pub(super) async fn installed_repository(
+        &self,
+        id: i64,
+        name: &str,
+    ) -> Result<Option<Repository>> {
+        let is_installed = |repository: &Repository| repository.installation_id.is_some();
+        let known = self.store.repository_on_github(id).await?.filter(is_installed);
+        if known.as_ref().is_some_and(|known| known.name == name) {
+            return Ok(known);
+        }
+        // A late delivery may carry a name that is gone, or is by now another repository's.
+        self.discover(self.require_github().await?, name).await?;
+        Ok(self.store.repository_on_github(id).await?.filter(is_installed))
+    }
+
+    async fn discover<'a>(&self, github: &'a GitHub, name: &str) -> Result<Option<Connection<'a>>> {
+        let look_up = async {
+            let Some(installation) = github.installation_of(name).await? else { return Ok(None) };
+            let repo = open(github, installation, name).await?;
+            github::Result::Ok(Some((installation, repo.info().await?, repo)))
+        };
+        let is_moved = |error: &github::Error| error.status().is_some_and(|it| it.is_redirection());
+        let (installation, info, repo) = match look_up.await {
+            Ok(Some(found)) => found,
+            Err(error) if !error.is_out_of_reach() && !is_moved(&error) => return Err(error.into()),
+            _ => return Ok(None),
+        };
+        Ok(Some(Connection { github, repository: self.record(installation, &info).await?, repo }))
+    }
+
+    async fn record(&self, installation_id: i64, info: &RepositoryInfo) -> Result<Repository> {
+        let RepositoryInfo { id, full_name: name, private, default_branch } = info;
+        let found =
+            Installed { github_id: *id, installation_id, name, private: *private, default_branch };
+        Ok(self.store.record_installed(&found).await?)
+    }
+
+    pub(super) async fn follow_rename(&self, repository_id: i64) -> Result<()> {
+        match self.store.repository(repository_id).await?.installation_id {
+            Some(installation) => self.sync_installation(installation).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Makes our repositories of this installation match GitHub's.
+    pub(super) async fn sync_installation(&self, installation: i64) -> Result<()> {
+        let github = self.require_github().await?;
+        github.forget_installation(installation);
+        let listed = github.repositories_of(installation).await?;
+        for info in &listed {
+            let before = self.store.repository_on_github(info.id).await?;
+            let repository = self.record(installation, info).await?.id;
+            if before.is_none_or(|before| before.installation_id != Some(installation)) {
+                // Their plans may have come while there was no way to publish them.
+                let numbers = self.store.open_pull_requests(repository, None, None).await?;
+                self.enqueue(
+                    numbers.into_iter().map(|number| Job::PullRequest { repository, number }),
+                )
+                .await?;
+            }
+        }
+        let kept: Vec<i64> = listed.iter().map(|info| info.id).collect();
+        Ok(self.store.uninstall_except(installation, &kept).await?)
+    }
+}
+
+async fn open(github: &GitHub, installation: i64, name: &str) -> github::Result<Repo> {
+    let client = github.installation(installation).await?;
+    Ok(Repo { client, name: name.into(), app_id: github.credentials.id })
+}

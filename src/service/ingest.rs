@@ -1,0 +1,97 @@
+//! From an upload's bytes to a committed review.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Context;
+use bytes::Bytes;
+use tokio::task::spawn_blocking;
+use uuid::Uuid;
+
+use super::{App, Error, Job, Reservation, Result, unpack};
+use crate::plan::{self, Plan, Source};
+use crate::review::{self, Review};
+use crate::store::{NewPlan, PlanContext};
+
+/// Each part may be compressed.
+#[derive(Default)]
+pub struct Upload {
+    pub context: PlanContext,
+    /// Every workspace that the pipeline will plan for this commit, if it says.
+    pub declared: Vec<String>,
+    pub plan: Bytes,
+    /// The saved plan.
+    pub source: Bytes,
+    pub log: Bytes,
+    /// Held for as long as the bytes are.
+    pub reservation: Option<Reservation>,
+}
+
+pub struct Ingested {
+    pub id: Uuid,
+    /// False for a repeat.
+    pub is_new: bool,
+    pub review: Arc<Review>,
+}
+
+impl App {
+    /// Returns once the plan is committed, together with the job that publishes it.
+    pub async fn ingest(&self, upload: Upload) -> Result<Ingested> {
+        let started = Instant::now();
+        let Upload { context, declared, plan, source, log, reservation } = upload;
+        let parts = [plan, source, log];
+        let sizes = self.measure(&parts).await?;
+        let patience = self.settings.client_timeout();
+        let room = self.reviewing.reserve(sizes.iter().sum(), patience).await?;
+        // The thread takes the reservations, since it goes on when the client hangs up.
+        let (new, _room) = spawn_blocking(move || {
+            let plan = read(parts, sizes)?;
+            drop(reservation);
+            let new = NewPlan::new(context, &plan, review::review(&plan));
+            Result::Ok((new.context("cannot encode the plan")?, room))
+        })
+        .await??;
+
+        let jobs = self.publishing(Job::for_plan(&new.context)).await?;
+        let (id, is_new) = self.store.insert_plan(&new, &declared, &jobs).await?;
+        metrics::counter!("plancause_plans_total", "risk" => <&str>::from(new.review.risk))
+            .increment(is_new.into());
+        metrics::histogram!("plancause_ingest_seconds").record(started.elapsed());
+        Ok(Ingested { id, is_new, review: new.review })
+    }
+
+    /// The parts' sizes after decompression, if together they are within the limit.
+    async fn measure(&self, parts: &[Bytes; 3]) -> Result<[usize; 3]> {
+        let most = self.settings.max_plan_bytes();
+        let mut sizes = parts.each_ref().map(Bytes::len);
+        for (part, size) in parts.iter().zip(&mut sizes).filter(|(part, _)| unpack::is_packed(part))
+        {
+            let turn = self.measuring.clone().acquire_owned().await.context("shutting down")?;
+            let part = part.clone();
+            *size = spawn_blocking(move || (unpack::measure(&part, most), turn).0).await??;
+        }
+        if sizes.iter().sum::<usize>() > most { Err(self.too_large()) } else { Ok(sizes) }
+    }
+
+    pub fn too_large(&self) -> Error {
+        let most = self.settings.max_plan_mib;
+        Error::TooLarge(format!("an upload may have {most} MiB, after decompression"))
+    }
+}
+
+fn read([plan, source, log]: [Bytes; 3], sizes: [usize; 3]) -> Result<Plan> {
+    let invalid = |error: &dyn std::error::Error| Error::Invalid(error.to_string());
+    let (plan, log) = (unpack::unpack(plan, sizes[0])?, unpack::unpack(log, sizes[2])?);
+    let source = Some(unpack::unpack(source, sizes[1])?).filter(|source| !source.is_empty());
+    let source = source.map(|archive| Source::from_archive(&archive)).transpose();
+    let source = source.map_err(|error| invalid(&error))?;
+    // A run that fails early leaves only its log.
+    let (plan, log) = if plan.is_empty() { (log, None) } else { (plan, Some(log)) };
+    let log = log.as_deref().filter(|log| !log.is_empty());
+    let plans =
+        plan::read_with_log(&plan, log, source.as_ref()).map_err(|error| invalid(&error))?;
+    <[Plan; 1]>::try_from(plans).map(|[plan]| plan).map_err(|plans| {
+        let count = plans.len();
+        Error::Invalid(format!("the body holds {count} plans; send each with its own workspace"))
+    })
+}

@@ -1,0 +1,101 @@
+//! The kinds of background work. Each may run twice, or late, without harm.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{App, Result};
+use crate::github::Event;
+use crate::store::{NewJob, PlanContext};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Job {
+    /// Reads the pull request from GitHub and makes its comment match.
+    PullRequest { repository: i64, number: i64 },
+    /// Makes the commit's check match.
+    Check { repository: i64, sha: String },
+    /// Finds what a commit is the head of.
+    Commit { repository: i64, sha: String },
+    /// Takes the plans from a workflow run's artifacts.
+    Artifacts { repository: i64, run_id: i64 },
+    /// Acts on a webhook delivery.
+    Delivery { event: Event },
+    /// Catches up on missed deliveries and removes what is old.
+    Sweep,
+}
+
+impl Job {
+    pub(super) fn for_plan(context: &PlanContext) -> Option<Self> {
+        let repository = context.repository_id;
+        (!context.gate).then(|| match context.pull_request {
+            Some(number) => Self::PullRequest { repository, number },
+            None => Self::Commit { repository, sha: context.sha.clone() },
+        })
+    }
+
+    pub(super) fn repository(&self) -> Option<i64> {
+        match self {
+            Self::PullRequest { repository, .. }
+            | Self::Check { repository, .. }
+            | Self::Commit { repository, .. }
+            | Self::Artifacts { repository, .. } => Some(*repository),
+            _ => None,
+        }
+    }
+
+    /// Whether it writes the comment or the check.
+    pub(super) fn publishes(&self) -> bool {
+        matches!(self, Self::PullRequest { .. } | Self::Check { .. })
+    }
+
+    /// What it does, for the operator.
+    pub fn describe(&self) -> String {
+        match self {
+            Self::PullRequest { number, .. } => format!("Comment on pull request {number}"),
+            Self::Check { sha, .. } => format!("Check on commit {sha:.7}"),
+            Self::Commit { sha, .. } => format!("Find the pull requests of commit {sha:.7}"),
+            Self::Artifacts { run_id, .. } => format!("Fetch the plans of run {run_id}"),
+            Self::Delivery { .. } => "Act on a webhook delivery".into(),
+            Self::Sweep => "Catch up on deliveries and remove old plans".into(),
+        }
+    }
+
+    /// The row for the queue. A comment waits a moment, so that a burst makes one write.
+    pub fn row(&self) -> NewJob {
+        let delay = if matches!(self, Self::PullRequest { .. }) { 500 } else { 0 };
+        let job = serde_json::to_string(self).expect("a job is plain data");
+        NewJob { job, repository_id: self.repository(), delay: Duration::from_millis(delay) }
+    }
+}
+
+impl App {
+    pub async fn enqueue(&self, jobs: impl IntoIterator<Item = Job>) -> Result<()> {
+        let rows: Vec<NewJob> = jobs.into_iter().map(|job| job.row()).collect();
+        self.store.enqueue(&rows).await?;
+        self.jobs_added.notify_one();
+        Ok(())
+    }
+
+    /// The rows for work on GitHub, or none if there is no App.
+    pub(super) async fn publishing(&self, job: Option<Job>) -> Result<Vec<NewJob>> {
+        let has_app = self.github().await?.is_some();
+        Ok(job.iter().filter(|_| has_app).map(Job::row).collect())
+    }
+
+    pub(super) async fn run(&self, job: &Job) -> Result<()> {
+        match job {
+            Job::PullRequest { repository, number } => {
+                self.publish_comment(*repository, *number).await
+            }
+            Job::Check { repository, sha } => self.publish_check(*repository, sha).await,
+            Job::Commit { repository, sha } => self.publish_commit(*repository, sha).await,
+            Job::Artifacts { repository, run_id } => {
+                self.fetch_artifacts(*repository, *run_id).await
+            }
+            Job::Delivery { event } => self.handle_event(event).await,
+            Job::Sweep => self.sweep().await,
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! The use cases, and the jobs that follow from them.
+
+mod artifacts;
+mod budget;
+mod command;
+mod connection;
+mod decide;
+mod error;
+mod events;
+mod ingest;
+mod jobs;
+pub mod names;
+mod publish;
+mod refresh;
+mod settings;
+mod setup;
+mod standing;
+mod sweep;
+mod tokens;
+mod unpack;
+mod uploader;
+mod vault;
+mod worker;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use governor::{DefaultKeyedRateLimiter, Quota};
+use tokio::sync::{Notify, OnceCell, Semaphore};
+
+pub use budget::{Budget, Reservation};
+pub use connection::Connection;
+pub use decide::{Actor, Decision, Subject};
+pub use error::{Error, Result};
+pub use ingest::{Ingested, Upload};
+pub use jobs::Job;
+pub use settings::{DatabaseSettings, Settings};
+pub use standing::{Reviewed, Standing};
+pub use tokens::{create_token, digest, random_secret};
+pub use uploader::Uploader;
+pub use vault::Vault;
+
+use crate::github::{GitHub, Hosts, OidcVerifier};
+use crate::store::Store;
+
+/// What every request and job shares. It holds nothing that a restart would miss.
+pub struct App {
+    pub store: Store,
+    pub settings: Settings,
+    /// Without a trailing slash.
+    pub public_url: String,
+    pub hosts: Hosts,
+    /// Bytes of uploads that have been received and not yet reviewed.
+    pub receiving: Budget,
+    /// Bytes of webhook deliveries, which anybody can send.
+    pub hearing: Budget,
+    /// Bytes of plans under review, after decompression.
+    reviewing: Budget,
+    /// Turns at finding the size of compressed data, each of which may take a large window.
+    measuring: Arc<Semaphore>,
+    github: OnceCell<GitHub>,
+    oidc: OidcVerifier,
+    upload_rate: DefaultKeyedRateLimiter<uploader::Identity>,
+    jobs_added: Notify,
+}
+
+impl App {
+    pub async fn new(store: Store, settings: Settings, listening: SocketAddr) -> Result<Arc<Self>> {
+        let (public_url, hosts) = (settings.public_url(listening), settings.hosts());
+        let app = Self {
+            receiving: Budget::new(settings.max_bytes_in_flight()),
+            reviewing: Budget::new(settings.max_bytes_in_flight()),
+            hearing: Budget::new(64 << 20),
+            measuring: Arc::new(Semaphore::new(4)),
+            github: OnceCell::new(),
+            oidc: OidcVerifier::new(&hosts.oidc_issuer, &public_url, settings.github_timeout()),
+            upload_rate: DefaultKeyedRateLimiter::keyed(Quota::per_minute(
+                settings.uploads_a_minute,
+            )),
+            jobs_added: Notify::new(),
+            store,
+            settings,
+            public_url,
+            hosts,
+        };
+        // Bad credentials should stop the start, and not the first comment.
+        app.github().await?;
+        Ok(Arc::new(app))
+    }
+
+    pub fn plan_url(&self, id: uuid::Uuid) -> String {
+        format!("{}/plans/{id}", self.public_url)
+    }
+
+    pub fn pull_request_url(&self, repository: &str, number: i64) -> String {
+        format!("{}/repos/{repository}/pulls/{number}", self.public_url)
+    }
+}

@@ -1,0 +1,228 @@
+//! Making a pull request's comment and a commit's check say what is true now.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{App, Connection, Job, Result, Reviewed, Standing};
+use crate::github::CheckContent;
+use crate::render::report::{Push, Report};
+use crate::render::{check, comment};
+use crate::store::{PullRequest, PullRequestState, Repository};
+use crate::verdict::Outcome;
+
+/// Together with the rendered comment, they stay under GitHub's limit.
+const NOTICES_BYTES: usize = 1200;
+
+impl App {
+    pub(super) async fn publish_comment(&self, repository: i64, number: i64) -> Result<()> {
+        let mut connection = self.connect(repository).await?;
+        let before = self.store.pull_request(repository, number).await?;
+        self.refresh_policy(&mut connection).await?;
+        let pull = self.refresh_pull_request(&connection, number).await?;
+
+        // The checks go first, so that a comment that cannot be written holds none of them up.
+        let mut commits = BTreeSet::from([pull.facts.head_sha.clone()]);
+        commits.extend(before.map(|before| before.facts.head_sha));
+        if pull.facts.state == PullRequestState::Open {
+            self.refresh_runs(&connection, &pull.facts.head_sha).await?;
+            commits.extend(self.store.merge_groups_of(repository, number).await?);
+        }
+        self.enqueue(commits.into_iter().map(|sha| Job::Check { repository, sha })).await?;
+
+        let Connection { github, repository, repo } = &connection;
+        let own = github.own_comments(repo, number, comment::MARKER).await?;
+        let Some(standing) = self.standing(repository, number).await? else { return Ok(()) };
+        let notices = self.notices(repository.id, &pull).await?;
+        // The check alone says that plans are awaited, or that there is no Terraform.
+        let has_news = !standing.plans.is_empty() || standing.verdict.outcome == Outcome::Block;
+        if own.is_empty() && !has_news && notices.is_empty() {
+            return Ok(());
+        }
+        let body = self.report(repository, &standing, comment::comment).await?;
+        Ok(repo.settle_comment(number, &own, &(body + &notices)).await?)
+    }
+
+    /// A refused command and unusable artifacts, which nothing else would tell of.
+    async fn notices(&self, repository_id: i64, pull: &PullRequest) -> Result<String> {
+        let last_command =
+            self.store.commands(repository_id, pull.number).await?.into_iter().next();
+        let runs = self.store.fetched_runs(repository_id, &pull.facts.head_sha).await?;
+        let faults = runs.into_iter().filter_map(|run| run.fault);
+        let mut text = String::new();
+        for notice in last_command.and_then(|command| command.notice).into_iter().chain(faults) {
+            let quoted = format!("\n\n> [!WARNING]\n> {notice}");
+            if text.len() + quoted.len() <= NOTICES_BYTES {
+                text += &quoted;
+            }
+        }
+        Ok(text)
+    }
+
+    pub(super) async fn publish_commit(&self, repository: i64, sha: &str) -> Result<()> {
+        let numbers = self.pull_requests_at(&self.connect(repository).await?, sha).await?;
+        let mut jobs: Vec<Job> =
+            numbers.into_iter().map(|number| Job::PullRequest { repository, number }).collect();
+        if !self.store.queued_pull_requests(repository, sha).await?.is_empty() {
+            jobs.push(Job::Check { repository, sha: sha.into() });
+        }
+        self.enqueue(jobs).await
+    }
+
+    /// The open pull requests that GitHub or our own records have at this head.
+    async fn pull_requests_at(
+        &self,
+        connection: &Connection<'_>,
+        sha: &str,
+    ) -> Result<BTreeSet<i64>> {
+        let known =
+            self.store.open_pull_requests(connection.repository.id, Some(sha), None).await?;
+        let listed = connection.repo.pulls_with_commit(sha).await?;
+        let listed = listed.iter().filter(|pull| pull.is_open() && pull.head.sha == sha);
+        Ok(listed.map(|pull| pull.number).chain(known).collect())
+    }
+
+    /// A check belongs to a commit, so it shows the worst of all that have it as their head.
+    pub(super) async fn publish_check(&self, repository_id: i64, sha: &str) -> Result<()> {
+        let mut connection = self.connect(repository_id).await?;
+        let numbers = self.pull_requests_at(&connection, sha).await?;
+        let queued = self.store.queued_pull_requests(repository_id, sha).await?;
+        if let Some(number) = queued.first() {
+            self.refresh_policy(&mut connection).await?;
+            self.refresh_pull_request(&connection, *number).await?;
+            self.refresh_runs(&connection, sha).await?;
+        } else if numbers.is_empty() {
+            return Ok(());
+        }
+        for number in &numbers {
+            self.catch_up_with(&mut connection, *number, sha).await?;
+        }
+        // Asked before the verdict is made, so that little time passes between it and the write.
+        let own = connection.repo.own_check(sha).await?;
+        let repository = &self.store.repository(repository_id).await?;
+        let mut standings = Vec::from_iter(self.queue_standing(repository, sha).await?);
+        for number in numbers {
+            let is_current = |standing: &Standing| {
+                let pull = standing.pull_request.as_ref().filter(|pull| pull.synced_at.is_some());
+                standing.sha == sha
+                    && pull.is_some_and(|pull| pull.facts.state == PullRequestState::Open)
+            };
+            standings.extend(self.standing(repository, number).await?.filter(is_current));
+        }
+        let Some(worst) = standings.iter().max_by_key(|it| (it.verdict.outcome, it.verdict.risk))
+        else {
+            return Ok(());
+        };
+        let (check, url) =
+            self.report(repository, worst, |it| (check::check(it), it.url.to_owned())).await?;
+        let annotations = check.annotations.iter().map(|it| serde_json::json!(it)).collect();
+        let (conclusion, title, summary) = (check.conclusion, &check.title, &check.summary);
+        let content = CheckContent { conclusion, title, summary, url: &url, annotations };
+        Ok(connection.repo.settle_check(sha, own, &content).await?)
+    }
+
+    /// Reads a pull request that shares the head, if its own job has yet to.
+    async fn catch_up_with(
+        &self,
+        connection: &mut Connection<'_>,
+        number: i64,
+        sha: &str,
+    ) -> Result<()> {
+        let known = self.store.pull_request(connection.repository.id, number).await?;
+        let is_read = |pull: PullRequest| {
+            pull.synced_at.is_some()
+                && pull.facts.head_sha == sha
+                && pull.facts.state == PullRequestState::Open
+        };
+        if known.is_some_and(is_read) {
+            return Ok(());
+        }
+        self.refresh_policy(connection).await?;
+        match self.refresh_pull_request(connection, number).await {
+            // An upload has named a pull request that does not exist.
+            Err(error) if error.is_refusal() => Ok(()),
+            outcome => outcome.map(drop),
+        }
+    }
+
+    /// Gathers what the comment and the check say beside the verdict, and renders it.
+    pub async fn report<T>(
+        &self,
+        repository: &Repository,
+        standing: &Standing,
+        render: impl FnOnce(&Report) -> T,
+    ) -> Result<T> {
+        let (mut earlier, mut base_changed) = (None, Vec::new());
+        let mut url =
+            standing.plans.first().map(|it| self.plan_url(it.plan.id)).unwrap_or_default();
+        if let Some(pull) = &standing.pull_request {
+            url = self.pull_request_url(&repository.name, pull.number);
+            if pull.facts.head_sha == standing.sha {
+                earlier = self.previous_push(pull).await?;
+                base_changed = self.base_changed(pull, standing).await?;
+            }
+        }
+        let earlier_plans = earlier.as_ref().map(|(sha, plans)| (sha, Reviewed::planned(plans)));
+        let contexts = standing.plans.iter().map(|it| &it.plan.context);
+        let directories: BTreeMap<String, String> =
+            contexts.filter_map(|it| Some((it.workspace.clone(), it.directory.clone()?))).collect();
+        Ok(render(&Report {
+            verdict: &standing.verdict,
+            plans: &Reviewed::planned(&standing.plans),
+            sha: &standing.sha,
+            url: &url,
+            previous: earlier_plans.as_ref().map(|(sha, plans)| Push { sha, plans }),
+            base_changed: &base_changed,
+            directories: &directories,
+        }))
+    }
+
+    /// The last earlier head that has plans.
+    pub async fn previous_push(
+        &self,
+        pull: &PullRequest,
+    ) -> Result<Option<(String, Vec<Reviewed>)>> {
+        let pushes = self.store.planned_pushes(pull.repository_id, pull.number).await?;
+        let Some(sha) = pushes.into_iter().find(|sha| *sha != pull.facts.head_sha) else {
+            return Ok(None);
+        };
+        let plans = self.counted_plans(pull.repository_id, &sha, Some(pull.number), None).await?;
+        Ok(Some((sha, plans)))
+    }
+
+    /// The workspaces whose files the base branch has changed since their last plan.
+    pub async fn base_changed(
+        &self,
+        pull: &PullRequest,
+        standing: &Standing,
+    ) -> Result<Vec<String>> {
+        let (Ok(policy), Some(since)) =
+            (&standing.policy, standing.plans.iter().map(|it| it.plan.received_at).min())
+        else {
+            return Ok(Vec::new());
+        };
+        let mut changed = BTreeSet::new();
+        for (at, paths) in
+            self.store.branch_changes(pull.repository_id, &pull.facts.base_ref, since).await?
+        {
+            let mapped = policy.workspaces_of(&paths);
+            for plans in
+                standing.plans.chunk_by(|a, b| a.plan.context.workspace == b.plan.context.workspace)
+            {
+                let context = &plans[0].plan.context;
+                let folder = context
+                    .directory
+                    .as_deref()
+                    .filter(|folder| *folder != ".")
+                    .unwrap_or_default();
+                let is_own = |path: &String| {
+                    policy.is_unmapped_terraform(path)
+                        && std::path::Path::new(path).starts_with(folder)
+                };
+                let is_reached = mapped.contains(&context.workspace) || paths.iter().any(is_own);
+                if is_reached && plans.iter().all(|it| it.plan.received_at < at) {
+                    changed.insert(context.workspace.clone());
+                }
+            }
+        }
+        Ok(changed.into_iter().collect())
+    }
+}

@@ -1,0 +1,132 @@
+//! Running jobs, and deciding when a failed one is tried again.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use futures_util::FutureExt;
+use tokio::task::JoinSet;
+use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::{App, Error, Job, Result};
+use crate::github;
+use crate::store::{Claim, NewJob};
+
+/// Each holds one connection for its lock and takes another for its queries.
+const AT_ONCE: usize = 4;
+const POLL: Duration = Duration::from_millis(200);
+const SWEEP_EVERY: Duration = Duration::from_secs(300);
+const LONGEST_RUN: Duration = Duration::from_secs(900);
+const LONGEST_WAIT: Duration = Duration::from_secs(300);
+/// About a day.
+const MOST_ATTEMPTS: i32 = 300;
+/// About two minutes, for an answer that is unlikely to change by itself.
+const MOST_ATTEMPTS_WHEN_REFUSED: i32 = 8;
+
+impl App {
+    /// Ends after `stop`, once the running jobs have.
+    pub async fn work(self: Arc<Self>, stop: CancellationToken) {
+        let mut running = JoinSet::new();
+        let mut sweeps = interval(SWEEP_EVERY);
+        sweeps.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        while !stop.is_cancelled() {
+            let mut pause = POLL;
+            while running.len() < AT_ONCE {
+                match self.store.claim_job().await {
+                    Ok(Some(claim)) => drop(running.spawn(self.clone().settle(claim))),
+                    Ok(None) => break,
+                    Err(error) => {
+                        tracing::warn!(%error, "cannot look for jobs");
+                        pause *= 5;
+                        break;
+                    }
+                }
+            }
+            tokio::select! {
+                () = stop.cancelled() => {}
+                () = sleep(pause) => {}
+                () = self.jobs_added.notified() => {}
+                Some(_) = running.join_next() => {}
+                _ = sweeps.tick() => {
+                    self.upload_rate.retain_recent();
+                    self.enqueue([Job::Sweep]).await.ok();
+                }
+            }
+        }
+        running.join_all().await;
+    }
+
+    async fn settle(self: Arc<Self>, claim: Claim) {
+        // A newer release may have written it, and will run it.
+        let job = match serde_json::from_str::<Job>(&claim.job) {
+            Ok(job) => job,
+            Err(_) => {
+                return drop(claim.fail("this release has no such job", Some(LONGEST_WAIT)).await);
+            }
+        };
+        let outcome = self.attempt(&job).await;
+        let kind: &str = (&job).into();
+        let label = if outcome.is_ok() { "done" } else { "failed" };
+        metrics::counter!("plancause_jobs_total", "kind" => kind, "outcome" => label).increment(1);
+        let attempts = claim.attempts;
+        let settled = match outcome {
+            // A write of an earlier attempt may still be on its way, so look once more after it.
+            Ok(()) if attempts > 1 && job.publishes() => {
+                claim.finish(&[self.second_look(&job)]).await
+            }
+            Ok(()) => claim.finish(&[]).await,
+            Err(error) => {
+                let retry_in = retry_in(&error, attempts);
+                tracing::warn!(job = job.describe(), attempts, ?retry_in, %error, "a job failed");
+                self.heed(&job, &error).await.ok();
+                claim.fail(&error.to_string(), retry_in).await
+            }
+        };
+        if let Err(error) = settled {
+            // The lock is lost, so another run may have overlapped this one and ended first.
+            tracing::warn!(job = job.describe(), %error, "cannot settle a job");
+            while self.store.enqueue(&[job.row()]).await.is_err() {
+                sleep(POLL * 5).await;
+            }
+        }
+    }
+
+    async fn attempt(&self, job: &Job) -> Result<()> {
+        let run = AssertUnwindSafe(self.run(job)).catch_unwind();
+        let ended = timeout(LONGEST_RUN, run).await.context("the job took too long")?;
+        ended.map_err(|_| anyhow!("the job panicked"))?
+    }
+
+    fn second_look(&self, job: &Job) -> NewJob {
+        NewJob { delay: self.settings.github_timeout() + Duration::from_secs(1), ..job.row() }
+    }
+
+    /// Acts on what the error says of the whole repository.
+    async fn heed(&self, job: &Job, error: &Error) -> Result<()> {
+        let (Some(repository), Error::GitHub(error)) = (job.repository(), error) else {
+            return Ok(());
+        };
+        if let github::Error::RateLimited(wait) = error {
+            self.store.pause_installation_of(repository, *wait).await?;
+        } else if error.status().is_some_and(|status| status.is_redirection()) {
+            self.follow_rename(repository).await?;
+        }
+        Ok(())
+    }
+}
+
+/// `None` leaves it to the operator.
+fn retry_in(error: &Error, attempts: i32) -> Option<Duration> {
+    let backoff = LONGEST_WAIT.min(Duration::from_secs(1 << (attempts - 1).clamp(0, 16)));
+    let (wait, most) = match error {
+        _ if error.is_refusal() => return None,
+        Error::GitHub(github::Error::RateLimited(wait)) => (backoff.max(*wait), MOST_ATTEMPTS),
+        Error::GitHub(error) if error.status().is_some_and(|status| !status.is_server_error()) => {
+            (backoff, MOST_ATTEMPTS_WHEN_REFUSED)
+        }
+        _ => (backoff, MOST_ATTEMPTS),
+    };
+    (attempts < most).then_some(wait)
+}

@@ -1,0 +1,41 @@
+//! The audit log. A trigger refuses every change to it but an insert.
+
+use sqlx::PgExecutor;
+
+use super::Result;
+
+#[derive(Debug, Default)]
+pub(super) struct Entry<'a> {
+    pub repository_id: Option<i64>,
+    pub pull_request: Option<i64>,
+    pub sha: Option<&'a str>,
+    pub actor: &'a str,
+    pub github_user_id: Option<i64>,
+    pub action: &'a str,
+    pub subject: &'a str,
+    pub workspaces: &'a [String],
+    pub reason: &'a str,
+}
+
+impl Entry<'_> {
+    /// Call it inside the transaction of the step that it records.
+    pub async fn append(&self, transaction: impl PgExecutor<'_>) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO audit_log (repository_id, pull_request, sha, actor, github_user_id,
+                                    action, subject, workspaces, reason)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+        )
+        .bind(self.repository_id)
+        .bind(self.pull_request)
+        .bind(self.sha)
+        .bind(self.actor)
+        .bind(self.github_user_id)
+        .bind(self.action)
+        .bind(self.subject)
+        .bind(self.workspaces)
+        .bind(self.reason)
+        .execute(transaction)
+        .await?;
+        Ok(())
+    }
+}

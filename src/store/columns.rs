@@ -1,0 +1,59 @@
+//! How our own types sit in columns.
+
+use serde::de::value::{Error as NameError, StrDeserializer};
+use serde::{Deserialize, Serialize};
+use sqlx::encode::IsNull;
+use sqlx::error::BoxDynError;
+use sqlx::postgres::{PgArgumentBuffer, PgTypeInfo, PgValueRef};
+use sqlx::{Decode, Encode, Postgres, Type};
+
+use crate::plan::Action;
+use crate::review::{Risk, Status};
+
+/// Postgres refuses NUL in text, and a plan may hold one.
+pub(super) fn storable(text: &str) -> String {
+    text.replace('\0', "\\u0000")
+}
+
+/// The name that an enum's variant has in JSON.
+pub(super) fn name_of(variant: impl Serialize) -> String {
+    match serde_json::to_value(variant) {
+        Ok(serde_json::Value::String(name)) => name,
+        _ => unreachable!("only variants without fields are stored by name"),
+    }
+}
+
+macro_rules! stored_by_name {
+    ($($type:ty => $column:expr),* $(,)?) => {$(
+        impl Type<Postgres> for $type {
+            fn type_info() -> PgTypeInfo {
+                $column
+            }
+        }
+
+        impl Encode<'_, Postgres> for $type {
+            fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
+                <String as Encode<Postgres>>::encode(name_of(self), buffer)
+            }
+        }
+
+        impl Decode<'_, Postgres> for $type {
+            fn decode(value: PgValueRef<'_>) -> Result<Self, BoxDynError> {
+                Ok(Self::deserialize(StrDeserializer::<NameError>::new(value.as_str()?))?)
+            }
+        }
+    )*};
+}
+
+fn text() -> PgTypeInfo {
+    <str as Type<Postgres>>::type_info()
+}
+
+stored_by_name! {
+    Risk => PgTypeInfo::with_name("risk"),
+    Status => text(),
+    Action => text(),
+    super::Origin => text(),
+    super::PullRequestState => text(),
+    super::RunsState => text(),
+}

@@ -1,0 +1,102 @@
+//! The compressed parts of a stored plan: its review, its changes, and the plan itself.
+
+use std::collections::VecDeque;
+use std::io;
+use std::sync::{Arc, Mutex};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use uuid::Uuid;
+
+use super::{Result, Store};
+use crate::plan::Change;
+use crate::review::Review;
+
+pub(super) const COMPRESSION: i32 = 1;
+
+/// Gives the size before compression too.
+pub(super) fn compress(value: &impl Serialize) -> io::Result<(Vec<u8>, usize)> {
+    let json = serde_json::to_vec(value)?;
+    Ok((zstd::bulk::compress(&json, COMPRESSION)?, json.len()))
+}
+
+async fn decompress<T: DeserializeOwned + Send + 'static>(document: Vec<u8>) -> Result<(T, usize)> {
+    let unpack = move || {
+        let json = zstd::decode_all(&document[..])?;
+        io::Result::Ok((serde_json::from_slice(&json)?, json.len()))
+    };
+    let unpacked = tokio::task::spawn_blocking(unpack).await.map_err(io::Error::other);
+    unpacked.flatten().map_err(|error| sqlx::Error::Decode(error.into()))
+}
+
+/// The large reviews that were last used. Each verdict needs its reviews whole, and one of
+/// 50,000 replacements takes longer to unpack than a page may. A stored review never changes.
+#[derive(Default)]
+pub(super) struct ReviewCache(Mutex<VecDeque<(Uuid, Arc<Review>, usize)>>);
+
+impl ReviewCache {
+    const SMALLEST: usize = 64 << 10;
+    const CAPACITY: usize = 96 << 20;
+
+    fn get(&self, id: Uuid) -> Option<Arc<Review>> {
+        let mut entries = self.0.lock().expect("no holder panics");
+        let place = entries.iter().position(|entry| entry.0 == id)?;
+        let entry = entries.remove(place)?;
+        let review = entry.1.clone();
+        entries.push_back(entry);
+        Some(review)
+    }
+
+    pub fn keep(&self, id: Uuid, review: &Arc<Review>, size: usize) {
+        if size < Self::SMALLEST {
+            return;
+        }
+        let mut entries = self.0.lock().expect("no holder panics");
+        entries.retain(|entry| entry.0 != id);
+        entries.push_back((id, review.clone(), size));
+        let mut total: usize = entries.iter().map(|entry| entry.2).sum();
+        while total > Self::CAPACITY {
+            total -= entries.pop_front().map_or(0, |entry| entry.2);
+        }
+    }
+}
+
+impl Store {
+    pub async fn review(&self, plan_id: Uuid) -> Result<Arc<Review>> {
+        if let Some(review) = self.reviews.get(plan_id) {
+            return Ok(review);
+        }
+        let document = sqlx::query_scalar("SELECT review FROM plan_documents WHERE plan_id = $1")
+            .bind(plan_id)
+            .fetch_one(&self.pool)
+            .await?;
+        let (review, size) = decompress(document).await?;
+        self.reviews.keep(plan_id, &review, size);
+        Ok(review)
+    }
+
+    /// One change with its values, by its position in `changes`.
+    pub async fn change(&self, plan_id: Uuid, position: i32) -> Result<Option<Change>> {
+        let batch: Option<(i32, Vec<u8>)> = sqlx::query_as(
+            "SELECT first_position, changes FROM change_batches
+             WHERE plan_id = $1 AND first_position <= $2 ORDER BY first_position DESC LIMIT 1",
+        )
+        .bind(plan_id)
+        .bind(position)
+        .fetch_optional(&self.pool)
+        .await?;
+        let Some((first, document)) = batch else { return Ok(None) };
+        let (changes, _): (Vec<Change>, _) = decompress(document).await?;
+        Ok(changes.into_iter().nth((position - first) as usize))
+    }
+
+    /// The redacted plan, as `plan::read` takes it.
+    pub async fn redacted_plan(&self, plan_id: Uuid) -> Result<Vec<u8>> {
+        let document: Vec<u8> =
+            sqlx::query_scalar("SELECT plan FROM plan_documents WHERE plan_id = $1")
+                .bind(plan_id)
+                .fetch_one(&self.pool)
+                .await?;
+        Ok(zstd::decode_all(&document[..])?)
+    }
+}

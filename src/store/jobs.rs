@@ -1,0 +1,177 @@
+//! The job queue.
+//!
+//! Adding a job only appends a row, so uploads never wait for each other or for a running job.
+//! A worker takes an advisory lock on the job's text and does all its rows in one run. The lock
+//! goes with the connection, so a killed replica's work is free for the others at once.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use sqlx::{PgConnection, PgPool, PgTransaction};
+
+use super::columns::storable;
+use super::{Result, Store};
+
+#[derive(Debug, Clone)]
+pub struct NewJob {
+    /// JSON. Jobs with equal text never run at the same time.
+    pub job: String,
+    pub repository_id: Option<i64>,
+    pub delay: Duration,
+}
+
+/// A job whose last attempt failed.
+#[derive(Debug, Clone, sqlx::FromRow)]
+pub struct FailedJob {
+    pub id: i64,
+    pub job: String,
+    pub repository: Option<String>,
+    pub attempts: i32,
+    pub last_error: String,
+    /// The next attempt, unless `failed_at` is set.
+    pub run_at: DateTime<Utc>,
+    /// When it was given up.
+    pub failed_at: Option<DateTime<Utc>>,
+}
+
+/// The sole right to run a job, until it is settled or dropped.
+pub struct Claim {
+    pub job: String,
+    /// This one included.
+    pub attempts: i32,
+    rows: Vec<i64>,
+    lock: PgTransaction<'static>,
+}
+
+pub(super) async fn insert(connection: &mut PgConnection, jobs: &[NewJob]) -> Result<()> {
+    if jobs.is_empty() {
+        return Ok(());
+    }
+    sqlx::query(
+        "INSERT INTO jobs (job, repository_id, run_at)
+         SELECT job, repository_id, now() + make_interval(secs => delay)
+         FROM unnest($1::text[], $2::bigint[], $3::float8[]) AS new (job, repository_id, delay)",
+    )
+    .bind(jobs.iter().map(|new| new.job.as_str()).collect::<Vec<_>>())
+    .bind(jobs.iter().map(|new| new.repository_id).collect::<Vec<_>>())
+    .bind(jobs.iter().map(|new| new.delay.as_secs_f64()).collect::<Vec<_>>())
+    .execute(connection)
+    .await?;
+    Ok(())
+}
+
+impl Store {
+    pub async fn enqueue(&self, jobs: &[NewJob]) -> Result<()> {
+        insert(&mut *self.pool.acquire().await?, jobs).await
+    }
+
+    /// The job that has waited longest among those that nobody runs.
+    pub async fn claim_job(&self) -> Result<Option<Claim>> {
+        let mut lock = self.pool.begin().await?;
+        let job: Option<String> = sqlx::query_scalar(
+            "SELECT job FROM (
+                 SELECT job FROM jobs j LEFT JOIN repositories r ON r.id = j.repository_id
+                 WHERE failed_at IS NULL AND run_at <= now() AND coalesce(paused_until <= now(), true)
+                 GROUP BY job ORDER BY min(run_at) LIMIT 256) due
+             WHERE pg_try_advisory_xact_lock(hashtextextended(job, 0)) LIMIT 1",
+        )
+        .fetch_optional(&mut *lock)
+        .await?;
+        let Some(job) = job else { return Ok(None) };
+        let taken = count_attempt(&self.pool, &job).await?;
+        let Some(attempts) = taken.iter().map(|row| row.1).max() else { return Ok(None) };
+        Ok(Some(Claim { job, attempts, rows: taken.iter().map(|row| row.0).collect(), lock }))
+    }
+
+    /// Holds the jobs of every repository that shares this one's installation.
+    pub async fn pause_installation_of(&self, repository_id: i64, wait: Duration) -> Result<()> {
+        sqlx::query(
+            "UPDATE repositories SET paused_until = now() + make_interval(secs => $2)
+             WHERE id = $1
+                OR installation_id = (SELECT installation_id FROM repositories WHERE id = $1)",
+        )
+        .bind(repository_id)
+        .bind(wait.as_secs_f64())
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// Newest first.
+    pub async fn failed_jobs(&self) -> Result<Vec<FailedJob>> {
+        sqlx::query_as(
+            "SELECT j.*, r.name AS repository
+             FROM jobs j LEFT JOIN repositories r ON r.id = j.repository_id
+             WHERE last_error IS NOT NULL ORDER BY j.id DESC LIMIT 200",
+        )
+        .fetch_all(&self.pool)
+        .await
+    }
+
+    /// Makes a failed job due now. False when there is none with this id.
+    pub async fn retry_job(&self, id: i64) -> Result<bool> {
+        let updated = sqlx::query(
+            "UPDATE jobs SET failed_at = NULL, run_at = now(), attempts = 1
+             WHERE id = $1 AND last_error IS NOT NULL",
+        )
+        .bind(id)
+        .execute(&self.pool)
+        .await?;
+        Ok(updated.rows_affected() > 0)
+    }
+
+    /// How many jobs wait, and how many were given up.
+    pub async fn job_counts(&self) -> Result<(i64, i64)> {
+        sqlx::query_as(
+            "SELECT count(DISTINCT job) FILTER (WHERE failed_at IS NULL), count(failed_at) FROM jobs",
+        )
+        .fetch_one(&self.pool)
+        .await
+    }
+}
+
+/// Takes the job's rows, but for those meant for later. This commits apart from the lock, so that
+/// an attempt that kills the process is counted too. It finds nothing if another worker has just
+/// settled the job.
+async fn count_attempt(pool: &PgPool, job: &str) -> Result<Vec<(i64, i32)>> {
+    sqlx::query_as(
+        "UPDATE jobs SET attempts = CASE WHEN failed_at IS NULL THEN attempts + 1 ELSE 1 END
+         WHERE job = $1 AND (attempts > 0 OR run_at <= now() + interval '1 second')
+           AND EXISTS (SELECT FROM jobs WHERE job = $1 AND run_at <= now() AND failed_at IS NULL)
+         RETURNING id, attempts",
+    )
+    .bind(job)
+    .fetch_all(pool)
+    .await
+}
+
+impl Claim {
+    /// Ends the job and adds those that follow from it.
+    pub async fn finish(mut self, next: &[NewJob]) -> Result<()> {
+        sqlx::query("DELETE FROM jobs WHERE id = ANY($1)")
+            .bind(&self.rows)
+            .execute(&mut *self.lock)
+            .await?;
+        insert(&mut self.lock, next).await?;
+        self.lock.commit().await
+    }
+
+    /// Keeps one row with the error, to be tried after `retry_in` or only when somebody asks.
+    pub async fn fail(mut self, error: &str, retry_in: Option<Duration>) -> Result<()> {
+        sqlx::query(
+            "WITH merged AS (DELETE FROM jobs WHERE id = ANY($1) AND id <> $2)
+             UPDATE jobs SET attempts = $3, last_error = $4,
+                 run_at = now() + make_interval(secs => coalesce($5, 0)),
+                 failed_at = CASE WHEN $5 IS NULL THEN now() END
+             WHERE id = $2",
+        )
+        .bind(&self.rows)
+        .bind(self.rows.iter().min())
+        .bind(self.attempts)
+        .bind(storable(error))
+        .bind(retry_in.map(|wait| wait.as_secs_f64()))
+        .execute(&mut *self.lock)
+        .await?;
+        self.lock.commit().await
+    }
+}

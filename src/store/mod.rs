@@ -1,0 +1,64 @@
+//! Everything that is kept, in Postgres. SQL is checked at run time, so building needs no database.
+
+mod approvals;
+mod audit;
+mod columns;
+mod commits;
+mod documents;
+mod github_app;
+mod jobs;
+mod new_plan;
+mod plans;
+mod private;
+mod pull_requests;
+mod repositories;
+mod sweep;
+mod tokens;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{ConnectOptions, PgPool};
+
+pub use approvals::{Approval, Comment, Ruled, Scope, Signature, Step, WaiverRow};
+pub use commits::{FetchedRun, MergeGroup, RunsState};
+pub use jobs::{Claim, FailedJob, NewJob};
+pub use new_plan::{NewPlan, Origin, PlanContext};
+pub use plans::StoredPlan;
+pub use private::PrivateDatabase;
+pub use pull_requests::{PullRequest, PullRequestFacts, PullRequestState};
+pub use repositories::{Installed, Repository};
+pub use tokens::Token;
+
+pub type Result<T> = std::result::Result<T, sqlx::Error>;
+
+#[derive(Clone)]
+pub struct Store {
+    pool: PgPool,
+    reviews: Arc<documents::ReviewCache>,
+}
+
+impl Store {
+    /// Connects, and brings the schema up to date.
+    pub async fn open(options: PgConnectOptions, connections: u32) -> anyhow::Result<Self> {
+        let pool = PgPoolOptions::new()
+            .max_connections(connections)
+            .acquire_timeout(Duration::from_secs(15))
+            .connect_with(options.application_name("plancause").disable_statement_logging())
+            .await
+            .context("cannot connect to Postgres")?;
+        sqlx::migrate!().run(&pool).await.context("cannot bring the database up to date")?;
+        Ok(Self { pool, reviews: Arc::default() })
+    }
+
+    /// The database's clock, which every replica shares.
+    pub async fn now(&self) -> Result<chrono::DateTime<chrono::Utc>> {
+        sqlx::query_scalar("SELECT now()").fetch_one(&self.pool).await
+    }
+
+    pub async fn close(&self) {
+        self.pool.close().await;
+    }
+}

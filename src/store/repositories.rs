@@ -1,0 +1,135 @@
+//! Repositories, which keep their row through renames and transfers.
+
+use chrono::{DateTime, Utc};
+
+use super::{Result, Store};
+
+#[derive(Debug, Clone, sqlx::FromRow)]
+pub struct Repository {
+    pub id: i64,
+    /// `OWNER/NAME`.
+    pub name: String,
+    pub github_id: Option<i64>,
+    /// Present while the App is installed on it.
+    pub installation_id: Option<i64>,
+    pub private: bool,
+    pub default_branch: Option<String>,
+    /// The policy file on the default branch, if there is one.
+    pub policy: Option<Vec<u8>>,
+    /// Why that file could not be read.
+    pub policy_error: Option<String>,
+    pub policy_read_at: Option<DateTime<Utc>>,
+}
+
+/// A repository as GitHub has just described it to an installation.
+#[derive(Debug)]
+pub struct Installed<'a> {
+    pub github_id: i64,
+    pub installation_id: i64,
+    pub name: &'a str,
+    pub private: bool,
+    pub default_branch: &'a str,
+}
+
+impl Store {
+    pub async fn repository(&self, id: i64) -> Result<Repository> {
+        sqlx::query_as("SELECT * FROM repositories WHERE id = $1")
+            .bind(id)
+            .fetch_one(&self.pool)
+            .await
+    }
+
+    pub async fn repository_named(&self, name: &str) -> Result<Option<Repository>> {
+        sqlx::query_as("SELECT * FROM repositories WHERE lower(name) = lower($1)")
+            .bind(super::columns::storable(name))
+            .fetch_optional(&self.pool)
+            .await
+    }
+
+    pub async fn repository_on_github(&self, github_id: i64) -> Result<Option<Repository>> {
+        sqlx::query_as("SELECT * FROM repositories WHERE github_id = $1")
+            .bind(github_id)
+            .fetch_optional(&self.pool)
+            .await
+    }
+
+    pub async fn ensure_repository(&self, name: &str) -> Result<Repository> {
+        sqlx::query_as(
+            "INSERT INTO repositories (name) VALUES ($1)
+             ON CONFLICT (lower(name)) DO UPDATE SET name = repositories.name RETURNING *",
+        )
+        .bind(name)
+        .fetch_one(&self.pool)
+        .await
+    }
+
+    /// Binds the name to GitHub's id. Another repository that had the name loses it, and its
+    /// tokens, plans and approvals stay with it.
+    pub async fn record_installed(&self, found: &Installed<'_>) -> Result<Repository> {
+        let mut transaction = self.pool.begin().await?;
+        sqlx::query("SELECT pg_advisory_xact_lock(1, 1)").execute(&mut *transaction).await?;
+        sqlx::query(
+            "UPDATE repositories SET name = name || '~' || id, installation_id = NULL
+             WHERE lower(name) = lower($2) AND github_id IS DISTINCT FROM $1
+               AND (github_id IS NOT NULL OR EXISTS (SELECT FROM repositories WHERE github_id = $1))",
+        )
+        .bind(found.github_id)
+        .bind(found.name)
+        .execute(&mut *transaction)
+        .await?;
+        sqlx::query("UPDATE repositories SET name = $2 WHERE github_id = $1 AND name <> $2")
+            .bind(found.github_id)
+            .bind(found.name)
+            .execute(&mut *transaction)
+            .await?;
+        let repository = sqlx::query_as(
+            "INSERT INTO repositories (github_id, name, installation_id, private, default_branch)
+             VALUES ($1, $2, $3, $4, $5)
+             ON CONFLICT (lower(name)) DO UPDATE
+             SET github_id = $1, name = $2, installation_id = $3, private = $4, default_branch = $5
+             RETURNING *",
+        )
+        .bind(found.github_id)
+        .bind(found.name)
+        .bind(found.installation_id)
+        .bind(found.private)
+        .bind(found.default_branch)
+        .fetch_one(&mut *transaction)
+        .await?;
+        transaction.commit().await?;
+        Ok(repository)
+    }
+
+    /// Takes the installation off every repository but those with these GitHub ids.
+    pub async fn uninstall_except(&self, installation_id: i64, kept: &[i64]) -> Result<()> {
+        sqlx::query(
+            "UPDATE repositories SET installation_id = NULL
+             WHERE installation_id = $1 AND github_id <> ALL($2)",
+        )
+        .bind(installation_id)
+        .bind(kept)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// Keeps the policy as it was at `read_at`, unless a later reading is already kept.
+    pub async fn record_policy(
+        &self,
+        repository_id: i64,
+        policy: std::result::Result<Option<&[u8]>, &str>,
+        read_at: DateTime<Utc>,
+    ) -> Result<()> {
+        sqlx::query(
+            "UPDATE repositories SET policy = $2, policy_error = $3, policy_read_at = $4
+             WHERE id = $1 AND (policy_read_at IS NULL OR policy_read_at <= $4)",
+        )
+        .bind(repository_id)
+        .bind(policy.ok().flatten())
+        .bind(policy.err())
+        .bind(read_at)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+}

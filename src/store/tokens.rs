@@ -1,0 +1,100 @@
+//! Upload tokens, kept as hashes.
+
+use chrono::{DateTime, Utc};
+
+use super::audit::Entry;
+use super::{Repository, Result, Store};
+
+#[derive(Debug, Clone, sqlx::FromRow)]
+pub struct Token {
+    pub id: i64,
+    pub name: String,
+    pub created_by: String,
+    pub created_at: DateTime<Utc>,
+    /// Right to the minute.
+    pub last_used_at: Option<DateTime<Utc>>,
+    pub revoked_at: Option<DateTime<Utc>>,
+}
+
+#[derive(sqlx::FromRow)]
+struct Holder {
+    token_id: i64,
+    #[sqlx(flatten)]
+    repository: Repository,
+}
+
+impl Store {
+    pub async fn insert_token(
+        &self,
+        repository_id: i64,
+        hash: &[u8],
+        name: &str,
+        actor: &str,
+    ) -> Result<()> {
+        let mut transaction = self.pool.begin().await?;
+        let id = sqlx::query_scalar(
+            "INSERT INTO tokens (repository_id, hash, name, created_by)
+             VALUES ($1, $2, $3, $4) RETURNING id",
+        )
+        .bind(repository_id)
+        .bind(hash)
+        .bind(name)
+        .bind(actor)
+        .fetch_one(&mut *transaction)
+        .await?;
+        log(&mut transaction, repository_id, actor, "create token", id, name).await?;
+        transaction.commit().await
+    }
+
+    /// The id and the repository of the token with this hash, unless it is revoked.
+    pub async fn use_token(&self, hash: &[u8]) -> Result<Option<(i64, Repository)>> {
+        let holder: Option<Holder> = sqlx::query_as(
+            "WITH used AS (
+                 UPDATE tokens SET last_used_at = now() WHERE hash = $1 AND revoked_at IS NULL
+                 AND (last_used_at IS NULL OR last_used_at < now() - interval '1 minute'))
+             SELECT t.id AS token_id, r.* FROM tokens t JOIN repositories r ON r.id = t.repository_id
+             WHERE t.hash = $1 AND t.revoked_at IS NULL",
+        )
+        .bind(hash)
+        .fetch_optional(&self.pool)
+        .await?;
+        Ok(holder.map(|holder| (holder.token_id, holder.repository)))
+    }
+
+    /// Newest first.
+    pub async fn tokens(&self, repository_id: i64) -> Result<Vec<Token>> {
+        sqlx::query_as("SELECT * FROM tokens WHERE repository_id = $1 ORDER BY id DESC")
+            .bind(repository_id)
+            .fetch_all(&self.pool)
+            .await
+    }
+
+    /// False when the repository has no such token in use.
+    pub async fn revoke_token(&self, repository_id: i64, id: i64, actor: &str) -> Result<bool> {
+        let mut transaction = self.pool.begin().await?;
+        let name: Option<String> = sqlx::query_scalar(
+            "UPDATE tokens SET revoked_at = now()
+             WHERE repository_id = $1 AND id = $2 AND revoked_at IS NULL RETURNING name",
+        )
+        .bind(repository_id)
+        .bind(id)
+        .fetch_optional(&mut *transaction)
+        .await?;
+        let Some(name) = name else { return Ok(false) };
+        log(&mut transaction, repository_id, actor, "revoke token", id, &name).await?;
+        transaction.commit().await?;
+        Ok(true)
+    }
+}
+
+async fn log(
+    transaction: &mut sqlx::PgConnection,
+    repository_id: i64,
+    actor: &str,
+    action: &str,
+    id: i64,
+    name: &str,
+) -> Result<()> {
+    let (repository_id, subject) = (Some(repository_id), &format!("{name} ({id})"));
+    Entry { repository_id, actor, action, subject, ..Entry::default() }.append(transaction).await
+}

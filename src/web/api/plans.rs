@@ -1,0 +1,97 @@
+//! Sending a plan, and reading its review.
+
+use std::sync::Arc;
+
+use axum::extract::rejection::PathRejection;
+use axum::extract::{Path, State};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::review::Review;
+use crate::service::{Error, Uploader};
+use crate::web::{AppState, Problem, UploadQuery, UploadRequest};
+
+#[derive(Serialize, ToSchema)]
+pub struct PlanReply {
+    id: Uuid,
+    /// The plan's page.
+    url: String,
+    #[schema(value_type = Review)]
+    review: Arc<Review>,
+}
+
+impl PlanReply {
+    /// A large review takes too long to write on an async thread.
+    async fn respond(self, status: StatusCode) -> Result<Response, Problem> {
+        let location = [(header::LOCATION, format!("/api/v1/plans/{}", self.id))];
+        let respond = move || (status, location, axum::Json(self)).into_response();
+        Ok(tokio::task::spawn_blocking(respond).await.map_err(Error::from)?)
+    }
+}
+
+/// Each part may be compressed.
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it only describes the body")]
+struct UploadForm {
+    /// Plan JSON, or what `plancause redact` prints.
+    #[schema(format = Binary)]
+    plan: Option<String>,
+    /// The saved plan, which holds the configuration's source.
+    #[schema(format = Binary)]
+    source: Option<String>,
+    /// The `-json` log of the run.
+    #[schema(format = Binary)]
+    log: Option<String>,
+}
+
+/// Review a plan and keep it
+///
+/// The body is plan JSON, what `plancause redact` prints, or the log of a failed run: plain, gzip
+/// or zstd. The answer comes once the review is committed, and sending the same again is safe.
+#[utoipa::path(
+    post, path = "/api/v1/plans", operation_id = "upload_plan", tag = "plans", security(("token" = [])),
+    params(UploadQuery),
+    request_body(content((Object = "application/json"), (UploadForm = "multipart/form-data"))),
+    responses(
+        (status = 201, description = "Reviewed and committed", body = PlanReply),
+        (status = 200, description = "A repeat of an earlier upload", body = PlanReply),
+        (status = "4XX", description = "Refused; 429 says when to try again", body = Problem, content_type = "application/problem+json"),
+        (status = 503, description = "Try again", body = Problem, content_type = "application/problem+json"),
+    ),
+)]
+pub async fn upload(
+    State(app): State<AppState>,
+    request: UploadRequest,
+) -> Result<Response, Problem> {
+    let ingested = app.ingest(request.upload).await?;
+    let status = if ingested.is_new { StatusCode::CREATED } else { StatusCode::OK };
+    PlanReply { id: ingested.id, url: app.plan_url(ingested.id), review: ingested.review }
+        .respond(status)
+        .await
+}
+
+/// Read a plan's review
+#[utoipa::path(
+    get, path = "/api/v1/plans/{id}", operation_id = "get_plan", tag = "plans", security(("token" = [])),
+    params(("id" = Uuid, Path)),
+    responses(
+        (status = 200, description = "The plan's review", body = PlanReply),
+        (status = "4XX", description = "Refused, or not a plan of this token's repository", body = Problem, content_type = "application/problem+json"),
+    ),
+)]
+pub async fn show(
+    State(app): State<AppState>,
+    uploader: Uploader,
+    id: Result<Path<Uuid>, PathRejection>,
+) -> Result<Response, Problem> {
+    let unknown = || Error::NotFound("this token's repository has no such plan".into());
+    let Path(id) = id.map_err(|_| unknown())?;
+    let plan = app.store.plan(id).await?;
+    plan.filter(|plan| plan.context.repository_id == uploader.repository.id).ok_or_else(unknown)?;
+    PlanReply { id, url: app.plan_url(id), review: app.store.review(id).await? }
+        .respond(StatusCode::OK)
+        .await
+}

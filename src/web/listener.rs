@@ -1,0 +1,72 @@
+//! Accepting connections, with the deadlines that `axum::serve` does not have.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use axum::Router;
+use hyper::server::conn::http1::Builder;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::io::AsyncReadExt;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use tower_http::timeout::RequestBodyTimeout;
+
+/// Serves until `stop`, and then until the open requests are answered.
+pub async fn listen(
+    listener: TcpListener,
+    router: Router,
+    patience: Duration,
+    stop: CancellationToken,
+) {
+    let connections = TaskTracker::new();
+    while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
+        match accepted {
+            Ok((stream, _)) => {
+                connections.spawn(converse(stream, router.clone(), patience, stop.clone()));
+            }
+            Err(error) => {
+                // Out of file descriptors, as a rule, which passes.
+                tracing::warn!(%error, "cannot accept a connection");
+                sleep(Duration::from_millis(200)).await;
+            }
+        }
+    }
+    drop(listener);
+    connections.close();
+    connections.wait().await;
+}
+
+async fn converse(
+    mut stream: TcpStream,
+    router: Router,
+    patience: Duration,
+    stop: CancellationToken,
+) {
+    stream.set_nodelay(true).ok();
+    let service = TowerToHyperService::new(RequestBodyTimeout::new(router, patience * 2));
+    let mut builder = Builder::new();
+    builder.timer(TokioTimer::new()).header_read_timeout(patience);
+    let ended = {
+        let mut connection = pin!(builder.serve_connection(TokioIo::new(&mut stream), service));
+        match stop.run_until_cancelled(&mut connection).await {
+            Some(ended) => ended,
+            None => {
+                connection.as_mut().graceful_shutdown();
+                connection.await
+            }
+        }
+    };
+    if ended.is_ok() {
+        stop.run_until_cancelled(timeout(patience, discard_input(stream))).await;
+    }
+}
+
+/// A client that is refused early is still sending. Closing now would reset the connection, and it
+/// would see a broken pipe in place of the reason.
+async fn discard_input(mut stream: TcpStream) {
+    let mut buffer = vec![0; 64 << 10];
+    while stream.read(&mut buffer).await.is_ok_and(|read| read > 0) {}
+}

@@ -1,0 +1,48 @@
+//! HTTP: the API, webhooks, health and pages.
+
+mod api;
+mod body;
+mod health;
+mod listener;
+mod observe;
+mod problem;
+mod upload;
+mod webhooks;
+
+use std::sync::Arc;
+
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::routing::get;
+use axum::{Json, Router, middleware};
+use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::set_header::SetResponseHeaderLayer;
+
+pub use body::read_body;
+pub use listener::listen;
+pub use problem::Problem;
+pub use upload::{UploadQuery, UploadRequest};
+
+use crate::service::App;
+
+pub type AppState = Arc<App>;
+
+pub fn router(app: AppState) -> Router {
+    let (api, document) = api::router().merge(health::router()).split_for_parts();
+    let default_header =
+        |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
+    Router::new()
+        .merge(api)
+        .route("/api/openapi.json", get(async move || Json(document)))
+        .merge(webhooks::router())
+        .method_not_allowed_fallback(async || {
+            Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this address takes another method")
+        })
+        .fallback(async || Problem::new(StatusCode::NOT_FOUND, "there is nothing at this address"))
+        .layer(CatchPanicLayer::custom(|_| {
+            axum::response::IntoResponse::into_response(Problem::internal())
+        }))
+        .layer(default_header(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        .layer(default_header(header::CACHE_CONTROL, "no-store"))
+        .layer(middleware::from_fn(observe::record))
+        .with_state(app)
+}

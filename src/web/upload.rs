@@ -1,0 +1,152 @@
+//! Extractors for the API: who is calling, and the plan that they send.
+
+use axum::body::Body;
+use axum::extract::{DefaultBodyLimit, FromRequest, FromRequestParts, Multipart, Query, Request};
+use axum::http::request::Parts;
+use axum::http::{HeaderName, StatusCode, header};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::{AppState, Problem, read_body};
+use crate::service::{self, Error, Upload, Uploader, names};
+use crate::store::PlanContext;
+
+const MOST_DECLARED: usize = 1000;
+
+impl FromRequestParts<AppState> for Uploader {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, app: &AppState) -> Result<Self, Problem> {
+        let credentials = header_text(parts, header::AUTHORIZATION).split_once(' ');
+        let bearer = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+        let missing =
+            || Error::Unauthorized("send the header `Authorization: Bearer TOKEN`".into());
+        Ok(app.authenticate(bearer.ok_or_else(missing)?.1.trim()).await?)
+    }
+}
+
+pub(super) fn header_text(parts: &Parts, name: impl TryInto<HeaderName>) -> &str {
+    let value = name.try_into().ok().and_then(|name| parts.headers.get(name));
+    value.and_then(|value| value.to_str().ok()).unwrap_or_default()
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct UploadQuery {
+    /// `OWNER/NAME`.
+    pub repo: String,
+    /// The commit that was planned: for a pull request, its head.
+    #[param(pattern = "^([0-9a-fA-F]{40}|[0-9a-fA-F]{64})$")]
+    pub sha: String,
+    /// The pull request's number.
+    #[param(minimum = 1)]
+    pub pr: Option<i64>,
+    /// `default` unless given.
+    pub workspace: Option<String>,
+    /// The root module's folder in the repository, for annotations.
+    pub dir: Option<String>,
+    /// Every workspace that the pipeline plans for this commit, with commas between them.
+    pub expect: Option<String>,
+    /// The pipeline's name. A plan gives way only to a later `run` or `attempt` of the same one.
+    pub workflow: Option<String>,
+    pub run: Option<i64>,
+    pub attempt: Option<i64>,
+    /// The run's page.
+    pub run_url: Option<String>,
+}
+
+impl UploadQuery {
+    /// The context as the caller claims it, and the declared workspaces.
+    fn check(self) -> service::Result<(PlanContext, Vec<String>)> {
+        names::check_sha(&self.sha)?;
+        if self.pr.is_some_and(|number| !(1..=i32::MAX.into()).contains(&number)) {
+            return Err(Error::BadRequest("pr must be a pull request's number".into()));
+        }
+        let workspace = self.workspace.unwrap_or_else(|| "default".into());
+        let declared = self.expect.iter().flat_map(|names| names.split(','));
+        let declared: Vec<String> =
+            declared.map(str::trim).filter(|it| !it.is_empty()).map(Into::into).collect();
+        if declared.len() > MOST_DECLARED {
+            return Err(Error::BadRequest(format!("expect may name {MOST_DECLARED} workspaces")));
+        }
+        declared
+            .iter()
+            .chain([&workspace])
+            .try_for_each(|name| names::check_line("a workspace's name", name))?;
+        self.workflow.iter().try_for_each(|name| names::check_line("workflow", name))?;
+        self.dir.iter().try_for_each(|dir| names::check_directory(dir))?;
+        self.run_url.iter().try_for_each(|link| names::check_link(link))?;
+        let context = PlanContext {
+            sha: self.sha.to_ascii_lowercase(),
+            pull_request: self.pr,
+            workspace,
+            directory: self.dir,
+            workflow: self.workflow,
+            run_id: self.run,
+            run_attempt: self.attempt.or(self.run.map(|_| 1)),
+            run_url: self.run_url,
+            ..PlanContext::default()
+        };
+        Ok((context, declared))
+    }
+}
+
+/// A plan from a caller who may send it. The body is read only once that is settled.
+pub struct UploadRequest {
+    pub uploader: Uploader,
+    pub upload: Upload,
+}
+
+impl FromRequest<AppState> for UploadRequest {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, app: &AppState) -> Result<Self, Problem> {
+        let (mut parts, body) = request.into_parts();
+        let uploader = Uploader::from_request_parts(&mut parts, app).await?;
+        let Query(query) = Query::<UploadQuery>::try_from_uri(&parts.uri)?;
+        uploader.check_repository(&query.repo)?;
+        let (claimed, declared) = query.check()?;
+        let context = app.vouch(&uploader, claimed).await?;
+        let is_multipart = check_encoding(&parts)?;
+
+        let (most, patience) = (app.settings.max_plan_bytes(), app.settings.client_timeout());
+        let (bytes, reservation) = read_body(body, most, &app.receiving, patience).await?;
+        let mut upload =
+            Upload { context, declared, reservation: Some(reservation), ..Upload::default() };
+        if is_multipart {
+            read_parts(Request::from_parts(parts, Body::from(bytes)), &mut upload).await?;
+        } else {
+            upload.plan = bytes;
+        }
+        Ok(Self { uploader, upload })
+    }
+}
+
+/// Says whether the body is multipart.
+fn check_encoding(parts: &Parts) -> Result<bool, Problem> {
+    let is_multipart =
+        header_text(parts, header::CONTENT_TYPE).to_ascii_lowercase().starts_with("multipart/");
+    let detail = match header_text(parts, header::CONTENT_ENCODING).to_ascii_lowercase().as_str() {
+        "" | "identity" => return Ok(is_multipart),
+        _ if is_multipart => "compress each part of a multipart body, and not the whole",
+        "gzip" | "x-gzip" | "zstd" => return Ok(false),
+        _ => "the body may be plain, gzip or zstd",
+    };
+    Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, detail))
+}
+
+async fn read_parts(mut request: Request, upload: &mut Upload) -> Result<(), Problem> {
+    DefaultBodyLimit::disable().apply(&mut request);
+    let mut multipart = Multipart::from_request(request, &()).await?;
+    let mut slots =
+        vec![("plan", &mut upload.plan), ("source", &mut upload.source), ("log", &mut upload.log)];
+    while let Some(field) = multipart.next_field().await? {
+        let place = slots.iter().position(|(name, _)| field.name() == Some(name));
+        let unknown = || {
+            Error::BadRequest("the parts are `plan`, `source` and `log`, each at most once".into())
+        };
+        let (_, slot) = slots.swap_remove(place.ok_or_else(unknown)?);
+        *slot = field.bytes().await?;
+    }
+    Ok(())
+}

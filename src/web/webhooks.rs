@@ -1,0 +1,31 @@
+//! GitHub's deliveries.
+
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
+use axum::routing::post;
+
+use super::upload::header_text;
+use super::{AppState, Problem, read_body};
+
+/// GitHub sends no more, and waits no longer.
+const LARGEST_DELIVERY: usize = 25 << 20;
+const PATIENCE: Duration = Duration::from_secs(10);
+
+pub fn router() -> Router<AppState> {
+    Router::new().route("/webhooks/github", post(receive))
+}
+
+async fn receive(State(app): State<AppState>, request: Request) -> Result<StatusCode, Problem> {
+    let (parts, body) = request.into_parts();
+    let [event, guid, signature] = ["x-github-event", "x-github-delivery", "x-hub-signature-256"]
+        .map(|name| header_text(&parts, name));
+    if signature.is_empty() {
+        return Err(Problem::new(StatusCode::UNAUTHORIZED, "the delivery is not signed"));
+    }
+    let (body, _room) = read_body(body, LARGEST_DELIVERY, &app.hearing, PATIENCE).await?;
+    let is_new = app.receive_delivery(event, guid, signature, &body).await?;
+    Ok(if is_new { StatusCode::ACCEPTED } else { StatusCode::OK })
+}
