@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
-use super::{Expression, JsonBuf, Location, Reference};
+use super::{Expression, JsonBuf, Location, Reference, Target};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -56,6 +56,19 @@ impl Module {
     pub fn block(&self, address: &str) -> Option<&Block> {
         let position = self.blocks.binary_search_by(|block| block.address.as_str().cmp(address));
         position.ok().map(|position| &self.blocks[position])
+    }
+
+    /// Whether an argument or an output refers to `target`. Locals do not count.
+    pub fn refers_to(&self, target: Target<'_>) -> bool {
+        let arguments = self
+            .blocks
+            .iter()
+            .map(|block| &block.arguments)
+            .chain(self.calls.values().map(|call| &call.arguments));
+        let expressions = arguments.chain(self.outputs.values().map(|output| &output.expression));
+        expressions
+            .flat_map(Expression::all_references)
+            .any(|reference| reference.target() == target)
     }
 
     pub(super) fn for_each_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {

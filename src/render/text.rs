@@ -51,7 +51,8 @@ pub fn paragraph(indent: usize, prose: &str) -> String {
             Span::Words(words) => {
                 words.split_inclusive(' ').for_each(|word| put(&visible(word), Style::new()))
             }
-            Span::Code(text) => put(&visible(text), CODE),
+            // The backticks still mark it where colour is stripped, as in a CI log.
+            Span::Code(text) => put(&format!("`{}`", visible(text)), CODE),
         }
     }
     out + "\n"

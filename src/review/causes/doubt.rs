@@ -14,6 +14,7 @@ pub enum Doubt {
     Transformed,
     SharedInput,
     Likeness,
+    EditedToo,
     WeakShift,
 }
 
@@ -64,6 +65,10 @@ impl Doubt {
             Self::Likeness => (
                 "equal settings, as nothing in the plan names the new objects",
                 "The pull request's diff would settle it.",
+            ),
+            Self::EditedToo => (
+                "the addresses inside the module, as some settings differ too",
+                "Plan again after the move: those may still force a replacement.",
             ),
             Self::WeakShift => {
                 ("values that move to their neighbours", "The pull request's diff would settle it.")

@@ -68,10 +68,14 @@ impl Group {
         let (title, hit) = stakes::worst_loss(&losses);
         let chain = Chain::of(graph, trace, self);
         let story = kinds::tell(&Scene { graph, trace, group: self, chain: &chain });
-        let outcome = if hit < members.len() {
-            format!("Of the {} objects destroyed, {title}.", members.len())
-        } else {
-            format!("{title}.")
+        let followers =
+            self.members.iter().filter(|id| self.roots.binary_search(id).is_err()).count();
+        let outcome = match members.len() {
+            all if followers > 0 && followers < all && hit == all => {
+                format!("With what follows from that, {title}.")
+            }
+            all if hit < all => format!("That destroys {all} objects in all, and {title}."),
+            _ => format!("{title}."),
         };
         let (confidence, caveat) = match (self.kind, self.doubt) {
             (CauseKind::Unexplained, _) => (Confidence::Unknown, story.caveat),

@@ -40,11 +40,17 @@ pub fn explain(graph: &Graph<'_>) -> Explained {
     if destroyed.is_empty() {
         return Explained { causes: Vec::new(), moved: Vec::new() };
     }
-    let suppliers = Suppliers::new(graph);
+    let mut suppliers = Suppliers::new(graph);
     let mut placed = Placed::default();
     leftover::place(graph, &destroyed, &mut placed);
     index_shift::place(&suppliers, &mut placed);
     renamed::place(&suppliers, &mut placed);
+    let renames = placed
+        .groups
+        .iter()
+        .filter(|group| group.kind == CauseKind::Renamed)
+        .flat_map(|group| &group.moves);
+    suppliers.predecessors = renames.map(|&(old, new)| (new, old)).collect();
     removed::place(graph, &destroyed, &mut placed);
     scaled_down::place(graph, &destroyed, &mut placed);
 

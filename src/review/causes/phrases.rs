@@ -125,3 +125,17 @@ pub fn ignore_changes<'a>(attributes: impl IntoIterator<Item = &'a str>) -> Opti
     (!attributes.is_empty())
         .then(|| format!("lifecycle {{\n  ignore_changes = [{}]\n}}", attributes.join(", ")))
 }
+
+/// The most telling part of what identified the object, if it is short.
+pub fn old_name<'p>(object: &Object<'p>) -> Option<Cow<'p, str>> {
+    let is_name = |attribute: &&String| !attribute.ends_with("_id");
+    let mut values = object
+        .kind?
+        .identity
+        .iter()
+        .filter(is_name)
+        .filter_map(|name| object.change.before().dotted(name).as_str());
+    values
+        .next()
+        .filter(|name| !name.is_empty() && name.len() <= MAX_SHOWN_VALUE && !has_secret(name))
+}

@@ -31,6 +31,7 @@ pub struct Graph<'p> {
     by_unkeyed_path: HashMap<String, ScopeId>,
     by_block: HashMap<(ScopeId, &'p str), Vec<ObjectId>>,
     by_template: OnceLock<HashMap<(ScopeId, &'p str), Vec<ObjectId>>>,
+    uses_of_code: OnceLock<HashMap<String, usize>>,
 }
 
 pub struct Object<'p> {
@@ -125,6 +126,7 @@ impl<'p> Graph<'p> {
             by_unkeyed_path: [(String::new(), ROOT)].into_iter().collect(),
             by_block: HashMap::with_capacity_and_hasher(plan.changes.len(), Default::default()),
             by_template: OnceLock::new(),
+            uses_of_code: OnceLock::new(),
         };
         plan.changes.iter().chain(&plan.unlisted).for_each(|change| graph.add_object(change));
         graph.add_modules_without_objects();
@@ -281,6 +283,17 @@ impl<'p> Graph<'p> {
     /// Whether the user can edit the module's code: every call on the way to it has a local source.
     pub fn is_editable(&self, scope: ScopeId) -> bool {
         self.enclosing(scope).filter_map(|scope| self.scopes[scope].call).all(ModuleCall::is_local)
+    }
+
+    /// Whether no other module instance runs the same code.
+    pub fn is_only_use(&self, scope: ScopeId) -> bool {
+        let uses = self.uses_of_code.get_or_init(|| {
+            let mut uses = HashMap::default();
+            (0..self.scopes.len())
+                .for_each(|scope| *uses.entry(self.code_of(scope)).or_default() += 1);
+            uses
+        });
+        uses[&self.code_of(scope)] == 1
     }
 
     /// The same for calls of the same code, so that one edit of a module counts once.

@@ -40,6 +40,17 @@ impl<'p> Graph<'p> {
         search.run()
     }
 
+    /// Everything that these variables of a module depend on.
+    pub fn upstream_of_variables(
+        &self,
+        scope: ScopeId,
+        names: impl Iterator<Item = &'p str>,
+    ) -> Vec<Upstream<'p>> {
+        let mut search = Search::new(self);
+        names.for_each(|name| search.push(scope, Node::Variable(name)));
+        search.run()
+    }
+
     /// Everything that a block depends on, directly or not.
     pub fn upstream_of_block(&self, scope: ScopeId, block: &'p Block) -> Vec<Upstream<'p>> {
         let mut search = Search::new(self);

@@ -51,8 +51,7 @@ pub fn tell(scene: &Scene<'_, '_>) -> Story {
     let changed = names(&attributes, 3);
     Story {
         summary: format!(
-            "{changed} of {address} was changed outside Terraform, and only a replacement can put it back.{}",
-            scene.followers()
+            "{changed} of {address} was changed outside Terraform, and only a replacement can put it back.",
         ),
         location: root.location(attributes.first().unwrap_or(&"")),
         remedies: vec![

@@ -6,20 +6,18 @@ use crate::review::causes::phrases::{advice, shell, shell_word};
 use crate::review::prose::code;
 
 pub fn tell(scene: &Scene<'_, '_>) -> Story {
-    let (root, followers) = (scene.root(), scene.followers());
+    let root = scene.root();
     let address = code(root.address());
     let (summary, remedy) = if scene.group.kind == CauseKind::Tainted {
         let command =
             shell_word(root.address()).map(|address| format!("terraform untaint {address}"));
         (
-            format!(
-                "{address} is tainted: its creation failed half way, or someone ran `taint`.{followers}"
-            ),
+            format!("{address} is tainted: its creation failed half way, or someone ran `taint`."),
             shell("If the object is healthy, clear the mark and plan again.", command),
         )
     } else {
         (
-            format!("The plan was made with `-replace` for {address}.{followers}"),
+            format!("The plan was made with `-replace` for {address}."),
             advice("If that was not meant, plan again without `-replace`."),
         )
     };

@@ -96,19 +96,4 @@ impl<'a, 'p> Scene<'a, 'p> {
         hit.dedup();
         format!("{} on {}", code(&first.edge.attribute), self.names(&hit))
     }
-
-    /// " 3 more follow from it.", counting the members that are no roots.
-    fn followers(&self) -> String {
-        match self
-            .group
-            .members
-            .iter()
-            .filter(|id| self.group.roots.binary_search(id).is_err())
-            .count()
-        {
-            0 => String::new(),
-            1 => " 1 more object follows from that.".into(),
-            more => format!(" {more} more objects follow from that."),
-        }
-    }
 }

@@ -14,10 +14,9 @@ pub fn tell(scene: &Scene<'_, '_>) -> Story {
         let location = root.location(attribute);
         return Story {
             summary: format!(
-                "{} of {address}{} calls `timestamp()`, `uuid()` or the like, so it is unknown in every plan and forces a replacement each time.{}",
+                "{} of {address}{} calls `timestamp()`, `uuid()` or the like, so it is unknown in every plan and forces a replacement each time.",
                 code(attribute),
                 at(location.as_ref()),
-                scene.followers()
             ),
             location,
             remedies: vec![

@@ -6,8 +6,8 @@ use foldhash::HashMap;
 
 use super::suppliers::{Argument, Pool, Supply};
 use super::{MOST_CHOSEN, Suppliers, mentions, texts};
-use crate::plan::{Action, Expression, Leaf, Path, Target, split_calls};
-use crate::review::graph::{Graph, ObjectId, ROOT, ScopeId};
+use crate::plan::{Action, Leaf, Path, Target, split_calls};
+use crate::review::graph::{Graph, Object, ObjectId, ROOT, ScopeId};
 
 impl<'p> Suppliers<'_, 'p> {
     /// Objects recognised by the old value, and if `must_guess` then failing that the likeliest.
@@ -29,14 +29,12 @@ impl<'p> Suppliers<'_, 'p> {
             };
             matched.extend(
                 pool.comparable(key.as_ref())
-                    .filter(|supply| action(supply).replaces())
+                    .filter(|supply| action(supply).creates())
                     .filter(is_mentioned),
             );
         }
         // An id is passed on by all that use it, and its owner is the supplier.
-        let owns = |supply: &&Supply<'p>| {
-            old.contains(&graph.objects[supply.id].change.before().get("id").text())
-        };
+        let owns = |supply: &&Supply<'p>| old.contains(&self.old_value(supply.id).get("id").text());
         if matched.iter().any(owns) {
             matched.retain(owns);
         }
@@ -120,6 +118,14 @@ impl<'p> Suppliers<'_, 'p> {
 
     /// The changing objects that the state says this one depends on.
     pub fn remembered(&self, id: ObjectId) -> Vec<ObjectId> {
+        self.remembered_where(id, |other| other.action() != Action::NoOp)
+    }
+
+    pub(super) fn remembered_where(
+        &self,
+        id: ObjectId,
+        is_wanted: impl Fn(&Object<'p>) -> bool,
+    ) -> Vec<ObjectId> {
         let (graph, object) = (self.graph, &self.graph.objects[id]);
         // A data source has no stored dependencies, but whatever uses it has them all, and more.
         let own_address = object.is_data().then(|| object.change.address.unkeyed());
@@ -138,8 +144,7 @@ impl<'p> Suppliers<'_, 'p> {
                     || graph.objects[other].change.address.unkeyed() == *own
             })
         };
-        near.filter(|&other| graph.objects[other].action() != Action::NoOp && !is_downstream(other))
-            .collect()
+        near.filter(|&other| is_wanted(&graph.objects[other]) && !is_downstream(other)).collect()
     }
 
     /// For each data source, the object with the fewest dependencies among those that depend on it.
@@ -194,17 +199,7 @@ fn relevant_path(graph: &Graph<'_>, id: ObjectId) -> Option<Path> {
 
 fn is_referenced(graph: &Graph<'_>, id: ObjectId) -> bool {
     let object = &graph.objects[id];
-    let Some(module) = graph.scopes[object.scope].module else { return false };
-    let arguments = module
-        .blocks
-        .iter()
-        .map(|block| &block.arguments)
-        .chain(module.calls.values().map(|call| &call.arguments));
-    let mut references = arguments
-        .chain(module.outputs.values().map(|output| &output.expression))
-        .flat_map(Expression::all_references);
-    references.any(|reference| {
-        reference.text.starts_with(object.local_block())
-            && reference.target() == Target::Block(object.local_block())
-    })
+    graph.scopes[object.scope]
+        .module
+        .is_some_and(|module| module.refers_to(Target::Block(object.local_block())))
 }

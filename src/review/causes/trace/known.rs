@@ -8,7 +8,7 @@ use crate::plan::{Action, Json, Leaf, Step};
 use crate::review::CauseKind;
 use crate::review::causes::doubt::Doubt;
 use crate::review::causes::kinds::drift;
-use crate::review::graph::ObjectId;
+use crate::review::graph::{Object, ObjectId};
 
 impl<'p> Suppliers<'_, 'p> {
     /// None for an edit of the object's own. `follows` says which upstream changes take the blame.
@@ -110,11 +110,15 @@ impl<'p> Suppliers<'_, 'p> {
                 blurred: true,
                 marks: Vec::new(),
             };
-            let shares_local = |other: ObjectId| self.shares_a_local(other, argument);
-            let upstream = self.remembered(id).into_iter().filter(|&other| {
-                self.graph.objects[other].action().replaces() && !shares_local(other)
-            });
-            supplies.extend(upstream.chain(self.lookups_beside_locals(id, argument)).map(guess));
+            let is_lookup = |other: &Object<'p>| other.is_data() && other.action() == Action::NoOp;
+            let upstream =
+                self.remembered_where(id, |other| other.action().replaces() || is_lookup(other));
+            supplies.extend(
+                upstream
+                    .into_iter()
+                    .filter(|&other| !self.shares_a_local(other, argument))
+                    .map(guess),
+            );
         }
         let marked = supplies
             .into_iter()
@@ -135,25 +139,6 @@ impl<'p> Suppliers<'_, 'p> {
                         .any(|b| (a.scope, a.target) == (b.scope, b.target))
                 })
         })
-    }
-
-    fn lookups_beside_locals(&self, id: ObjectId, argument: &Argument<'p>) -> Vec<ObjectId> {
-        let graph = self.graph;
-        let addresses = graph.objects[id].change.depends_on().filter_map(|address| match address {
-            Cow::Borrowed(address) => {
-                graph.split(address).filter(|(_, block)| block.starts_with("data."))
-            }
-            Cow::Owned(_) => None,
-        });
-        let beside = |(template, block): (usize, &'p str)| {
-            let scopes = argument
-                .sources
-                .hidden
-                .iter()
-                .filter(move |&&scope| graph.scopes[scope].template == template);
-            scopes.flat_map(move |&scope| graph.instances(scope, block)).copied()
-        };
-        addresses.flat_map(beside).collect()
     }
 
     fn marks_of_change(&self, supply: &Supply<'p>) -> Vec<Cow<'p, str>> {

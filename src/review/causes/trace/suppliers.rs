@@ -24,6 +24,8 @@ pub struct Suppliers<'g, 'p> {
     pub graph: &'g Graph<'p>,
     arguments: RefCell<HashMap<Place<'p>, Rc<Argument<'p>>>>,
     drift: OnceCell<HashMap<&'p str, &'p Change>>,
+    /// For a created object that is a renamed one, its old self.
+    pub predecessors: HashMap<ObjectId, ObjectId>,
     pub(super) dependents: OnceCell<HashMap<Cow<'p, str>, ObjectId>>,
 }
 
@@ -65,6 +67,7 @@ impl<'g, 'p> Suppliers<'g, 'p> {
             graph,
             arguments: RefCell::default(),
             drift: OnceCell::new(),
+            predecessors: HashMap::default(),
             dependents: OnceCell::new(),
         }
     }

@@ -130,6 +130,10 @@ impl<'p> Suppliers<'_, 'p> {
         chosen
     }
 
+    pub(super) fn old_value(&self, id: ObjectId) -> Json<'p> {
+        self.graph.objects[*self.predecessors.get(&id).unwrap_or(&id)].change.before()
+    }
+
     fn is_same_block(&self, a: ObjectId, b: ObjectId) -> bool {
         let [a, b] = [a, b].map(|id| &self.graph.objects[id]);
         a.local_block() == b.local_block()
@@ -142,6 +146,7 @@ impl<'p> Suppliers<'_, 'p> {
         if !change.is_unknown(&supply.path) {
             return None;
         }
+        let before = self.old_value(supply.id);
         let old: Vec<Json<'p>> = if supply.path.is_empty() {
             let unknown: Vec<_> = change
                 .unknown()
@@ -149,14 +154,13 @@ impl<'p> Suppliers<'_, 'p> {
                 .filter(|(_, mask)| mask.marks_anything())
                 .map(|(name, _)| name)
                 .collect();
-            change
-                .before()
+            before
                 .entries()
                 .filter(|(name, _)| unknown.contains(name))
                 .map(|(_, value)| value)
                 .collect()
         } else {
-            change.before().select(&supply.path)
+            before.select(&supply.path)
         };
         let marks = old
             .into_iter()

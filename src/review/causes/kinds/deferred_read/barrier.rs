@@ -136,11 +136,20 @@ impl<'p> Barrier<'p> {
             (Why::Condition, Some(block)) => {
                 all(graph.upstream_of_block(self.scope, block), "postcondition", None)
             }
-            (Why::Unseen, Some(block)) => all(
-                graph.upstream_of_block(self.scope, block),
-                "postcondition",
-                Some(Doubt::Condition),
-            ),
+            (Why::Unseen, Some(block)) => {
+                // A variable that the JSON shows no use of is likely the condition's.
+                let variables = scope.module.into_iter().flat_map(|module| {
+                    module.variables.keys().map(move |name| (module, name.as_str()))
+                });
+                let unused = variables
+                    .filter(|(module, name)| !module.refers_to(Target::Variable(name)))
+                    .map(|(_, name)| name);
+                let upstream = [
+                    graph.upstream_of_block(self.scope, block),
+                    graph.upstream_of_variables(self.scope, unused),
+                ];
+                all(upstream.concat(), "postcondition", Some(Doubt::Condition))
+            }
             (_, None) => Vec::new(),
         };
         let is_pending = |id: ObjectId| {

@@ -125,8 +125,8 @@ fn places_of<'p>(suppliers: &Suppliers<'_, 'p>, id: ObjectId, leaf: &Leaf<'p>) -
             Verdict::Unchanged => {}
         }
     }
-    // A hidden local may use any variable of its module.
-    for &scope in &argument.sources.hidden {
+    // A hidden local may use any variable of its module, and so may one in each caller.
+    for scope in argument.sources.hidden.iter().flat_map(|&scope| graph.enclosing(scope)) {
         let behind_locals = graph.variables_of(scope).into_iter();
         let shown = behind_locals
             .filter(|input| input.value.is_some_and(|value| difference.is_shown_by_text(value)));

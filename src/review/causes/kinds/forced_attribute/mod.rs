@@ -84,10 +84,7 @@ pub fn tell(scene: &Scene<'_, '_>) -> Story {
         })
     };
     Story {
-        summary: format!(
-            "{editor} changes {what}, which cannot be done in place{alike}.{}",
-            scene.followers()
-        ),
+        summary: format!("{editor} changes {what}, which cannot be done in place{alike}.",),
         location,
         remedies,
         first_hops: group.roots.iter().filter_map(hop).collect(),

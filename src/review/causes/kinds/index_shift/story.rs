@@ -9,10 +9,10 @@ use crate::plan::{Action, Json, Step, Target, has_secret};
 use crate::review::Remedy;
 use crate::review::causes::kinds::scaled_down::Repeated;
 use crate::review::causes::kinds::{Scene, Story};
-use crate::review::causes::phrases::{advice, at, hcl, moved_block, shell, shell_word};
+use crate::review::causes::phrases::{advice, at, hcl, moved_block, old_name, shell, shell_word};
 use crate::review::causes::sets::bucket;
 use crate::review::graph::{Graph, ObjectId};
-use crate::review::prose::{code, count, names};
+use crate::review::prose::{and, code, count, names};
 
 /// A block or module call whose instances move.
 struct List<'p> {
@@ -31,8 +31,7 @@ pub fn tell(scene: &Scene<'_, '_>) -> Story {
         let block = code(&scene.root().change.address.unkeyed());
         return Story {
             summary: format!(
-                "The list under the `count` of {block} changed, so its instances take their neighbours' values.{}",
-                scene.followers()
+                "The list under the `count` of {block} changed, so its instances take their neighbours' values.",
             ),
             location: scene.root().location(""),
             remedies: vec![advice(
@@ -47,12 +46,19 @@ pub fn tell(scene: &Scene<'_, '_>) -> Story {
         .and_then(|(_, expression, origin)| Some(origin?.at(expression.line)));
     let leavers = first.leavers(graph);
     let (old, new) = first.family.lengths(graph);
-    let left = names(leavers.iter().map(|index| format!("{}[{index}]", first.family.prefix)), 2);
+    let item = |index: &usize| {
+        let name = old_name(&graph.objects[first.family.slots[index]])
+            .map(|name| format!(" ({})", code(&name)));
+        code(&format!("[{index}]")) + &name.unwrap_or_default()
+    };
+    let more =
+        leavers.get(3..).filter(|rest| !rest.is_empty()).map(|rest| format!("{} more", rest.len()));
+    let left = and(&leavers.iter().take(3).map(item).chain(more).collect::<Vec<_>>());
     let event = match (leavers.len(), new > old) {
         (0, true) => "gained an item before its end".into(),
         (0, false) => "is in a new order".into(),
-        (1, _) => format!("lost the item that was {left}"),
-        _ => format!("lost the items that were {left}"),
+        (1, _) => format!("lost the item at {left}"),
+        _ => format!("lost the items at {left}"),
     };
     let movers: HashSet<ObjectId> = scene.group.moves.iter().map(|(from, _)| *from).collect();
     let collateral: Vec<ObjectId> =
@@ -64,7 +70,11 @@ pub fn tell(scene: &Scene<'_, '_>) -> Story {
         count(collateral.len(), "destroy is", "destroys are"),
         scene.names(&collateral),
     );
-    let is_editable = lists.iter().all(|list| graph.is_editable(list.family.repeated(graph).scope));
+    // Other instances of the same code would need moves too, and this plan does not show their keys.
+    let is_editable = lists.iter().all(|list| {
+        let scope = list.family.repeated(graph).scope;
+        graph.is_editable(scope) && graph.is_only_use(scope)
+    });
     let remedies = is_editable
         .then(|| switch_to_for_each(graph, &lists))
         .into_iter()

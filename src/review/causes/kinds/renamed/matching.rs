@@ -18,10 +18,18 @@ const MOST_YARDSTICKS: usize = 32;
 pub struct Pair {
     pub old: ObjectId,
     pub new: ObjectId,
-    /// Matched on its identity, not on all its settings or its place in a module.
-    pub is_named: bool,
+    pub basis: Basis,
     /// The old addresses of the renamed objects that it points at.
     pub parents: Vec<ObjectId>,
+}
+
+/// What is the same in the two objects of a pair.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Basis {
+    Identity,
+    Settings,
+    /// Only the address inside a renamed module.
+    Place,
 }
 
 pub struct Matcher<'g, 'p> {
@@ -152,9 +160,13 @@ impl<'g, 'p> Matcher<'g, 'p> {
                     }))
                 {
                     let offered = offers.get(&key).map_or(&[][..], Vec::as_slice);
-                    let is_named = yardstick.identity.is_some();
+                    let basis = if yardstick.identity.is_some() {
+                        Basis::Identity
+                    } else {
+                        Basis::Settings
+                    };
                     pairs.extend(self.untangle(offered, &wanting).into_iter().map(|(old, new)| {
-                        Pair { old, new, is_named, parents: key.1.into_iter().collect() }
+                        Pair { old, new, basis, parents: key.1.into_iter().collect() }
                     }));
                 }
             }
@@ -258,9 +270,21 @@ impl<'g, 'p> Matcher<'g, 'p> {
             });
             let has_substance =
                 vouchers > 0 || alike.iter().any(|(_, new)| !new.essence.is_empty());
-            if unlike.len() > vouchers || !has_substance {
+            // An edit made along with the rename changes the settings of a few objects, but not their names.
+            let is_renamed_call =
+                graph.scopes[old_scope].unkeyed != graph.scopes[new_scope].unkeyed;
+            let is_few = is_renamed_call && 2 * unlike.len() <= vouchers + alike.len();
+            if !has_substance || unlike.len() > vouchers && !is_few {
                 continue;
             }
+            let (edited, unlike): (Vec<_>, Vec<_>) =
+                unlike.into_iter().partition(|(_, new)| is_few && new.yardstick.identity.is_none());
+            pairs.extend(edited.into_iter().map(|(old, new)| Pair {
+                old,
+                new: new.id,
+                basis: Basis::Place,
+                parents: Vec::new(),
+            }));
             // What points at an object that is really new is new too.
             let mut strangers: HashSet<ObjectId> = unlike.iter().map(|(_, new)| new.id).collect();
             for _ in 0..MOST_ROUNDS.min(strangers.len() * MOST_ROUNDS) {
@@ -276,7 +300,7 @@ impl<'g, 'p> Matcher<'g, 'p> {
             pairs.extend(alike.into_iter().map(|(old, new)| Pair {
                 old,
                 new: new.id,
-                is_named: false,
+                basis: Basis::Settings,
                 parents: Vec::new(),
             }));
         }

@@ -11,7 +11,7 @@ use crate::review::causes::group::{Group, Placed};
 use crate::review::causes::sets::Sets;
 use crate::review::causes::trace::Suppliers;
 use crate::review::graph::{Graph, ObjectId};
-use matching::{Matcher, Pair};
+use matching::{Basis, Matcher, Pair};
 
 pub use story::tell;
 
@@ -38,10 +38,16 @@ pub fn place(suppliers: &Suppliers<'_, '_>, placed: &mut Placed) {
     for set in refactors.into_sets() {
         let moves: Vec<_> =
             set.iter().map(|&position| (pairs[position].old, pairs[position].new)).collect();
+        let has = |basis: Basis| set.iter().any(|&position| pairs[position].basis == basis);
+        // One object that is known by its name vouches for the rest of its refactor.
+        let doubt = if has(Basis::Place) {
+            Some(Doubt::EditedToo)
+        } else {
+            (!has(Basis::Identity)).then_some(Doubt::Likeness)
+        };
         let group = Group {
             avoidable: true,
-            // One object that is known by its name vouches for the rest of its refactor.
-            doubt: set.iter().all(|&position| !pairs[position].is_named).then_some(Doubt::Likeness),
+            doubt,
             roots: moves.iter().map(|(old, _)| *old).collect(),
             moves: moves.clone(),
             ..Group::new(CauseKind::Renamed)

@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::plan::{Action, Address};
 use crate::review::Hop;
+use crate::review::causes::doubt::Doubt;
 use crate::review::causes::kinds::{Scene, Story};
 use crate::review::causes::phrases::{hcl, moved_block};
 use crate::review::causes::sets::bucket;
@@ -27,21 +28,24 @@ pub fn tell(scene: &Scene<'_, '_>) -> Story {
         to: graph.objects[new].address().into(),
         attribute: "new address".into(),
         location: graph.objects[new].location(""),
-        inferred: scene.group.doubt.is_some(),
+        inferred: scene.group.doubt == Some(Doubt::Likeness),
     };
+    // Where a chain is cut short, the pairs that others follow matter most.
+    let followed: HashSet<ObjectId> = scene.chain.0.iter().map(|link| link.from).collect();
+    let mut pairs = scene.group.moves.clone();
+    pairs.sort_by_key(|(_, new)| !followed.contains(new));
     Story {
         summary: format!(
-            "{} is now {}{others}. Without a `moved` block, Terraform deletes what is at the old address and creates it anew.{}",
+            "{} is now {}{others}. Without a `moved` block, Terraform deletes what is at the old address and creates it anew.",
             code(from),
             code(to),
-            scene.followers()
         ),
         location: graph.objects[scene.group.moves[0].1].location(""),
         remedies: vec![hcl(
             "Add this to the root module, or let `plancause fix` write it.",
             blocks.map(|blocks| blocks.join("\n\n")),
         )],
-        first_hops: scene.group.moves.iter().map(hop).collect(),
+        first_hops: pairs.iter().map(hop).collect(),
         ..Story::default()
     }
 }

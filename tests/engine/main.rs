@@ -1,0 +1,11 @@
+//! The offline product, through its binary and its library: reading, redaction, causes, remedies.
+
+mod cases;
+mod generated;
+mod inputs;
+mod properties;
+mod remedies;
+mod scenarios;
+mod secrets;
+mod support;
+mod terraform;

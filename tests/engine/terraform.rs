@@ -1,0 +1,85 @@
+//! A real Terraform working directory. Its built-in provider is enough: `terraform_data` stands for
+//! any resource, and `terraform_remote_state` on a local file for any lookup.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use plancause::review::Review;
+use tempfile::TempDir;
+
+use crate::support::review_in;
+
+/// The arguments of a lookup whose `outputs.value` is what [`Workspace::set_lookup`] last set.
+pub const LOOKUP: &str = "backend = \"local\"\nconfig = { path = \"lookup.tfstate\" }";
+
+pub struct Workspace(TempDir);
+
+impl Workspace {
+    /// Writes the files and applies them.
+    pub fn applied(files: &[(impl AsRef<str>, impl AsRef<str>)]) -> Self {
+        let workspace = Self(tempfile::tempdir().unwrap());
+        workspace.set_lookup("lookup.tfstate", "123456789012");
+        workspace.set_lookup("image.tfstate", "image-0001");
+        workspace.write(files);
+        workspace.shell("terraform apply -auto-approve");
+        workspace
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn set_lookup(&self, file: &str, value: &str) {
+        let outputs = serde_json::json!({"value": {"value": value, "type": "string"}});
+        let state =
+            serde_json::json!({"version": 4, "serial": 1, "lineage": "test", "outputs": outputs});
+        fs::write(self.path().join(file), state.to_string()).unwrap();
+    }
+
+    pub fn write(&self, files: &[(impl AsRef<str>, impl AsRef<str>)]) {
+        for (name, text) in files {
+            let path = self.path().join(name.as_ref());
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text.as_ref()).unwrap();
+        }
+        self.shell("terraform get");
+    }
+
+    pub fn edit(&self, name: &str, from: &str, to: &str) {
+        let text = fs::read_to_string(self.path().join(name)).unwrap();
+        assert!(text.contains(from), "{name} lacks {from}");
+        self.write(&[(name, text.replace(from, to))]);
+    }
+
+    pub fn shell(&self, script: &str) {
+        let mut command = Command::new("sh");
+        command.args(["-ec", script]).current_dir(self.path());
+        let output = command
+            .env("CHECKPOINT_DISABLE", "1")
+            .env("TF_CLI_ARGS_apply", "-auto-approve")
+            .env("TF_INPUT", "0")
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{script}\n{}", String::from_utf8_lossy(&output.stderr));
+    }
+
+    /// Saves `tfplan` and `plan.json`, and reviews them together.
+    pub fn plan(&self, flags: &str) -> Review {
+        self.shell(&format!(
+            "terraform plan -out=tfplan {flags}\nterraform show -json tfplan > plan.json"
+        ));
+        review_in(self.path(), &["plan.json", "--source", "tfplan"])
+    }
+
+    pub fn review_without_source(&self) -> Review {
+        review_in(self.path(), &["plan.json"])
+    }
+}
+
+/// A failed test leaves its directory to look at.
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        self.0.disable_cleanup(std::thread::panicking());
+    }
+}
