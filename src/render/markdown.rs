@@ -128,7 +128,7 @@ fn members(cause: &Cause) -> String {
 
 /// A block of code that no content can close.
 pub fn fence(language: &str, content: &str) -> String {
-    let fence = "`".repeat(longest_backtick_run(content).max(2) + 1);
-    let lines: Vec<_> = content.lines().map(visible).collect();
-    format!("{fence}{language}\n{}\n{fence}", lines.join("\n"))
+    let content = content.lines().map(visible).collect::<Vec<_>>().join("\n");
+    let fence = "`".repeat(longest_backtick_run(&content).max(2) + 1);
+    format!("{fence}{language}\n{content}\n{fence}")
 }

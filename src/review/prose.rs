@@ -6,6 +6,9 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+/// Markdown parsers give up on very long fences, so a run this long is broken by an escape.
+const LONG_BACKTICK_RUN: &str = "`````````";
+
 /// Quotes any text as a code span that it cannot leave.
 pub fn code(text: &str) -> String {
     let text = if text.trim().is_empty() { "(empty)".into() } else { visible(text) };
@@ -21,7 +24,7 @@ pub fn longest_backtick_run(text: &str) -> usize {
 
 /// Writes line breaks, control characters and direction overrides as escapes.
 pub fn visible(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_hidden) {
+    if !text.contains(is_hidden) && !text.contains(LONG_BACKTICK_RUN) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len() + 8);
@@ -29,6 +32,7 @@ pub fn visible(text: &str) -> Cow<'_, str> {
         match c {
             '\n' => shown.push_str("\\n"),
             '\r' => shown.push_str("\\r"),
+            '`' if shown.ends_with(&LONG_BACKTICK_RUN[1..]) => shown.push_str("\\u0060"),
             '\t' => shown.push_str("\\t"),
             c if is_hidden(c) => write!(shown, "\\u{:04x}", c as u32).expect("a string grows"),
             c => shown.push(c),
