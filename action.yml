@@ -1,0 +1,70 @@
+name: plancause
+description: Explains why a Terraform or OpenTofu plan destroys things, and what to do instead
+branding:
+  icon: git-pull-request
+  color: purple
+
+inputs:
+  plan:
+    description: A saved plan, plan JSON, or a folder of them
+    default: tfplan
+  log:
+    description: The run's output, which explains a run that failed
+  working-directory:
+    description: Where Terraform ran. The other paths start here
+    default: .
+  url:
+    description: Your plancause server. Without it, the review only goes to the job summary
+  token:
+    description: "An upload token. Leave it out and give the job `id-token: write` instead"
+  workspace:
+    description: The plan's name in reviews. By default, its folder in the repository
+  expect:
+    description: Every workspace that this commit is planned for, separated by commas
+  fail-on:
+    description: Fail the step at this risk or above (low, medium or high)
+  gate:
+    description: Set to true before an apply, to fail unless the plan is approved
+    default: "false"
+  wait:
+    description: How many minutes the gate waits for a decision
+    default: "0"
+
+runs:
+  using: composite
+  steps:
+    - name: Install plancause
+      shell: bash
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+      run: bash "$GITHUB_ACTION_PATH/.github/action/install.sh"
+
+    - name: Run plancause
+      id: run
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        INPUT_PLAN: ${{ inputs.plan }}
+        INPUT_LOG: ${{ inputs.log }}
+        INPUT_URL: ${{ inputs.url }}
+        INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_WORKSPACE: ${{ inputs.workspace }}
+        INPUT_EXPECT: ${{ inputs.expect }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_GATE: ${{ inputs.gate }}
+        INPUT_WAIT: ${{ inputs.wait }}
+        # GitHub gives these runs neither secrets nor an OIDC token.
+        UNTRUSTED: >-
+          ${{ github.event_name == 'pull_request' && (github.actor == 'dependabot[bot]'
+          || github.event.pull_request.head.repo.full_name != github.repository) }}
+      run: bash "$GITHUB_ACTION_PATH/.github/action/run.sh"
+
+    - name: Leave the redacted plan for the server to fetch
+      if: ${{ !cancelled() && steps.run.outputs.artifact }}
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ steps.run.outputs.artifact }}
+        path: ${{ steps.run.outputs.folder }}
+        if-no-files-found: error
+        include-hidden-files: true
+        retention-days: 7
