@@ -25,8 +25,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 #[command(next_help_heading = "Server")]
 pub struct Server {
     /// Where plancause is served
-    #[arg(long, env = "PLANCAUSE_URL", value_parser = web_address)]
-    url: Option<Url>,
+    #[arg(long, env = "PLANCAUSE_URL")]
+    url: Option<String>,
     /// An upload token. GitHub Actions needs none, given `id-token: write`
     #[arg(long, env = "PLANCAUSE_TOKEN", hide_env_values = true)]
     token: Option<SecretString>,
@@ -35,9 +35,11 @@ pub struct Server {
     retries: u8,
 }
 
-pub fn web_address(text: &str) -> Result<Url, &'static str> {
-    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.ok_or("give a whole address, such as https://plancause.example.com")
+fn web_address(text: Option<&str>) -> Result<Url> {
+    let url = text.and_then(|text| Url::parse(text.trim()).ok());
+    url.filter(|url| matches!(url.scheme(), "http" | "https")).context(
+        "set PLANCAUSE_URL to where plancause is served, such as https://plancause.example.com",
+    )
 }
 
 /// Follows no redirect: one to a proxy's sign-in page must not read as an answer.
@@ -85,7 +87,7 @@ pub struct Client {
 
 impl Server {
     pub fn client(self) -> Result<Client> {
-        let url = self.url.context("set PLANCAUSE_URL to where plancause is served")?;
+        let url = web_address(self.url.as_deref())?;
         let base = url.as_str().trim_end_matches('/').into();
         let token = self.token.as_ref().map(|token| token.expose_secret().trim());
         let oidc = variable("ACTIONS_ID_TOKEN_REQUEST_URL")

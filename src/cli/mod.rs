@@ -3,6 +3,7 @@
 mod ci;
 mod client;
 mod completions;
+mod doctor;
 mod fix;
 mod gate;
 pub mod input;
@@ -51,6 +52,8 @@ enum Command {
     Upload(upload::Arguments),
     /// Exit with 0 only if all that needs approval in a fresh plan is approved
     Gate(gate::Arguments),
+    /// Check the database, the GitHub App and the public URL, under the settings of `serve`
+    Doctor(Box<crate::service::Settings>),
     /// Print a shell's completion script
     Completions(completions::Arguments),
 }
@@ -64,6 +67,7 @@ pub fn run() -> ExitCode {
         Command::Token(command) => token::run(command),
         Command::Upload(arguments) => upload::run(arguments),
         Command::Gate(arguments) => gate::run(arguments),
+        Command::Doctor(settings) => doctor::run(*settings),
         Command::Completions(arguments) => completions::run(&arguments),
     };
     outcome.unwrap_or_else(|error| {

@@ -8,6 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
+use uuid::Uuid;
 
 use super::ci::Origin;
 use super::client::{Client, Server, pack};
@@ -48,6 +49,12 @@ pub struct Arguments {
 }
 
 #[derive(Deserialize)]
+struct Stored {
+    id: Uuid,
+    url: String,
+    review: Review,
+}
+
 struct Receipt {
     url: Option<String>,
     review: Review,
@@ -123,7 +130,13 @@ impl Destination {
                 let mut query = [query.clone(), unit.query(workspace)].concat();
                 query.extend((!expected.is_empty()).then(|| ("expect", expected.into())));
                 let sent = client.send("/api/v1/plans", &query, pack(plan)?).await;
-                sent.with_context(|| format!("cannot upload {workspace}"))
+                let Stored { id, url, review } =
+                    sent.with_context(|| format!("cannot upload {workspace}"))?;
+                // The plan is stored either way, so a missing verdict is no reason to fail.
+                let verdict = client.get(&format!("/api/v1/plans/{id}/verdict")).await;
+                let verdict =
+                    verdict.inspect_err(|error| client.tell(&format!("no verdict: {error:#}")));
+                Ok(Receipt { url: Some(url), review, verdict: verdict.ok() })
             }
         }
     }

@@ -135,7 +135,7 @@ impl<'a> Report<'a> {
         self.plans.iter().map(|plan| plan.workspace).collect()
     }
 
-    /// Causes first, then findings and the rest. Within each, what blocks comes first, by risk.
+    /// What blocks comes first, then the riskiest, then what the fewest workspaces have.
     pub fn groups(&self) -> Vec<Group<'a>> {
         let parts = self.plans.iter().flat_map(Part::all_of);
         let parts: HashMap<&str, Part> = parts.map(|part| (part.id(), part)).collect();

@@ -22,6 +22,8 @@ pub enum Job {
     Artifacts { repository: i64, run_id: i64 },
     /// Acts on a webhook delivery.
     Delivery { event: Event },
+    /// Answers a run of HCP Terraform.
+    RunTask { id: String },
     /// Catches up on missed deliveries and removes what is old.
     Sweep,
 }
@@ -58,6 +60,7 @@ impl Job {
             Self::Commit { sha, .. } => format!("Find the pull requests of commit {sha:.7}"),
             Self::Artifacts { run_id, .. } => format!("Fetch the plans of run {run_id}"),
             Self::Delivery { .. } => "Act on a webhook delivery".into(),
+            Self::RunTask { id } => format!("Answer the run task {id}"),
             Self::Sweep => "Catch up on deliveries and remove old plans".into(),
         }
     }
@@ -95,6 +98,7 @@ impl App {
                 self.fetch_artifacts(*repository, *run_id).await
             }
             Job::Delivery { event } => self.handle_event(event).await,
+            Job::RunTask { id } => self.answer_run_task(id).await,
             Job::Sweep => self.sweep().await,
         }
     }

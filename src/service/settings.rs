@@ -72,6 +72,8 @@ pub struct Settings {
     pub database: DatabaseSettings,
     #[command(flatten)]
     pub github: GitHubSettings,
+    #[command(flatten)]
+    pub hcp: super::run_task::HcpSettings,
 }
 
 #[derive(Debug, Clone, Args)]
@@ -124,7 +126,7 @@ pub struct GitHubSettings {
     pub github_timeout: u64,
 }
 
-fn web_url(text: &str) -> Result<Url, &'static str> {
+pub(super) fn web_url(text: &str) -> Result<Url, &'static str> {
     let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     url.ok_or("give a URL that starts with https:// or http://")
 }

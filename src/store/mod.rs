@@ -7,11 +7,13 @@ mod commits;
 mod documents;
 mod github_app;
 mod jobs;
+mod listing;
 mod new_plan;
 mod plans;
 mod private;
 mod pull_requests;
 mod repositories;
+mod run_tasks;
 mod sweep;
 mod tokens;
 
@@ -25,11 +27,13 @@ use sqlx::{ConnectOptions, PgPool};
 pub use approvals::{Approval, Comment, Ruled, Scope, Signature, Step, WaiverRow};
 pub use commits::{FetchedRun, MergeGroup, RunsState};
 pub use jobs::{Claim, FailedJob, NewJob};
+pub use listing::{ApprovalFilter, ApprovalRecord, PlanFilter};
 pub use new_plan::{NewPlan, Origin, PlanContext};
 pub use plans::StoredPlan;
 pub use private::PrivateDatabase;
 pub use pull_requests::{PullRequest, PullRequestFacts, PullRequestState};
 pub use repositories::{Installed, Repository};
+pub use run_tasks::RunTask;
 pub use tokens::Token;
 
 pub type Result<T> = std::result::Result<T, sqlx::Error>;

@@ -17,12 +17,15 @@ impl FromRequestParts<AppState> for Uploader {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, app: &AppState) -> Result<Self, Problem> {
-        let credentials = header_text(parts, header::AUTHORIZATION).split_once(' ');
-        let bearer = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        let missing =
-            || Error::Unauthorized("send the header `Authorization: Bearer TOKEN`".into());
-        Ok(app.authenticate(bearer.ok_or_else(missing)?.1.trim()).await?)
+        Ok(app.authenticate(bearer(parts)?).await?)
     }
+}
+
+pub(super) fn bearer(parts: &Parts) -> service::Result<&str> {
+    let credentials = header_text(parts, header::AUTHORIZATION).split_once(' ');
+    let bearer = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    let missing = || Error::Unauthorized("send the header `Authorization: Bearer TOKEN`".into());
+    Ok(bearer.ok_or_else(missing)?.1.trim())
 }
 
 pub(super) fn header_text(parts: &Parts, name: impl TryInto<HeaderName>) -> &str {

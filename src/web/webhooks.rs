@@ -1,4 +1,4 @@
-//! GitHub's deliveries.
+//! Deliveries from GitHub and HCP Terraform.
 
 use std::time::Duration;
 
@@ -12,10 +12,13 @@ use super::{AppState, Problem, read_body};
 
 /// GitHub sends no more, and waits no longer.
 const LARGEST_DELIVERY: usize = 25 << 20;
+const LARGEST_RUN_TASK: usize = 1 << 20;
 const PATIENCE: Duration = Duration::from_secs(10);
 
 pub fn router() -> Router<AppState> {
-    Router::new().route("/webhooks/github", post(receive))
+    Router::new()
+        .route("/webhooks/github", post(receive))
+        .route("/webhooks/hcp", post(receive_run_task))
 }
 
 async fn receive(State(app): State<AppState>, request: Request) -> Result<StatusCode, Problem> {
@@ -28,4 +31,10 @@ async fn receive(State(app): State<AppState>, request: Request) -> Result<Status
     let (body, _room) = read_body(body, LARGEST_DELIVERY, &app.hearing, PATIENCE).await?;
     let is_new = app.receive_delivery(event, guid, signature, &body).await?;
     Ok(if is_new { StatusCode::ACCEPTED } else { StatusCode::OK })
+}
+
+async fn receive_run_task(State(app): State<AppState>, request: Request) -> Result<(), Problem> {
+    let (parts, body) = request.into_parts();
+    let (body, _room) = read_body(body, LARGEST_RUN_TASK, &app.hearing, PATIENCE).await?;
+    Ok(app.receive_run_task(&body, header_text(&parts, "x-tfc-task-signature")).await?)
 }

@@ -22,6 +22,14 @@ pub struct Origin {
     /// A link to the pipeline's run
     #[arg(long, value_name = "URL")]
     pub run_url: Option<String>,
+    /// The pipeline's name. A plan replaces only those of earlier runs under the same name
+    #[arg(long, value_name = "NAME", requires = "run")]
+    pub workflow: Option<String>,
+    /// A number that grows with each run of that pipeline
+    #[arg(long, value_name = "NUMBER", requires = "workflow")]
+    pub run: Option<u64>,
+    #[arg(skip)]
+    pub attempt: Option<u64>,
 }
 
 impl Origin {
@@ -40,6 +48,13 @@ impl Origin {
         let mut query = vec![("repo", repo), ("sha", sha.to_ascii_lowercase())];
         query.extend(self.pr.or(found.pr).map(|number| ("pr", number.to_string())));
         query.extend(self.run_url.or(found.run_url).map(|url| ("run_url", url)));
+        let own_run = self.workflow.zip(self.run).map(|named| (named, None));
+        if let Some(((workflow, run), attempt)) =
+            own_run.or(found.workflow.zip(found.run).map(|named| (named, found.attempt)))
+        {
+            query.extend([("workflow", workflow.trim().into()), ("run", run.to_string())]);
+            query.extend(attempt.map(|attempt| ("attempt", attempt.to_string())));
+        }
         Ok(query)
     }
 }

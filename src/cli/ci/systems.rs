@@ -29,6 +29,10 @@ fn atlantis(var: Variables) -> Origin {
         sha: var("HEAD_COMMIT"),
         pr: number(var("PULL_NUM")),
         run_url: None,
+        workflow: Some("atlantis".into()),
+        // Atlantis numbers no runs, and plans a project only once at a time.
+        run: chrono::Utc::now().timestamp().try_into().ok(),
+        attempt: None,
     }
 }
 
@@ -54,7 +58,15 @@ fn actions(var: Variables) -> Result<Origin> {
     let repo = var("GITHUB_REPOSITORY");
     let run = joined(Some("actions/runs".into()), var("GITHUB_RUN_ID"));
     let run_url = joined(joined(var("GITHUB_SERVER_URL"), repo.clone()), run);
-    Ok(Origin { repo, sha, pr: pull_request["number"].as_u64().or(commented), run_url })
+    Ok(Origin {
+        repo,
+        sha,
+        pr: pull_request["number"].as_u64().or(commented),
+        run_url,
+        workflow: var("GITHUB_WORKFLOW"),
+        run: number(var("GITHUB_RUN_ID")),
+        attempt: number(var("GITHUB_RUN_ATTEMPT")),
+    })
 }
 
 fn gitlab(var: Variables) -> Origin {
@@ -65,6 +77,9 @@ fn gitlab(var: Variables) -> Origin {
             .or_else(|| var("CI_COMMIT_SHA")),
         pr: number(var("CI_EXTERNAL_PULL_REQUEST_IID").or_else(|| var("CI_MERGE_REQUEST_IID"))),
         run_url: var("CI_JOB_URL"),
+        workflow: var("CI_JOB_NAME"),
+        run: number(var("CI_JOB_ID")),
+        attempt: None,
     }
 }
 
@@ -74,6 +89,9 @@ fn buildkite(var: Variables) -> Origin {
         sha: var("BUILDKITE_COMMIT").filter(|sha| sha != "HEAD").or_else(|| git::commit("HEAD")),
         pr: number(var("BUILDKITE_PULL_REQUEST")),
         run_url: var("BUILDKITE_BUILD_URL"),
+        workflow: var("BUILDKITE_PIPELINE_SLUG"),
+        run: number(var("BUILDKITE_BUILD_NUMBER")),
+        attempt: number(var("BUILDKITE_RETRY_COUNT")).map(|retries| retries + 1),
     }
 }
 
@@ -84,6 +102,9 @@ fn circleci(var: Variables) -> Origin {
         sha: var("CIRCLE_SHA1"),
         pr: number(var("CIRCLE_PR_NUMBER").or_else(linked)),
         run_url: var("CIRCLE_BUILD_URL"),
+        workflow: var("CIRCLE_JOB"),
+        run: number(var("CIRCLE_BUILD_NUM")),
+        attempt: None,
     }
 }
 
@@ -100,6 +121,9 @@ fn azure(var: Variables) -> Origin {
             .or_else(|| var("BUILD_SOURCEVERSION").filter(|_| pr.is_none())),
         pr,
         run_url: run_url(),
+        workflow: var("SYSTEM_DEFINITIONID"),
+        run: number(var("BUILD_BUILDID")),
+        attempt: number(var("SYSTEM_JOBATTEMPT")),
     }
 }
 
@@ -113,6 +137,9 @@ fn jenkins(var: Variables) -> Origin {
         sha: var("ghprbActualCommit").or_else(fetched).or_else(|| var("GIT_COMMIT")),
         pr: change.or_else(|| number(var("ghprbPullId"))),
         run_url: var("BUILD_URL"),
+        workflow: var("JOB_NAME"),
+        run: number(var("BUILD_NUMBER")),
+        attempt: None,
     }
 }
 

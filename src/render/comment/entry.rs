@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{MOST_NAMES, SENTENCE_BYTES};
+use super::{Commands, MOST_NAMES, SENTENCE_BYTES};
 use crate::render::fit::clip;
 use crate::render::report::{Group, Novelty, Part, Report};
 use crate::render::{markdown, wording};
-use crate::review::Failure;
 use crate::review::prose::{code, names};
-use crate::verdict::Standing;
+use crate::review::{Failure, Risk};
+use crate::verdict::{Standing, Subject};
 
 const TITLE_BYTES: usize = 300;
 /// More than this is a job for the page.
@@ -22,6 +22,9 @@ pub struct Entry<'a> {
     closing: String,
     /// Whether it stays in view, outside the fold.
     pub is_weighty: bool,
+    /// `None` for a failed run, which comes first.
+    pub subject: Option<Subject>,
+    pub risk: Risk,
 }
 
 enum About<'a> {
@@ -31,7 +34,7 @@ enum About<'a> {
 }
 
 impl<'a> Entry<'a> {
-    pub fn of(group: &Group<'a>, planned: &BTreeSet<&str>) -> Self {
+    pub fn of(group: &Group<'a>, planned: &BTreeSet<&str>, commands: Commands) -> Self {
         let item = group.item;
         let standing = item.standing.label();
         let novelty = match group.novelty {
@@ -53,8 +56,10 @@ impl<'a> Entry<'a> {
             title: clip(&item.title, TITLE_BYTES),
             facts: facts.into_iter().flatten().collect::<Vec<_>>().join(" · "),
             about: group.part.map_or(About::PullRequest, About::Part),
-            closing: closing(group),
+            closing: closing(group, commands),
             is_weighty: item.standing >= Standing::Approved,
+            subject: Some(item.subject),
+            risk: item.risk,
         }
     }
 
@@ -77,6 +82,8 @@ impl<'a> Entry<'a> {
                 about: About::Failure(failure),
                 closing: "Its log is in the full review.\n".into(),
                 is_weighty: true,
+                subject: None,
+                risk: Risk::High,
             }
         };
         alike.into_values().map(entry).collect()
@@ -99,12 +106,12 @@ impl<'a> Entry<'a> {
     }
 }
 
-fn closing(group: &Group) -> String {
+fn closing(group: &Group, commands: Commands) -> String {
     let detail = group.item.detail.as_ref().map(|detail| {
         format!("**{}.** {}\n\n", group.item.standing.label(), clip(detail, SENTENCE_BYTES))
     });
     let command = match group.item.standing {
-        Standing::NeedsApproval if group.ids.len() > MOST_IDS => {
+        Standing::NeedsApproval if commands == Commands::Unheard || group.ids.len() > MOST_IDS => {
             "Approve it in the full review.\n".into()
         }
         Standing::NeedsApproval => {

@@ -4,6 +4,8 @@ mod entry;
 mod history;
 mod workspaces;
 
+use std::cmp::Reverse;
+
 use self::entry::Entry;
 use super::fit::{Budget, clip};
 use super::report::Report;
@@ -36,8 +38,24 @@ pub fn title(verdict: &Verdict) -> String {
     }
 }
 
-/// The comment without its marker, which serves the check and other code hosts too.
+/// The comment without its marker, which serves the check too.
 pub fn body(report: &Report) -> String {
+    compose(report, Commands::Heard)
+}
+
+/// The comment for another code host, where decisions are made on the page.
+pub fn elsewhere(report: &Report) -> String {
+    format!("{MARKER}\n{}", compose(report, Commands::Unheard))
+}
+
+/// Whether `/plancause` in a reply reaches us.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Commands {
+    Heard,
+    Unheard,
+}
+
+fn compose(report: &Report, commands: Commands) -> String {
     let sign = match report.verdict.outcome {
         Outcome::Pass => "✅",
         Outcome::Pending => "⏳",
@@ -45,7 +63,7 @@ pub fn body(report: &Report) -> String {
     };
     let title = title(report.verdict);
     let link = format!("[Full review](<{}>) of {}", report.url, short_sha(report.sha));
-    let notices = notices(report);
+    let notices = notices(report, commands);
     let gone = history::gone(report);
     if notices.is_empty()
         && report.verdict.items.is_empty()
@@ -58,7 +76,7 @@ pub fn body(report: &Report) -> String {
     let tail =
         format!("{gone}{}{}\n{link}\n", history::outdated(report), workspaces::table(report));
     let mut budget = Budget(MOST_BYTES.saturating_sub(head.len() + tail.len()));
-    format!("{head}{}{tail}", entries(report, &mut budget))
+    format!("{head}{}{tail}", entries(report, commands, &mut budget))
 }
 
 fn short_sha(sha: &str) -> String {
@@ -74,7 +92,7 @@ fn fold(summary: &str, content: &str) -> String {
 }
 
 /// Why it does not pass, and whatever else a reader must know first.
-fn notices(report: &Report) -> String {
+fn notices(report: &Report, commands: Commands) -> String {
     let verdict = report.verdict;
     let mut sentences = Vec::from_iter(history::outdated_notice(report));
     sentences.extend(verdict.notices());
@@ -92,7 +110,7 @@ fn notices(report: &Report) -> String {
         sentences.push(format!("{} are waived in all.", count(waivers.len(), "plan", "plans")));
     }
     let held = |state| verdict.workspaces.iter().any(|one| one.is_held_by(state));
-    if held(PlanState::Failed) || held(PlanState::Missing) {
+    if commands == Commands::Heard && (held(PlanState::Failed) || held(PlanState::Missing)) {
         let command = code("/plancause waive WORKSPACE reason");
         sentences.push(format!("Run the pipeline again, or excuse it for this commit: {command}."));
     }
@@ -100,12 +118,12 @@ fn notices(report: &Report) -> String {
 }
 
 /// Every entry gets a line before any gets its detail, and the riskiest choose first.
-fn entries(report: &Report, budget: &mut Budget) -> String {
+fn entries(report: &Report, commands: Commands, budget: &mut Budget) -> String {
     let groups = report.groups();
     let planned = report.planned_workspaces();
     let failures = Entry::failures(report);
     let total = failures.len() + groups.len();
-    let groups = groups.iter().map(|group| Entry::of(group, &planned));
+    let groups = groups.iter().map(|group| Entry::of(group, &planned, commands));
     let entries: Vec<Entry> = failures.into_iter().chain(groups).take(MOST_ENTRIES).collect();
 
     let mut shown = Budget(budget.0 / 2).take(entries.iter().map(Entry::brief));
@@ -118,15 +136,20 @@ fn entries(report: &Report, budget: &mut Budget) -> String {
             *text = better;
         }
     }
-    let weighty = entries[..shown.len()].iter().rposition(|entry| entry.is_weighty);
-    let (open, folded) = shown.split_at(weighty.map_or(0, |last| last + 1));
-    let mut text = open.concat();
+    let left_out = total - shown.len();
+    let mut placed: Vec<(&Entry, String)> = entries.iter().zip(shown).collect();
+    placed.sort_by_key(|(entry, _)| (entry.subject, Reverse(entry.risk)));
+    let (open, folded): (Vec<_>, Vec<_>) =
+        placed.into_iter().partition(|(entry, _)| entry.is_weighty);
+    let joined =
+        |part: Vec<(&Entry, String)>| part.into_iter().map(|(_, text)| text).collect::<String>();
+    let mut text = joined(open);
     if !folded.is_empty() {
         let summary = count(folded.len(), "change needs no approval", "changes need no approval");
-        text += &fold(&summary, &folded.concat());
+        text += &fold(&summary, &joined(folded));
     }
-    if total > shown.len() {
-        text += &format!("\n**{} more** are in the full review.\n", total - shown.len());
+    if left_out > 0 {
+        text += &format!("\nThe full review has **{left_out} more**.\n");
     }
     text
 }

@@ -103,8 +103,8 @@ pub fn table(report: &Report) -> String {
 }
 
 fn row(workspace: &Workspace, plans: &[Planned]) -> String {
-    // A pipe ends a cell even inside a code span.
-    let name = code(&cut(&workspace.name, NAME_BYTES)).replace('|', "\\|");
+    // A pipe ends a cell even inside a code span, and parsers differ on how a backslash escapes it.
+    let name = code(&cut(&workspace.name, NAME_BYTES)).replace('|', "\\u007c");
     let waived = if workspace.waiver.is_some() { ", waived" } else { "" };
     let (risk, changes) = if workspace.state <= PlanState::Partial {
         let own = plans.iter().filter(|plan| plan.workspace == workspace.name);

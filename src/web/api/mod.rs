@@ -1,23 +1,44 @@
 //! The JSON API. One registration gives both a route and its OpenAPI description.
 
+mod decisions;
+mod lists;
 mod plans;
+mod verdicts;
 
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::AppState;
+use super::{AppState, Problem};
 
 #[derive(OpenApi)]
 #[openapi(info(title = "plancause"))]
 struct Document;
 
+#[derive(utoipa::IntoResponses)]
+#[expect(dead_code, reason = "it only describes responses")]
+enum Refusals {
+    /// Refused. A 429 says when to try again
+    #[response(status = "4XX", content_type = "application/problem+json")]
+    Refused(Problem),
+    /// The database or GitHub did not answer. Try again
+    #[response(status = 503, content_type = "application/problem+json")]
+    Unavailable(Problem),
+}
+
 pub fn router() -> OpenApiRouter<AppState> {
     let mut document = Document::openapi();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-    document.components.get_or_insert_default().add_security_scheme("token", bearer);
+    let components = document.components.get_or_insert_default();
+    components.add_security_scheme("token", bearer.clone());
+    components.add_security_scheme("github_user", bearer);
     OpenApiRouter::with_openapi(document)
-        .routes(routes!(plans::upload))
+        .routes(routes!(plans::upload, lists::plans))
         .routes(routes!(plans::show))
+        .routes(routes!(verdicts::plan))
+        .routes(routes!(verdicts::plan_markdown))
+        .routes(routes!(verdicts::pull))
+        .routes(routes!(verdicts::pull_markdown))
+        .routes(routes!(lists::approvals, decisions::decide))
 }

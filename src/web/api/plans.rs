@@ -10,8 +10,10 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::Refusals;
 use crate::review::Review;
-use crate::service::{Error, Uploader};
+use crate::service::{App, Error, Uploader};
+use crate::store::StoredPlan;
 use crate::web::{AppState, Problem, UploadQuery, UploadRequest};
 
 #[derive(Serialize, ToSchema)]
@@ -58,8 +60,7 @@ struct UploadForm {
     responses(
         (status = 201, description = "Reviewed and committed", body = PlanReply),
         (status = 200, description = "A repeat of an earlier upload", body = PlanReply),
-        (status = "4XX", description = "Refused; 429 says when to try again", body = Problem, content_type = "application/problem+json"),
-        (status = 503, description = "Try again", body = Problem, content_type = "application/problem+json"),
+        Refusals,
     ),
 )]
 pub async fn upload(
@@ -79,7 +80,7 @@ pub async fn upload(
     params(("id" = Uuid, Path)),
     responses(
         (status = 200, description = "The plan's review", body = PlanReply),
-        (status = "4XX", description = "Refused, or not a plan of this token's repository", body = Problem, content_type = "application/problem+json"),
+        Refusals,
     ),
 )]
 pub async fn show(
@@ -87,11 +88,21 @@ pub async fn show(
     uploader: Uploader,
     id: Result<Path<Uuid>, PathRejection>,
 ) -> Result<Response, Problem> {
-    let unknown = || Error::NotFound("this token's repository has no such plan".into());
-    let Path(id) = id.map_err(|_| unknown())?;
-    let plan = app.store.plan(id).await?;
-    plan.filter(|plan| plan.context.repository_id == uploader.repository.id).ok_or_else(unknown)?;
+    let id = own_plan(&app, &uploader, id).await?.id;
     PlanReply { id, url: app.plan_url(id), review: app.store.review(id).await? }
         .respond(StatusCode::OK)
         .await
+}
+
+pub(super) async fn own_plan(
+    app: &App,
+    uploader: &Uploader,
+    id: Result<Path<Uuid>, PathRejection>,
+) -> Result<StoredPlan, Problem> {
+    let unknown = || Error::NotFound("this token's repository has no such plan".into());
+    let Path(id) = id.map_err(|_| unknown())?;
+    let plan = app.store.plan(id).await?;
+    Ok(plan
+        .filter(|plan| plan.context.repository_id == uploader.repository.id)
+        .ok_or_else(unknown)?)
 }

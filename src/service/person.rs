@@ -1,0 +1,44 @@
+//! Somebody who calls the API with their own GitHub token, which is used once and not kept.
+
+use super::{Actor, App, Error, Result, names, tokens};
+use crate::github::{Client, RepositoryInfo, User};
+use crate::store::Repository;
+
+pub struct Person {
+    pub actor: Actor,
+    client: Client,
+}
+
+impl App {
+    pub async fn identify(&self, bearer: &str) -> Result<Person> {
+        // A pipeline's credentials must not travel on to GitHub.
+        if bearer.starts_with(tokens::PREFIX) || bearer.contains('.') {
+            return Err(Error::Forbidden(
+                "a pipeline's token cannot approve; send your GitHub token".into(),
+            ));
+        }
+        let no_app =
+            || Error::Unauthorized("this server has no GitHub App, so approve on its pages".into());
+        let client = self.github().await?.ok_or_else(no_app)?.as_user(&bearer.into())?;
+        match client.get::<User>("/user").await {
+            Ok(User { id, login }) => Ok(Person { actor: Actor::GitHub { id, login }, client }),
+            Err(error) if error.status().is_some_and(|status| status.is_client_error()) => {
+                Err(Error::Unauthorized("GitHub does not know this token as a person's".into()))
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// One that the token cannot see is as unknown as one that is not here.
+    pub async fn repository_seen_by(&self, person: &Person, name: &str) -> Result<Repository> {
+        names::check_repository(name)?;
+        let unknown = || Error::NotFound("there is no such repository here".into());
+        let seen = match person.client.get::<RepositoryInfo>(&format!("/repos/{name}")).await {
+            Err(error) if error.status().is_some_and(|status| !status.is_server_error()) => {
+                return Err(unknown());
+            }
+            seen => seen?,
+        };
+        self.installed_repository(seen.id, &seen.full_name).await?.ok_or_else(unknown)
+    }
+}

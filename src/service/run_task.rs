@@ -1,0 +1,189 @@
+//! HCP Terraform's run task: review the run's plan, and tell the run whether it may go on.
+
+use std::time::Duration;
+
+use anyhow::Context;
+use chrono::{TimeDelta, Utc};
+use clap::Args;
+use secrecy::{ExposeSecret, SecretString};
+use url::Url;
+
+use super::settings::{given, web_url};
+use super::{App, Error, Job, Result, Reviewed, Upload, digest, names};
+use crate::hcp::{self, Hcp, Stage, Status, Task, TaskResult};
+use crate::store::{NewJob, Origin, PlanContext, RunTask, StoredPlan};
+use crate::verdict::{Outcome, Standing};
+
+/// HCP Terraform ends a task that is silent for 10 minutes, and any task after 60.
+const LONGEST_SILENCE: TimeDelta = TimeDelta::minutes(4);
+const LONGEST_WAIT: TimeDelta = TimeDelta::minutes(55);
+const POLL: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "HCP Terraform run task")]
+pub struct HcpSettings {
+    /// The run task's HMAC key. Without it, every request is refused
+    #[arg(long, env = "PLANCAUSE_HCP_HMAC_KEY", hide_env_values = true, value_name = "TEXT")]
+    hcp_hmac_key: Option<SecretString>,
+    /// The only host that is called: HCP Terraform, or your Terraform Enterprise
+    #[arg(long, env = "PLANCAUSE_HCP_URL", value_name = "URL", value_parser = web_url)]
+    #[arg(default_value = HCP_TERRAFORM)]
+    hcp_url: Url,
+    /// A second host, to which the first may redirect a plan's download [default: HCP Terraform's own, or none]
+    #[arg(long, env = "PLANCAUSE_HCP_STORAGE_URL", value_name = "URL", value_parser = web_url)]
+    hcp_storage_url: Option<Url>,
+}
+
+const HCP_TERRAFORM: &str = "https://app.terraform.io/";
+const HCP_TERRAFORM_STORAGE: &str = "https://archivist.terraform.io/";
+
+impl HcpSettings {
+    pub fn is_on(&self) -> bool {
+        given(&self.hcp_hmac_key).is_some()
+    }
+
+    fn client(&self) -> Result<Hcp> {
+        let storage = match &self.hcp_storage_url {
+            Some(url) => url.clone(),
+            None if self.hcp_url.as_str() == HCP_TERRAFORM => {
+                HCP_TERRAFORM_STORAGE.parse().expect("a URL")
+            }
+            None => self.hcp_url.clone(),
+        };
+        Ok(Hcp::new(&self.hcp_url, &storage)?)
+    }
+}
+
+impl From<hcp::Error> for Error {
+    fn from(error: hcp::Error) -> Self {
+        if error.may_pass() {
+            Self::Internal(error.into())
+        } else {
+            Self::Invalid(error.to_string())
+        }
+    }
+}
+
+impl App {
+    /// Returns once the request is committed.
+    pub async fn receive_run_task(&self, body: &[u8], signature: &str) -> Result<()> {
+        let off = || Error::Unauthorized("this server has no PLANCAUSE_HCP_HMAC_KEY".into());
+        let key = given(&self.settings.hcp.hcp_hmac_key).ok_or_else(off)?;
+        if !hcp::is_signed(key.expose_secret(), body, signature.as_bytes()) {
+            return Err(Error::Unauthorized("the signature does not match the HMAC key".into()));
+        }
+        // Before the ping is answered, so that a task that could never work cannot be created.
+        let vault = self.vault()?;
+        let task = Task::parse(body)
+            .map_err(|_| Error::BadRequest("this is no run task request".into()))?;
+        let Some(task) = task else { return Ok(()) };
+        self.settings.hcp.client()?.admit(&task)?;
+        names::check_line("task_result_id", &task.task_result_id)?;
+        let job = Job::RunTask { id: task.task_result_id.clone() }.row();
+        self.store.insert_run_task(&task.task_result_id, &vault.seal(body)?, job).await?;
+        self.jobs_added.notify_one();
+        Ok(())
+    }
+
+    pub(super) async fn answer_run_task(&self, id: &str) -> Result<()> {
+        let Some(stored) = self.store.unanswered_run_task(id).await? else { return Ok(()) };
+        let request = self.vault()?.open(&stored.request).context("the secret key has changed")?;
+        let Ok(Some(task)) = Task::parse(&request) else { return Ok(()) };
+        let hcp = self.settings.hcp.client()?;
+        let silence = Utc::now() - stored.reported_at.unwrap_or(stored.received_at);
+        let result = match self.judge_run(&hcp, &task, &stored).await {
+            Ok(result) => result,
+            Err(error) if error.is_refusal() => {
+                TaskResult::failure(&format!("Not reviewed: {error}"))
+            }
+            Err(error) if silence < LONGEST_SILENCE * 2 => return Err(error),
+            Err(_) => TaskResult::failure("Not reviewed: plancause's log has the cause."),
+        };
+        let is_final = result.status != Status::Running;
+        if is_final || stored.reported_at.is_none() || silence > LONGEST_SILENCE {
+            let reported = hcp.report(&task, &result).await;
+            // A refusal means that the run is over, so the token is of no more use.
+            let is_over = reported.as_ref().is_err_and(|error| !error.may_pass());
+            if reported.is_ok() || is_over {
+                self.store.record_run_task_report(id, is_final || is_over).await?;
+            }
+            reported?;
+        }
+        if !is_final {
+            self.store
+                .enqueue(&[NewJob { delay: POLL, ..Job::RunTask { id: id.into() }.row() }])
+                .await?;
+        }
+        Ok(())
+    }
+
+    async fn judge_run(&self, hcp: &Hcp, task: &Task, stored: &RunTask) -> Result<TaskResult> {
+        if task.stage == Stage::Other {
+            return Err(Error::Invalid(
+                "attach the task at the post-plan or pre-apply stage".into(),
+            ));
+        }
+        let plan_id = match stored.plan_id {
+            Some(id) => id,
+            None => self.take_run_plan(hcp, task, stored).await?,
+        };
+        let plan = self.store.plan(plan_id).await?.context("the run's plan is gone")?;
+        let standing = self.run_standing(&plan).await?;
+        let verdict = &standing.verdict;
+        let awaits_approval =
+            verdict.items.first().is_some_and(|item| item.standing == Standing::NeedsApproval)
+                && verdict.reasons.len() == 1;
+        let may_wait = plan.context.gate
+            && task.is_mandatory()
+            && Utc::now() - stored.received_at < LONGEST_WAIT;
+        let status = match verdict.outcome {
+            Outcome::Pass => Status::Passed,
+            _ if awaits_approval && may_wait => Status::Running,
+            _ => Status::Failed,
+        };
+        Ok(TaskResult::of(
+            status,
+            verdict,
+            &Reviewed::planned(&standing.plans)[0],
+            &self.plan_url(plan_id),
+        ))
+    }
+
+    async fn run_standing(&self, plan: &StoredPlan) -> Result<super::Standing> {
+        let repository = self.store.repository(plan.context.repository_id).await?;
+        self.plan_standing(&repository, plan).await
+    }
+
+    /// A run that can be applied goes to the gate. One that cannot counts for its pull request.
+    async fn take_run_plan(&self, hcp: &Hcp, task: &Task, stored: &RunTask) -> Result<uuid::Uuid> {
+        // No owner on GitHub has a dot in its name, so this one is never taken for a repository there.
+        let without_commit = || {
+            let name = format!("hcp.{}/{}", task.organization_name, task.workspace_name);
+            (name, hex::encode(&digest(&task.run_id)[..20]))
+        };
+        let (repository, sha) = task.commit().unwrap_or_else(without_commit);
+        names::check_repository(&repository)?;
+        names::check_sha(&sha)?;
+        names::check_line("workspace_name", &task.workspace_name)?;
+        let directory =
+            task.workspace_working_directory.as_deref().map(|path| path.trim_matches('/'));
+        let directory = directory.filter(|path| !path.is_empty()).unwrap_or(".");
+        let context = PlanContext {
+            repository_id: self.store.ensure_repository(&repository).await?.id,
+            sha: sha.to_ascii_lowercase(),
+            pull_request: task.pull_request().filter(|_| task.is_speculative),
+            workspace: task.workspace_name.clone(),
+            directory: names::check_directory(directory).ok().map(|()| directory.into()),
+            origin: Origin::Hcp,
+            gate: !task.is_speculative,
+            workflow: Some(format!("HCP Terraform {}", task.organization_name)),
+            run_id: Some(stored.received_at.timestamp_micros()),
+            run_attempt: Some(1),
+            run_url: task.run_app_url.clone().filter(|url| names::check_link(url).is_ok()),
+        };
+        let plan = hcp.plan(task, self.settings.max_plan_bytes()).await?.into();
+        let id = self.ingest(Upload { context, plan, ..Upload::default() }).await?.id;
+        self.store.record_run_task_plan(&task.task_result_id, id).await?;
+        Ok(id)
+    }
+}

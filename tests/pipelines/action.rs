@@ -1,0 +1,106 @@
+//! The Action's scripts, run as its steps run them.
+
+use crate::runner::{BINARY, Runner, project};
+use crate::samples::SHA;
+use crate::upload::STACK;
+
+const RUN: &str = r#"bash "$GITHUB_ACTION_PATH/.github/action/run.sh""#;
+
+fn job() -> Runner {
+    let mut runner = Runner::new();
+    runner.write("main.tf", STACK);
+    runner.sh("terraform plan -out=tfplan && mkdir temp && touch output").exits(0);
+    let paths =
+        ["temp", "summary.md", "output"].map(|name| runner.path(name).display().to_string());
+    runner.set(&[
+        ("GITHUB_ACTIONS", "true"),
+        ("GITHUB_ACTION_PATH", project("").to_str().unwrap()),
+        ("GITHUB_REPOSITORY", "acme/infra"),
+        ("GITHUB_SHA", SHA),
+        ("RUNNER_TEMP", &paths[0]),
+        ("GITHUB_STEP_SUMMARY", &paths[1]),
+        ("GITHUB_OUTPUT", &paths[2]),
+        ("PLANCAUSE_URL", ""),
+        ("PLANCAUSE_TOKEN", ""),
+        ("INPUT_PLAN", "tfplan"),
+        ("INPUT_GATE", "false"),
+        ("INPUT_WAIT", "0"),
+        ("UNTRUSTED", "false"),
+    ]);
+    runner
+}
+
+#[test]
+fn without_a_server_it_writes_the_job_summary() {
+    let runner = job();
+    runner.sh(RUN).exits(0);
+    assert!(runner.read("summary.md").contains("1 to create"));
+    assert!(runner.read("output").is_empty() && runner.received().is_empty());
+}
+
+#[test]
+fn inputs_reach_the_command_as_data() {
+    let mut runner = job();
+    let (url, name) = (runner.url.clone(), "--out=x $(touch made) 'a' *");
+    runner.set(&[("INPUT_URL", &url), ("INPUT_TOKEN", "token"), ("INPUT_WORKSPACE", name)]);
+    runner.sh(RUN).exits(0);
+    assert_eq!(runner.sent("workspace"), [name]);
+    assert!(!runner.path("made").exists());
+}
+
+#[test]
+fn a_fork_leaves_a_redacted_artifact_and_never_passes_the_gate() {
+    let mut runner = job();
+    let url = runner.url.clone();
+    runner.set(&[("INPUT_URL", &url)]);
+    runner.sh(RUN).exits(2).says("id-token: write");
+    runner.set(&[("UNTRUSTED", "true")]);
+    runner.sh(RUN).exits(0);
+    let kept =
+        runner.sh(". ./output && echo $artifact && cat $folder/default.json").exits(0).stdout;
+    assert!(
+        kept.starts_with("plancause-")
+            && kept.contains("plancause_format")
+            && !kept.contains("horse")
+    );
+
+    let again =
+        runner.sh(&format!("{RUN} >/dev/null && grep artifact= output | uniq")).exits(0).stdout;
+    assert_eq!(again.lines().count(), 1, "another attempt uses the same name");
+
+    runner.sh(&format!("INPUT_GATE=true {RUN}")).exits(2);
+    runner.sh(&format!("INPUT_GATE=yes {RUN}")).exits(2).says("true or false");
+    runner.sh(&format!("INPUT_GATE=true INPUT_URL= {RUN}")).exits(2).says("PLANCAUSE_URL");
+}
+
+#[test]
+fn it_installs_its_own_release_only_when_the_checksum_holds() {
+    let mut runner = job();
+    let release = format!("host/acme/plancause/releases/download/v{}", env!("CARGO_PKG_VERSION"));
+    let archive = "plancause-Linux-X64.tar.gz";
+    runner.write(&format!("{release}/plancause"), "released");
+    let pack = format!("cd {release} && tar -czf {archive} plancause");
+    runner.sh(&format!("{pack} && shasum --algorithm 256 {archive} >{archive}.sha256")).exits(0);
+
+    let binaries = format!("{}:", std::path::Path::new(BINARY).parent().unwrap().display());
+    let path = runner.variables["PATH"].replace(&binaries, "");
+    let path =
+        Vec::from_iter(std::env::split_paths(&path).filter(|dir| !dir.join("plancause").exists()));
+    let host = format!("file://{}", runner.path("host").display());
+    runner.set(&[
+        ("PATH", std::env::join_paths(path).unwrap().to_str().unwrap()),
+        ("GITHUB_SERVER_URL", &host),
+    ]);
+    runner.set(&[
+        ("ACTION_REPOSITORY", "acme/plancause"),
+        ("RUNNER_OS", "Linux"),
+        ("RUNNER_ARCH", "X64"),
+    ]);
+    let install = r#"GITHUB_PATH=$PWD/path bash "$GITHUB_ACTION_PATH/.github/action/install.sh""#;
+    runner.sh(&format!("{install} && cat $(cat path)/plancause")).exits(0).says("released");
+
+    runner.write(&format!("{release}/plancause"), "tampered");
+    runner.sh(&format!("rm path && {pack}")).exits(0);
+    runner.sh(install).exits(1);
+    assert!(!runner.path("path").exists());
+}

@@ -1,0 +1,114 @@
+use chrono::TimeDelta;
+use plancause::review::Risk;
+use plancause::verdict::Outcome::{Block, Pass};
+use plancause::verdict::{Policy, PolicyEdit, PolicyError, Ruling, Standing};
+
+use crate::samples::*;
+
+fn one_danger() -> Scene {
+    Scene::new("").plan("prod", dangerous("a"))
+}
+
+fn broken() -> PolicyError {
+    Policy::parse(b"riks = 1").unwrap_err()
+}
+
+fn editing(scene: Scene, version: &str, error: Option<PolicyError>) -> Scene {
+    scene.with(|pull_request| {
+        pull_request.policy_edit = Some(PolicyEdit { version: version.into(), error })
+    })
+}
+
+fn approving_the_first(scene: Scene) -> Scene {
+    let id = scene.verdict().items[0].id.clone();
+    scene.approve(&id, &[])
+}
+
+#[test]
+fn an_approval_covers_one_id_in_the_workspaces_that_were_seen() {
+    assert_eq!(one_danger().outcome(), Block);
+    assert_eq!(one_danger().approve("a", &["prod"]).outcome(), Pass);
+    assert_eq!(one_danger().approve("b", &["prod"]).outcome(), Block);
+    assert_eq!(one_danger().approve("a", &[]).outcome(), Block);
+
+    let spread = one_danger().approve("a", &["prod"]).plan("eu", dangerous("a"));
+    assert_eq!(spread.outcome(), Block);
+    assert_eq!(spread.verdict().items[0].workspaces, ["eu", "prod"]);
+    assert_eq!(spread.approve("a", &["eu"]).outcome(), Pass);
+}
+
+#[test]
+fn an_approval_expires() {
+    let aged = |age| {
+        let mut scene = Scene::new("approval.expires_after_days = 3").plan("prod", dangerous("a"));
+        scene = scene.approve("a", &["prod"]);
+        scene.decisions[0].at -= age;
+        scene.at_the_gate()
+    };
+    assert_eq!(aged(TimeDelta::hours(71)), Pass);
+    assert_eq!(aged(TimeDelta::hours(72)), Block);
+}
+
+#[test]
+fn a_rejection_overrides_approvals_and_low_risk() {
+    let scene = one_danger().rule(Ruling::Reject, "a", &["prod"]).approve("a", &["prod"]);
+    assert_eq!((scene.standing("a"), scene.outcome()), (Standing::Rejected, Block));
+    let slight = Scene::new("").plan("prod", destroying("a", Risk::Low, &["null_resource.x"]));
+    assert_eq!(slight.rule(Ruling::Reject, "a", &["prod"]).outcome(), Block);
+}
+
+#[test]
+fn a_harmless_plan_does_not_hide_another_of_its_workspace() {
+    assert_eq!(one_danger().plan("prod", harmless()).outcome(), Block);
+    assert_eq!(Scene::new("").plan("prod", failed("")).plan("prod", harmless()).outcome(), Block);
+}
+
+#[test]
+fn a_partial_plan_needs_approval_at_any_threshold() {
+    let scene = Scene::new("approval.risk = 'high'").plan("prod", partial("p"));
+    assert_eq!(scene.outcome(), Block);
+    assert_eq!(scene.approve("p", &["prod"]).outcome(), Pass);
+}
+
+#[test]
+fn a_forks_plans_need_approval_for_each_commit() {
+    let fork = || Scene::new("").with(|pull_request| pull_request.fork = true);
+    assert_eq!(fork().changing(&["README.md"]).outcome(), Pass);
+    let planned = fork().plan("prod", harmless());
+    assert_eq!(planned.outcome(), Block);
+    let approved = approving_the_first(planned);
+    assert_eq!(approved.outcome(), Pass);
+    assert_eq!(
+        approved.with(|pull_request| pull_request.head_sha = "2".repeat(40)).outcome(),
+        Block
+    );
+}
+
+#[test]
+fn each_version_of_a_policy_edit_needs_approval() {
+    let scene = editing(Scene::new("").changing(&[".plancause.toml"]), "one", None);
+    assert_eq!(scene.outcome(), Block);
+    let approved = approving_the_first(scene);
+    assert_eq!(approved.outcome(), Pass);
+    assert_eq!(editing(approved, "two", None).outcome(), Block);
+}
+
+#[test]
+fn an_invalid_policy_blocks_everything_but_its_own_repair() {
+    let untouched = || Scene::new("").changing(&[".plancause.toml"]);
+    assert_eq!(approving_the_first(editing(untouched(), "one", Some(broken()))).outcome(), Block);
+
+    let invalid = || Scene { policy: Err(broken()), ..untouched() };
+    assert_eq!(invalid().outcome(), Block);
+    assert!(invalid().verdict().reasons[0].contains("line 1"));
+    assert_eq!(invalid().plan("prod", harmless()).at_the_gate(), Block);
+
+    let repair = approving_the_first(editing(invalid(), "mended", None));
+    assert_eq!(repair.outcome(), Pass);
+    assert_eq!(repair.plan("prod", harmless()).outcome(), Block);
+}
+
+#[test]
+fn the_gate_is_shut_without_a_plan() {
+    assert_eq!(Scene::new("").at_the_gate(), Block);
+}

@@ -1,0 +1,13 @@
+//! The policy, the verdict, what is posted about it, and the commands that pipelines run.
+
+mod action;
+mod approvals;
+mod ci;
+mod comment;
+mod expected_plans;
+mod gate;
+mod offline;
+mod policy;
+mod runner;
+mod samples;
+mod upload;

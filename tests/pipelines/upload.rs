@@ -1,0 +1,142 @@
+use serde_json::{Value, json};
+
+use crate::runner::{CASCADE, Runner, case, project, stored};
+use crate::samples::{PAGE, failed};
+
+const UPLOAD: &str = "plancause upload plan.json $COMMIT";
+pub const STACK: &str = r#"
+variable "password" {
+  default   = "correct-horse-battery"
+  sensitive = true
+}
+resource "terraform_data" "db" { input = var.password }
+"#;
+
+#[test]
+fn no_secret_of_any_sample_leaves_the_runner() {
+    let runner = Runner::new();
+    let mut checked = 0;
+    for folder in
+        project("tests/fixtures/cases").read_dir().unwrap().map(|entry| entry.unwrap().path())
+    {
+        let Ok(expected) = std::fs::read(folder.join("expected.json")) else { continue };
+        let expected: Value = serde_json::from_slice(&expected).unwrap();
+        let secrets = expected["secrets"].as_array().unwrap();
+        if secrets.is_empty() || !folder.join("plan.json").exists() {
+            continue;
+        }
+        runner.sh(&format!("plancause upload '{}/plan.json' $COMMIT", folder.display())).exits(0);
+        let body = runner.received().remove(0).body;
+        assert!(body.contains("plancause_format"));
+        assert!(
+            secrets.iter().all(|secret| !body.contains(secret.as_str().unwrap())),
+            "{folder:?}"
+        );
+        checked += 1;
+    }
+    assert!(checked > 0);
+}
+
+#[test]
+fn a_saved_plan_of_either_tool_is_named_after_its_folder_and_workspace() {
+    for tool in ["terraform", "tofu"] {
+        let runner = Runner::new();
+        runner.write("envs/prod/main.tf", STACK);
+        runner.sh(&format!("cd envs/prod && {tool} init && {tool} plan -out=tfplan")).exits(0);
+        runner.sh("plancause upload envs/prod/tfplan $COMMIT").exits(0).says(PAGE);
+        let request = runner.received().remove(0);
+        assert_eq!([&request.query["workspace"], &request.query["dir"]], ["envs/prod"; 2]);
+        assert!(
+            request.body.contains(r#""file":"main.tf","line":6"#)
+                && !request.body.contains("correct-horse")
+        );
+
+        let plan = format!("cd envs/prod && {tool} workspace new blue && {tool} plan -out=tfplan");
+        runner.sh(&format!("{plan} && plancause upload tfplan $COMMIT")).exits(0);
+        assert_eq!(runner.sent("workspace"), ["envs/prod@blue"]);
+    }
+}
+
+#[test]
+fn the_log_stands_in_for_a_plan_that_was_never_written() {
+    let runner = Runner::new();
+    runner.write("main.tf", "output \"a\" { value = var.absent }");
+    runner.sh("terraform plan -out=tfplan >plan.log 2>&1").exits(1);
+    runner.reply(201, stored(failed("")));
+    runner.sh("plancause upload tfplan --log plan.log $COMMIT").exits(1).says("The run failed");
+    assert!(runner.received()[0].body.contains("undeclared input variable"));
+
+    runner.write("plan.log", "Initializing...");
+    runner.sh("plancause upload tfplan --log plan.log $COMMIT").exits(2).says("tfplan is missing");
+}
+
+#[test]
+fn the_terragrunt_recipe_sends_each_unit_and_expects_the_one_that_failed() {
+    let runner = Runner::new();
+    for (unit, stack) in
+        [("net", STACK), ("app/eu", STACK), ("broken", "output \"a\" { value = var.b }")]
+    {
+        runner.write(&format!("live/{unit}/main.tf"), stack);
+        runner.write(&format!("live/{unit}/terragrunt.hcl"), "");
+    }
+    runner
+        .sh(&format!("cd live && '{}' $COMMIT", project("examples/terragrunt/plan.sh").display()))
+        .exits(1);
+    let requests = runner.received();
+    let names = Vec::from_iter(requests.iter().map(|request| &request.query["workspace"]));
+    assert_eq!(names, ["live/app/eu", "live/net"]);
+    for request in &requests {
+        assert_eq!(request.query["expect"], "live/app/eu,live/broken,live/net");
+        assert!(
+            request.body.contains(r#""file":"main.tf","line":6"#),
+            "the saved plan is its source"
+        );
+    }
+}
+
+#[test]
+fn a_folder_is_sent_whole_or_not_at_all() {
+    let runner = Runner::new();
+    for file in ["plans/prod.json", "plans/eu/dev.tfplan.json", "plans/.cache/old.json"] {
+        runner.write(file, case(CASCADE, "plan.json"));
+    }
+    runner.sh("plancause upload plans --only $COMMIT").exits(0);
+    assert_eq!(runner.sent("expect"), ["eu/dev,prod"; 2]);
+
+    runner.write("plans/test.json", &case(CASCADE, "plan.json")[..500]);
+    runner.sh("plancause upload plans $COMMIT").exits(2).says("plans/test.json").says("cut off");
+    runner.sh("mkdir empty && plancause upload empty $COMMIT").exits(2).says("holds no");
+    assert!(runner.received().is_empty());
+}
+
+#[test]
+fn it_repeats_the_same_bytes_while_the_server_is_busy_and_never_after_a_refusal() {
+    let runner = Runner::new();
+    runner.reply(502, json!(null)).reply(429, json!(null));
+    runner.sh(UPLOAD).exits(0).says("trying again");
+    let requests = runner.received();
+    assert!(requests.len() == 3 && requests.iter().all(|request| request.body == requests[0].body));
+
+    runner.reply(503, json!(null)).reply(503, json!(null));
+    runner.sh(&format!("{UPLOAD} --retries 1")).exits(2).says("503");
+    runner.reply(403, json!({"detail": "this token is for another repository"}));
+    runner.sh(UPLOAD).exits(2).says("another repository");
+    runner.reply(302, json!(null));
+    runner.sh(UPLOAD).exits(2).says("check PLANCAUSE_URL");
+    assert_eq!(runner.received().len(), 4);
+}
+
+#[test]
+fn out_writes_inside_its_folder_and_over_nothing_but_its_own_files() {
+    let runner = Runner::new();
+    for _ in 0..2 {
+        runner.sh("plancause upload plan.json --out kept --workspace envs/prod").exits(0);
+    }
+    assert_eq!(runner.read("kept/envs/prod.json"), runner.sh("plancause redact plan.json").stdout);
+    runner.sh("plancause upload plan.json --out kept --workspace ../up").exits(2);
+    runner
+        .sh("plancause upload plan.json --out . --workspace plan")
+        .exits(2)
+        .says("no redacted plan");
+    assert!(runner.received().is_empty());
+}
