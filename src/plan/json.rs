@@ -5,7 +5,9 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -170,7 +172,8 @@ impl<'a> Json<'a> {
         let follows_punctuation = |at: usize| {
             self.0[..at].trim_end().bytes().last().is_none_or(|byte| b":,[".contains(&byte))
         };
-        self.0.len() >= 4 && self.0.match_indices("true").any(|(at, _)| follows_punctuation(at))
+        static TRUE: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("true"));
+        self.0.len() >= 4 && TRUE.find_iter(self.0.as_bytes()).any(follows_punctuation)
     }
 
     /// The strings, numbers and booleans at any depth.

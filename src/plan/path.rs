@@ -193,7 +193,11 @@ pub fn is_traversal(text: &str) -> bool {
                     .replace("\\\"", "")
                     .replace("$${", "")
                     .replace("%%{", "");
-                !inner.contains(|c: char| c == '"' || c.is_control())
+                inner
+                    .split('\\')
+                    .skip(1)
+                    .all(|escape| escape.starts_with(['n', 'r', 't', 'u', 'U']))
+                    && !inner.contains(|c: char| c == '"' || c.is_control())
                     && !inner.contains("${")
                     && !inner.contains("%{")
             }

@@ -1,1 +1,126 @@
+//! Real plans whose causes are known by construction.
 
+use plancause::review::{CauseKind, Confidence, Move, Risk};
+
+use crate::support::{
+    Answer, answers, assert_never_surely_wrong, assert_same, case, cases, plancause, read_json,
+    review_in, sorted,
+};
+
+#[derive(serde::Deserialize)]
+struct Expected {
+    needs_source: bool,
+    causes: Vec<Answer>,
+    moved: Vec<Move>,
+}
+
+#[test]
+fn every_case_gets_its_causes_and_moves() {
+    for case in cases() {
+        let expected: Expected =
+            serde_json::from_value(read_json(&case.join("expected.json"))).unwrap();
+        let (causes, name) = (sorted(expected.causes), case.display().to_string());
+        let pairs =
+            |moves: &[Move]| sorted(moves.iter().map(|pair| (pair.from.clone(), pair.to.clone())));
+        for source in [&["--source", "tfplan"][..], &["--source", "after"], &[]] {
+            let review = review_in(&case, &[&["plan.json"], source].concat());
+            if source.is_empty() && expected.needs_source {
+                assert_never_surely_wrong(&review, &causes, &name);
+                continue;
+            }
+            assert_same(&answers(&review), &causes, &name);
+            assert_eq!(pairs(&review.moved), pairs(&expected.moved), "{name}");
+            assert!(
+                review.causes.iter().all(|cause| !cause.avoidable || !cause.remedies.is_empty()),
+                "{name}"
+            );
+            assert!(
+                review.notes.iter().all(|note| !note.contains("was not used")),
+                "{name}: {:?}",
+                review.notes
+            );
+        }
+    }
+}
+
+#[test]
+fn a_cascade_is_one_cause_that_names_the_edit_and_its_line() {
+    let review =
+        review_in(&case("gcp-module-depends-on-cascade"), &["plan.json", "--source", "tfplan"]);
+    let [cause] = &review.causes[..] else { panic!("{:?}", review.causes) };
+    assert_eq!(
+        (cause.kind, cause.risk, cause.confidence),
+        (CauseKind::DeferredRead, Risk::High, Confidence::Proven)
+    );
+    assert!(
+        cause
+            .summary
+            .starts_with("A change of `display_name` on `google_service_account.ingest` postpones")
+    );
+    assert_eq!(cause.location.as_ref().unwrap().to_string(), "main.tf:11");
+    let hop = cause
+        .chain
+        .iter()
+        .find(|hop| hop.to == "module.ingest.google_storage_bucket.landing")
+        .unwrap();
+    assert_eq!(
+        (&*hop.from, &*hop.attribute),
+        ("module.ingest.data.google_project.current", "name")
+    );
+    assert_eq!(hop.location.as_ref().unwrap().to_string(), "modules/pipeline/main.tf:27");
+}
+
+#[test]
+fn a_hop_through_a_local_is_inferred_until_the_source_proves_it() {
+    let case = case("gcp-cascade-through-locals");
+    let guessed = &review_in(&case, &["plan.json"]).causes[0];
+    assert_eq!(guessed.confidence, Confidence::Inferred);
+    assert!(
+        guessed.chain.iter().any(|hop| hop.inferred)
+            && guessed.caveat.as_ref().unwrap().contains("--source")
+    );
+    let proven = &review_in(&case, &["plan.json", "--source", "after"]).causes[0];
+    assert_eq!((proven.confidence, &proven.id), (Confidence::Proven, &guessed.id));
+}
+
+#[test]
+fn the_source_of_another_commit_is_not_used() {
+    let other = case("tag-edit-defers-account-lookup").join("after");
+    let review = review_in(
+        &case("gcp-cascade-through-locals"),
+        &["plan.json", "--source", other.to_str().unwrap()],
+    );
+    assert_eq!(review.causes[0].confidence, Confidence::Inferred);
+    assert!(review.notes[0].contains("not what was planned"), "{:?}", review.notes);
+}
+
+#[test]
+fn an_id_covers_the_forcing_value_and_the_guards() {
+    let original = read_json(&case("dynamodb-hash-key-change").join("plan.json"));
+    let id_with = |side: &str, attribute: &str, value: serde_json::Value| {
+        let mut plan = original.clone();
+        let table = plan["resource_changes"]
+            .as_array_mut()
+            .unwrap()
+            .iter_mut()
+            .find(|entry| entry["type"] == "aws_dynamodb_table");
+        table.unwrap()["change"][side][attribute] = value;
+        crate::support::review_of(&plan).causes.remove(0).id
+    };
+    let id = crate::support::review_of(&original).causes.remove(0).id;
+    assert_eq!(id_with("after", "tags", serde_json::json!({"Team": "other"})), id);
+    assert_ne!(id_with("after", "hash_key", "another".into()), id);
+    assert_ne!(id_with("before", "deletion_protection_enabled", true.into()), id);
+}
+
+#[test]
+fn the_exit_status_follows_the_risk_and_the_failure() {
+    let status = |name: &str, flags: &[&str]| {
+        plancause(&case(name), [&["review", "plan.json"], flags].concat(), b"").status
+    };
+    assert_eq!(status("rds-encryption-forces-replacement", &[]), 0);
+    assert_eq!(status("rds-encryption-forces-replacement", &["--fail-on", "high"]), 1);
+    assert_eq!(status("scaled-down", &["--fail-on", "medium"]), 0);
+    assert_eq!(status("failed-precondition", &[]), 1);
+    assert_eq!(status("unsupported-argument-saves-no-plan", &[]), 2);
+}

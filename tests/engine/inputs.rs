@@ -1,1 +1,178 @@
+//! Files as pipelines really save them, and files that are no plan.
 
+use plancause::plan::{ReadError, read};
+use plancause::review::{Risk, Status, review};
+use serde_json::json;
+
+use crate::support::{case, change, plan_with, plancause, review_of};
+
+fn sample(name: &str, file: &str) -> String {
+    std::fs::read_to_string(case(name).join(file)).unwrap()
+}
+
+fn reviews(bytes: &[u8]) -> Vec<plancause::review::Review> {
+    read(bytes, None).unwrap().iter().map(review).collect()
+}
+
+#[test]
+fn every_way_of_saving_a_plan_or_a_log_gives_the_same_review() {
+    let plan = sample("name-prefix-forces-several-blocks", "plan.json");
+    let pretty =
+        serde_json::to_string_pretty(&serde_json::from_str::<serde_json::Value>(&plan).unwrap())
+            .unwrap();
+    assert_eq!(reviews(pretty.as_bytes()), reviews(plan.as_bytes()));
+    for text in [
+        pretty,
+        sample("invalid-index-fails-plan", "log.jsonl"),
+        sample("invalid-index-fails-plan", "plan.json"),
+    ] {
+        let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        let line = text.replace('\n', "%0A");
+        let wrapped = format!(
+            "[command]/tmp/terraform-bin show -json tfplan\n{text}\n::debug::stdout: {line}\n::set-output name=stdout::{line}\n"
+        );
+        let ways = [
+            windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            windows.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            windows.into_bytes(),
+            wrapped.into_bytes(),
+        ];
+        ways.iter().for_each(|bytes| assert_eq!(reviews(bytes), reviews(text.as_bytes())));
+    }
+}
+
+#[test]
+fn several_documents_are_several_reviews() {
+    let [first, second] = ["no-changes", "destroy-plan"].map(|name| sample(name, "plan.json"));
+    let risks: Vec<_> = reviews(format!("{first}{second}\n\u{feff}{first}").as_bytes())
+        .iter()
+        .map(|review| review.risk)
+        .collect();
+    assert_eq!(risks, [Risk::None, Risk::High, Risk::None]);
+}
+
+#[test]
+fn a_large_document_is_split_only_where_it_really_divides() {
+    let padding = "x".repeat(2 << 20);
+    let lookalike = json!({"padding": padding, "prior_state": {"values": {}}});
+    let plan = plan_with([change("aws_s3_bucket.a", &["delete"], lookalike, json!(null))]);
+    assert_eq!(review_of(&plan).data_loss, ["aws_s3_bucket.a"]);
+    let followed = format!("{plan}\n{}", sample("scaled-down", "plan.json"));
+    assert_eq!(
+        reviews(followed.as_bytes()).iter().map(|review| review.counts.delete).collect::<Vec<_>>(),
+        [1, 5]
+    );
+}
+
+#[test]
+fn what_is_no_plan_is_refused_by_name() {
+    let plan = sample("no-changes", "plan.json");
+    let samples = [
+        ("", "empty"),
+        (" \r\n", "empty"),
+        (r#"{"version":4,"serial":3,"lineage":"x","resources":[]}"#, "a state file"),
+        (r#"{"format_version":"1.0","values":{"root_module":{}}}"#, "a state"),
+        (r#"{"format_version":"1.0"}"#, "an empty state"),
+        (r#"{"format_version":"1.0","valid":true,"diagnostics":[]}"#, "validate"),
+        (r#"{"meta":{},"encrypted_data":"x","encryption_version":"v0"}"#, "encrypted"),
+        (
+            r#"{"@level":"info","@message":"Plan: 0 to add","type":"change_summary"}"#,
+            "holds no values",
+        ),
+        ("No changes. Your infrastructure matches the configuration.", "text for a terminal"),
+        ("{}", "without `format_version`"),
+        (r#"{"format_version":"1.2","resource_changes":null}"#, "without `format_version`"),
+        (r#"{"format_version":"1.2","resource_changes":[],"resource_changes":[]}"#, "only once"),
+        (r#"{"format_version":"1.2","resource_changes":"hunter2-secret"}"#, "expected a sequence"),
+        (&plan[..plan.len() / 2], "cut off"),
+        (&format!("{plan}\nError: state is locked"), "follows the JSON"),
+        (&format!("{plan}\n::error::Terraform exited with code 1."), "plans may be missing"),
+    ];
+    for (text, what) in samples {
+        let run = plancause(&case(""), ["review", "-"], text.as_bytes());
+        assert_eq!((run.status, &*run.stdout), (2, ""), "{text}");
+        assert!(
+            run.stderr.contains(what)
+                && run.stderr.contains("terraform show -json")
+                && !run.stderr.contains("hunter2"),
+            "{text}: {}",
+            run.stderr
+        );
+    }
+    assert_eq!(
+        read(br#"{"format_version":"2.0","planned_values":{}}"#, None).unwrap_err(),
+        ReadError::TooNew(2)
+    );
+    assert_eq!(
+        read(br#"{"plancause_format":9,"plan":{}}"#, None).unwrap_err(),
+        ReadError::TooNew(9)
+    );
+}
+
+#[test]
+fn no_cut_of_a_plan_reads_as_a_plan() {
+    let plan = sample("deposed-bucket-left-over", "plan.json");
+    (0..plan.trim_end().len())
+        .for_each(|end| assert!(read(&plan.as_bytes()[..end], None).is_err(), "{end}"));
+}
+
+#[test]
+fn nesting_past_the_limit_is_refused_or_hidden() {
+    let modules = (0..200).fold("{}".to_owned(), |inner, _| {
+        format!(r#"{{"module_calls":{{"m":{{"module":{inner}}}}}}}"#)
+    });
+    let plan = format!(
+        r#"{{"format_version":"1.2","planned_values":{{}},"configuration":{{"root_module":{modules}}}}}"#
+    );
+    assert!(read(plan.as_bytes(), None).unwrap_err().to_string().contains("nested more than 128"));
+
+    let deep =
+        format!(r#"{}{{"password":"hunter2-secret"}}{}"#, "[".repeat(20_000), "]".repeat(20_000));
+    let plan =
+        plan_with([change("a_b.c", &["delete", "create"], json!({"v": "DEEP"}), json!({"v": []}))])
+            .to_string()
+            .replace("\"DEEP\"", &deep);
+    let (plans, mut written) = (read(plan.as_bytes(), None).unwrap(), Vec::new());
+    plans[0].write(&mut written).unwrap();
+    assert!(!String::from_utf8(written).unwrap().contains("hunter2"));
+    assert_eq!(review(&plans[0]).counts.replace, 1);
+}
+
+#[test]
+fn an_unknown_action_is_never_harmless() {
+    for actions in [&["teleport"][..], &[], &["update", "delete"]] {
+        let review =
+            review_of(&plan_with([change("null_resource.a", actions, json!({}), json!({}))]));
+        assert_eq!((review.counts.unknown, review.risk), (1, Risk::Medium), "{actions:?}");
+    }
+}
+
+#[test]
+fn a_failed_or_partial_plan_never_reads_as_no_changes() {
+    let mut plan = plan_with([]);
+    plan["complete"] = false.into();
+    assert_eq!((review_of(&plan).status, review_of(&plan).risk), (Status::Partial, Risk::Medium));
+    plan["errored"] = true.into();
+    for format in ["text", "markdown"] {
+        let run =
+            plancause(&case(""), ["review", "-", "--format", format], plan.to_string().as_bytes());
+        assert!(
+            run.status == 1
+                && run.stdout.contains("The run failed")
+                && !run.stdout.contains("No changes"),
+            "{}",
+            run.stdout
+        );
+    }
+}
+
+#[test]
+fn numbers_keep_every_digit() {
+    let plan = plan_with([change("a_b.c", &["update"], json!({"n": "OLD"}), json!({"n": "NEW"}))])
+        .to_string();
+    let plan = plan
+        .replace("\"OLD\"", &"1".repeat(41))
+        .replace("\"NEW\"", &format!("{}2", "1".repeat(40)));
+    let differences = read(plan.as_bytes(), None).unwrap()[0].changes[0].differences();
+    assert_eq!(differences[0].after, Some(format!("{}2", "1".repeat(40))));
+}

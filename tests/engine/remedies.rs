@@ -1,1 +1,227 @@
+//! Each remedy is applied with real Terraform, and the avoidable destroys are gone from the next plan.
 
+use plancause::review::{CauseKind, Language, Review};
+
+use crate::support::{plancause, review_in};
+use crate::terraform::{LOOKUP, Workspace};
+
+fn code(review: &Review, kind: CauseKind, language: Language) -> String {
+    let [cause] = &review.causes[..] else { panic!("{:?}", review.causes) };
+    assert_eq!(cause.kind, kind);
+    cause
+        .remedies
+        .iter()
+        .find(|remedy| remedy.language == Some(language))
+        .unwrap()
+        .code
+        .clone()
+        .unwrap()
+}
+
+fn destroyed(review: &Review) -> Vec<&str> {
+    review.causes.iter().flat_map(|cause| &cause.members).map(String::as_str).collect()
+}
+
+#[test]
+fn fix_undoes_renames_with_one_block_each_and_overwrites_nothing() {
+    let main = r#"
+        module "old" { source = "./store" }
+        resource "terraform_data" "item" {
+          for_each = toset(["a.b", "say \"hi\"", "$${x}"])
+          input    = each.key
+        }
+        resource "terraform_data" "zone" {
+          count = 2
+          input = ["west", "east"][count.index]
+        }
+        resource "terraform_data" "user" { triggers_replace = module.old.id }"#;
+    let store = "resource \"terraform_data\" \"db\" { input = \"orders\" }\nresource \"terraform_data\" \"copy\" {\ncount = 2\ntriggers_replace = terraform_data.db.id\n}\noutput \"id\" { value = terraform_data.db.id }";
+    let workspace = Workspace::applied(&[
+        ("main.tf", main),
+        ("store/main.tf", store),
+        ("moved.tf", "# mine\n"),
+    ]);
+    workspace.edit("main.tf", "old", "new");
+    workspace.edit("main.tf", "\"item\"", "\"entry\"");
+    workspace.edit(
+        "main.tf",
+        "count = 2\n          input = [\"west\", \"east\"][count.index]",
+        "for_each = toset([\"west\", \"east\"])\ninput = each.key",
+    );
+    assert_eq!(workspace.plan("").causes.len(), 3);
+
+    let fix = || plancause(workspace.path(), ["fix", "tfplan"], b"").stdout;
+    assert!(fix().starts_with("Wrote 4 `moved` blocks to ./moved_2.tf"));
+    assert!(fix().contains("already there"));
+    assert_eq!(std::fs::read_to_string(workspace.path().join("moved.tf")).unwrap(), "# mine\n");
+    assert_eq!(destroyed(&workspace.plan("")), [""; 0]);
+}
+
+fn list_stack(before: &str, after: &str) -> Workspace {
+    let main = r#"
+        variable "names" { default = NAMES }
+        resource "terraform_data" "repo" {
+          count            = length(var.names)
+          triggers_replace = "repo-${var.names[count.index]}"
+        }
+        resource "terraform_data" "policy" {
+          count            = length(var.names)
+          triggers_replace = terraform_data.repo[count.index].id
+        }"#;
+    let workspace = Workspace::applied(&[("main.tf", main.replace("NAMES", before))]);
+    workspace.edit("main.tf", before, after);
+    workspace
+}
+
+#[test]
+fn state_moves_spare_all_but_the_item_that_left() {
+    let before = r#"["a1", "b2", "c3", "d4"]"#;
+    for (after, leavers) in [
+        (r#"["b2", "c3", "d4"]"#, 1),
+        (r#"["a1", "new", "b2", "c3", "d4"]"#, 0),
+        (r#"["d4", "c3", "a1"]"#, 1),
+        (r#"["b2", "a1", "d4", "c3"]"#, 0),
+    ] {
+        let workspace = list_stack(before, after);
+        workspace.shell(&code(&workspace.plan(""), CauseKind::IndexShift, Language::Shell));
+        let counts = workspace.plan("").counts;
+        assert_eq!((counts.replace, counts.delete), (0, 2 * leavers), "{after}");
+    }
+}
+
+#[test]
+fn the_switch_to_for_each_spares_all_but_the_item_that_left() {
+    let workspace = list_stack(r#"["a1", "b2", "c3", "d4"]"#, r#"["a1", "c3", "d4"]"#);
+    workspace
+        .write(&[("moved.tf", code(&workspace.plan(""), CauseKind::IndexShift, Language::Hcl))]);
+    workspace.edit(
+        "main.tf",
+        "count            = length(var.names)",
+        "for_each = toset(var.names)",
+    );
+    workspace.edit("main.tf", "var.names[count.index]", "each.key");
+    workspace.edit("main.tf", "count.index", "each.key");
+    assert_eq!(
+        destroyed(&workspace.plan("")),
+        ["terraform_data.policy[1]", "terraform_data.repo[1]"]
+    );
+}
+
+#[test]
+fn a_shifted_module_in_someone_elses_code_gets_state_moves_only() {
+    let main = "module \"queues\" {\nsource = \"./outer\"\nnames = [\"a1\", \"b2\", \"c3\"]\n}\nmodule \"others\" {\nsource = \"./outer\"\nnames = [\"z9\"]\n}";
+    let outer = "variable \"names\" {}\nmodule \"queue\" {\nsource = \"../inner\"\ncount = length(var.names)\nname = var.names[count.index]\n}";
+    let inner = "variable \"name\" {}\nresource \"terraform_data\" \"queue\" { triggers_replace = var.name }\nresource \"terraform_data\" \"alarm\" { triggers_replace = terraform_data.queue.id }";
+    let workspace = Workspace::applied(&[
+        ("main.tf", main),
+        ("outer/main.tf", outer),
+        ("inner/main.tf", inner),
+    ]);
+    workspace.edit("main.tf", "\"a1\", ", "");
+    let review = workspace.plan("");
+    assert_eq!(review.causes[0].remedies.len(), 1);
+    workspace.shell(&code(&review, CauseKind::IndexShift, Language::Shell));
+    let counts = workspace.plan("").counts;
+    assert_eq!((counts.replace, counts.delete), (0, 2));
+}
+
+/// An edit of the network, and a lookup with `more` in its block that names a bucket.
+fn postponed_read(more: &str, in_call: &str) -> Workspace {
+    let main = format!(
+        "resource \"terraform_data\" \"network\" {{ input = \"old\" }}\nmodule \"app\" {{\nsource = \"./app\"\nowner = terraform_data.network.id\n{in_call}\n}}"
+    );
+    let app = format!(
+        "variable \"owner\" {{}}\nresource \"terraform_data\" \"role\" {{ input = \"old\" }}\ndata \"terraform_remote_state\" \"account\" {{\n{LOOKUP}\n{more}\n}}\n\
+         resource \"terraform_data\" \"bucket\" {{\ntriggers_replace = data.terraform_remote_state.account.outputs.value\n# wait\n}}\n"
+    );
+    let workspace = Workspace::applied(&[("main.tf", main), ("app/main.tf", app)]);
+    workspace.edit(if more.contains("role") { "app/main.tf" } else { "main.tf" }, "old", "new");
+    workspace
+}
+
+#[test]
+fn a_narrower_dependency_replaces_a_modules_depends_on() {
+    let depends_on = "depends_on = [terraform_data.network]";
+    let workspace = postponed_read("", depends_on);
+    let code = code(&workspace.plan(""), CauseKind::DeferredRead, Language::Hcl);
+    let [in_call, in_module, on_resource] = code.split("\n\n").collect::<Vec<_>>()[..] else {
+        panic!("{code}")
+    };
+    workspace.edit("main.tf", depends_on, in_call);
+    workspace.write(&[("app/wait.tf", in_module)]);
+    workspace.edit("app/main.tf", "# wait", on_resource);
+    assert_eq!(destroyed(&workspace.plan("")), [""; 0]);
+    // The ordering is kept.
+    workspace.shell(r#"terraform graph | grep '"module.app.terraform_data.bucket" -> "terraform_data.network"'"#);
+}
+
+#[test]
+fn a_lookups_own_depends_on_moves_to_the_resource() {
+    let depends_on = "depends_on = [terraform_data.role]";
+    let workspace = postponed_read(depends_on, "");
+    let code = code(&workspace.plan(""), CauseKind::DeferredRead, Language::Hcl);
+    workspace.edit("app/main.tf", depends_on, "");
+    workspace.edit("app/main.tf", "# wait", &code);
+    assert_eq!(destroyed(&workspace.plan("")), [""; 0]);
+}
+
+#[test]
+fn a_direct_reference_goes_through_a_local() {
+    let workspace = postponed_read("defaults = { role = terraform_data.role.id }", "");
+    let code = code(&workspace.plan(""), CauseKind::DeferredRead, Language::Hcl);
+    assert!(code.contains("local.terraform_data_role_id"));
+    workspace.write(&[("app/locals.tf", code)]);
+    workspace.edit("app/main.tf", "terraform_data.role.id", "local.terraform_data_role_id");
+    assert_eq!(destroyed(&workspace.plan("")), [""; 0]);
+}
+
+#[test]
+fn a_postcondition_moves_to_the_resource() {
+    let condition = |kind: &str, subject: &str| {
+        format!(
+            "lifecycle {{\n{kind} {{\ncondition = {subject}.backend != var.owner\nerror_message = \"No.\"\n}}\n}}"
+        )
+    };
+    let workspace = postponed_read(&condition("postcondition", "self"), "");
+    assert!(
+        workspace.plan("").causes[0].remedies[0]
+            .summary
+            .contains("a `precondition` of the resource")
+    );
+    workspace.edit("app/main.tf", &condition("postcondition", "self"), "");
+    workspace.edit(
+        "app/main.tf",
+        "# wait",
+        &condition("precondition", "data.terraform_remote_state.account"),
+    );
+    assert_eq!(destroyed(&workspace.plan("")), [""; 0]);
+}
+
+#[test]
+fn two_steps_get_past_a_postponed_read() {
+    let workspace = postponed_read("", "depends_on = [terraform_data.network]");
+    workspace.shell(&code(&workspace.plan(""), CauseKind::DeferredRead, Language::Shell));
+    assert_eq!(destroyed(&workspace.plan("")), [""; 0]);
+}
+
+#[test]
+fn two_steps_are_not_offered_when_the_first_would_destroy() {
+    let workspace = postponed_read("", "depends_on = [terraform_data.network]");
+    let review = workspace.plan("-replace=terraform_data.network");
+    let cause = review.causes.iter().find(|cause| cause.kind == CauseKind::DeferredRead).unwrap();
+    assert!(cause.remedies.iter().all(|remedy| remedy.language != Some(Language::Shell)));
+}
+
+#[test]
+fn a_removed_block_keeps_the_object() {
+    let workspace = Workspace::applied(&[
+        ("main.tf", "module \"old\" { source = \"./m\" }"),
+        ("m/main.tf", "resource \"terraform_data\" \"a\" { count = 2 }"),
+    ]);
+    workspace.write(&[("main.tf", "terraform {}")]);
+    workspace
+        .write(&[("removed.tf", code(&workspace.plan(""), CauseKind::Removed, Language::Hcl))]);
+    workspace.plan("");
+    let counts = review_in(workspace.path(), &["tfplan"]).counts;
+    assert_eq!((counts.delete, counts.forget), (0, 2));
+}

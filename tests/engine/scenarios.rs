@@ -1,1 +1,281 @@
+//! Edits that are easy to explain wrongly, planned by real Terraform.
 
+use plancause::review::{Confidence, Review, Status};
+
+use crate::support::{review_in, sorted};
+use crate::terraform::{LOOKUP, Workspace};
+
+/// Each cause as `kind roots: members`, with `!` after an avoidable kind and without the type.
+fn brief(review: &Review) -> Vec<String> {
+    let line = |cause: &plancause::review::Cause| {
+        let line = format!(
+            "{}{} {}: {}",
+            cause.kind,
+            if cause.avoidable { "!" } else { "" },
+            cause.roots.join(" "),
+            cause.members.join(" ")
+        );
+        line.replace("terraform_data.", "").replace("module.", "").replace('"', "")
+    };
+    sorted(review.causes.iter().map(line))
+}
+
+/// `R name { ... }` is a resource, `D name { ... }` a lookup, `;` a line break, and `<old|new>` the edit.
+fn expand(text: &str, after: bool) -> String {
+    let edited = text.split('<').enumerate().map(|(position, piece)| {
+        match piece.split_once('>').filter(|_| position > 0) {
+            Some((edit, rest)) => [edit.split('|').nth(usize::from(after)).unwrap(), rest].concat(),
+            None => piece.into(),
+        }
+    });
+    let statement = |line: &str| match line.trim().splitn(3, ' ').collect::<Vec<_>>()[..] {
+        ["R", name, body] => {
+            format!("resource \"terraform_data\" \"{name}\" {{\n{}\n}}\n", &body[1..body.len() - 1])
+        }
+        ["D", name, body] => format!(
+            "data \"terraform_remote_state\" \"{name}\" {{\n{LOOKUP}\n{}\n}}\n",
+            &body[1..body.len() - 1]
+        ),
+        _ => format!("{line}\n"),
+    };
+    let text: String = edited.collect::<String>().lines().map(statement).collect();
+    text.replace(';', "\n")
+        .replace("R.", "terraform_data.")
+        .replace("D.", "data.terraform_remote_state.")
+        .replace("force", "triggers_replace")
+}
+
+fn edited(files: &[(&str, &str)]) -> Workspace {
+    let side = |after: bool| {
+        files.iter().map(|(name, text)| (name, expand(text, after))).collect::<Vec<_>>()
+    };
+    let workspace = Workspace::applied(&side(false));
+    workspace.write(&side(true));
+    workspace
+}
+
+/// The answer must be the same with the source and without.
+#[track_caller]
+fn check(files: &[(&str, &str)], expected: &[&str]) {
+    let workspace = edited(files);
+    assert_eq!(brief(&workspace.plan("")), expected, "with source");
+    assert_eq!(brief(&workspace.review_without_source()), expected, "without source");
+}
+
+#[test]
+fn what_would_be_replaced_anyway_is_not_avoidable() {
+    let main = r#"
+        R net { input = "<a|b>" }
+        R key { force = "<one|two>" }
+        D account { depends_on = [R.net] }
+        R both { force = [D.account.outputs.value, R.key.id] }
+        R only { force = D.account.outputs.value }"#;
+    check(&[("main.tf", main)], &["deferred_read! net: only", "forced_attribute key: both key"]);
+}
+
+#[test]
+fn a_postponed_read_reaches_through_an_update() {
+    let main = r#"
+        R net { input = "<a|b>" }
+        D account { depends_on = [R.net] }
+        R relay { input = D.account.outputs.value }
+        R user { force = R.relay.output }
+        R job { lifecycle {; replace_triggered_by = [R.relay]; } }"#;
+    check(&[("main.tf", main)], &["deferred_read! net: job user"]);
+}
+
+#[test]
+fn a_side_effect_of_a_root_is_no_root() {
+    let main = r#"
+        R net { input = "<net-a|net-b>" }
+        R echo { input = "tag-${R.net.input}" }
+        R other { input = "<x|y>" }
+        D account { depends_on = [R.net, R.echo, R.other] }
+        R bucket { force = D.account.outputs.value }"#;
+    check(&[("main.tf", main)], &["deferred_read! net other: bucket"]);
+}
+
+#[test]
+fn instances_follow_only_their_own_supplier() {
+    let main = r#"
+        R zone { for_each = { a = "<1|2>", b = "same" }; force = each.value }
+        R host { for_each = R.zone; force = each.value.id }
+        R disk { count = 2; force = [for host in R.host : host.id][count.index] }"#;
+    check(&[("main.tf", main)], &["forced_attribute zone[a]: disk[0] host[a] zone[a]"]);
+}
+
+#[test]
+fn one_edit_in_a_module_is_one_cause_for_all_its_calls() {
+    let main = "module \"a\" {; source = \"./m\"; name = \"first\"; }\nmodule \"b\" {; source = \"./m\"; name = \"second\"; }";
+    let module = "variable \"name\" {}\nR db { force = \"${var.name}-<blue|green>\" }\n<R gone { input = var.name }|>\nR <old|new> { input = \"logs-${var.name}\" }";
+    check(
+        &[("main.tf", main), ("m/main.tf", module)],
+        &[
+            "forced_attribute a.db b.db: a.db b.db",
+            "removed a.gone b.gone: a.gone b.gone",
+            "renamed! a.old b.old: a.old b.old",
+        ],
+    );
+}
+
+#[test]
+fn two_edits_are_two_causes_even_when_they_look_alike() {
+    let main = r#"
+        variable "env" { default = "prod" }
+        R a { force = "${var.env}-a-<v1|v2>" }
+        R b { force = "${var.env}-b-<v1|v2>" }"#;
+    check(&[("main.tf", main)], &["forced_attribute a: a", "forced_attribute b: b"]);
+}
+
+#[test]
+fn two_edits_of_two_module_calls_are_two_causes() {
+    let main = "module \"a\" {; source = \"./m\"; name = \"<one|uno>\"; }\nmodule \"b\" {; source = \"./m\"; name = \"<two|dos>\"; }";
+    let module = "variable \"name\" {}\nR db { force = var.name }\nR log { force = \"log-${upper(var.name)}\" }";
+    check(
+        &[("main.tf", main), ("m/main.tf", module)],
+        &["forced_attribute a.db a.log: a.db a.log", "forced_attribute b.db b.log: b.db b.log"],
+    );
+}
+
+#[test]
+fn a_shortened_variable_or_an_edited_local_is_one_edit() {
+    let main = r#"
+        variable "prefix" { default = "acme<-prod|>" }
+        locals { region = "<west|east>" }
+        R a { force = "${var.prefix}-a" }
+        R b { force = "b/${var.prefix}" }
+        R c { force = "c-${local.region}" }
+        R d { force = { place = upper(local.region) } }"#;
+    check(&[("main.tf", main)], &["forced_attribute a b: a b", "forced_attribute c d: c d"]);
+}
+
+#[test]
+fn an_ambiguous_or_loose_match_is_no_rename() {
+    let main = r#"
+        R <a|c> { input = "twin" }
+        R <b|d> { input = "twin" }
+        R <e|f> { input = { name = "<one|two>", size = 1 } }
+        R <g|h> { input = "same"; <force = 1|> }
+        R <i|j> {}"#;
+    check(
+        &[("main.tf", main)],
+        &["removed a: a", "removed b: b", "removed e: e", "removed g: g", "removed i: i"],
+    );
+}
+
+#[test]
+fn objects_without_a_name_follow_the_renamed_objects_that_they_point_at() {
+    let main = r#"
+        R <a|x> { input = "first" }
+        R <b|y> { input = "second" }
+        R <a_rule|x_rule> { force = R.<a|x>.id }
+        R <b_rule|y_rule> { force = R.<b|y>.id }
+        R <c|z> { input = "<third|fourth>" }
+        R <c_rule|z_rule> { force = R.<c|z>.id }"#;
+    check(
+        &[("main.tf", main)],
+        &[
+            "removed c: c",
+            "removed c_rule: c_rule",
+            "renamed! a a_rule: a a_rule",
+            "renamed! b b_rule: b b_rule",
+        ],
+    );
+}
+
+#[test]
+fn a_new_module_key_is_a_rename_only_for_the_same_objects() {
+    let main = r#"
+        module "app" {; source = "./m"; for_each = { <old|new> = "orders" }; name = each.value; }
+        module "job" {; source = "./m"; for_each = toset(["<mail|audit>"]); name = each.key; }"#;
+    let module = "variable \"name\" {}\nR db { input = var.name }\nR rule { force = R.db.id }";
+    let expected = [
+        "renamed! app[old].db app[old].rule: app[old].db app[old].rule",
+        "scaled_down job[mail].db job[mail].rule: job[mail].db job[mail].rule",
+    ];
+    check(&[("main.tf", main), ("m/main.tf", module)], &expected);
+}
+
+#[test]
+fn a_renamed_module_keeps_an_object_that_was_edited_too() {
+    let module =
+        "R a { input = \"first\" }\nR b { input = \"second\" }\nR c { input = \"<old|new>\" }";
+    let workspace =
+        edited(&[("main.tf", "module \"<old|new>\" { source = \"./m\" }"), ("m/main.tf", module)]);
+    let review = workspace.plan("");
+    assert_eq!(brief(&review), ["renamed! old.a old.b old.c: old.a old.b old.c"]);
+    assert_eq!(review.causes[0].confidence, Confidence::Inferred);
+}
+
+#[test]
+fn dropping_or_editing_the_last_item_shifts_nothing() {
+    let main = r#"
+        variable "a" { default = ["x1", "y2"<, "z3"|>] }
+        variable "b" { default = ["x1", "<y2|w4>"] }
+        R a { count = length(var.a); force = var.a[count.index] }
+        R b { count = length(var.b); force = var.b[count.index] }"#;
+    check(&[("main.tf", main)], &["forced_attribute b[1]: b[1]", "scaled_down a[2]: a[2]"]);
+}
+
+#[test]
+fn two_lists_are_two_shifts_and_a_block_that_only_counts_is_a_member() {
+    let main = r#"
+        variable "a" { default = [<"x1", |>"y2", "z3"] }
+        variable "b" { default = [<"p1", |>"q2", "r3"] }
+        R a { count = length(var.a); force = var.a[count.index] }
+        R b { count = length(var.b); force = var.b[count.index] }
+        R slot { count = length(var.a); force = count.index }"#;
+    check(
+        &[("main.tf", main)],
+        &[
+            "index_shift! a[0] a[1] a[2]: a[0] a[1] a[2] slot[2]",
+            "index_shift! b[0] b[1] b[2]: b[0] b[1] b[2]",
+        ],
+    );
+}
+
+#[test]
+fn a_switched_off_module_and_a_dropped_key_take_their_followers_along() {
+    let main = r#"
+        module "db" {; source = "./m"; create = <true|false>; }
+        R zone { for_each = toset(["a"<, "b"|>]) }
+        R host { for_each = R.zone }"#;
+    let module = "variable \"create\" {}\nlocals {; a = var.create; b = var.create; }\nR a { count = local.a ? 1 : 0 }\nR b { count = local.b ? 1 : 0 }";
+    check(
+        &[("main.tf", main), ("m/main.tf", module)],
+        &[
+            "scaled_down db.a[0] db.b[0]: db.a[0] db.b[0]",
+            "scaled_down host[b] zone[b]: host[b] zone[b]",
+        ],
+    );
+}
+
+#[test]
+fn json_syntax_and_override_files_are_followed() {
+    let main = r#"
+        R first { input = "<a|b>" }
+        R second { input = "<c|d>" }
+        locals { chosen = R.first.output }
+        R job { force = local.relayed }"#;
+    let files = [
+        ("main.tf", main),
+        ("relay.tf.json", r#"{"locals": {"relayed": "id-${local.chosen}"}}"#),
+        ("main_override.tf", "locals { chosen = R.second.output }"),
+    ];
+    let review = edited(&files).plan("");
+    assert_eq!(
+        (brief(&review), review.causes[0].confidence),
+        (vec!["unknown_value second: job".into()], Confidence::Proven)
+    );
+}
+
+#[test]
+fn a_saved_plan_alone_is_read_by_terraform_and_tells_of_targeting() {
+    let workspace = edited(&[("main.tf", "R a { force = \"<1|2>\" }\nR b { force = \"<1|2>\" }")]);
+    let review = workspace.plan("-target=terraform_data.a");
+    assert_eq!(
+        (review.status, brief(&review)),
+        (Status::Partial, vec!["forced_attribute a: a".into()])
+    );
+    assert_eq!(review_in(workspace.path(), &["tfplan"]), review);
+}

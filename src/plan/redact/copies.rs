@@ -114,7 +114,10 @@ fn forms_of(secret: &str) -> Vec<(String, Reach)> {
     };
     let as_go =
         escape(secret).replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
-    forms.extend([escape(secret), escape(&as_go), as_go, secret.replace('\'', "''")]);
+    let once = [escape(secret), as_go];
+    forms.extend(once.iter().map(|form| escape(form)));
+    forms.extend(once);
+    forms.push(secret.replace('\'', "''"));
     forms.push(url::form_urlencoded::byte_serialize(secret.as_bytes()).collect());
     // Re-indented, as a key inside YAML is, a long secret survives only line by line.
     let lines =

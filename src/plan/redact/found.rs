@@ -50,11 +50,11 @@ impl Found {
     }
 
     fn walk(&mut self, value: Json<'_>, masks: Masks<'_>, depth: usize) {
-        if value.is_null()
-            || depth >= MAX_DEPTH
-            || masks.hides_nothing() && !plain::may_hold_secret(value.raw())
-        {
+        if value.is_null() || masks.hides_nothing() && !plain::may_hold_secret(value.raw()) {
             return;
+        }
+        if depth >= MAX_DEPTH {
+            return self.0.push(value.text().into());
         }
         if !value.is_collection() {
             return self.walk_scalar(value, masks, depth);
@@ -89,7 +89,7 @@ impl Found {
         }
         match Json::embedded_in(&text) {
             Some(document) => self.walk(document, Masks::NONE, depth + 1),
-            None => self.add_from_text(&text),
+            None => self.add_from_text(&plain::decoded_script(&text).map_or(text, Into::into)),
         }
     }
 }

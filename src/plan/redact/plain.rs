@@ -3,6 +3,8 @@
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use regex_lite::Regex;
 
 /// How a secret's name ends, in lower case and without separators.
@@ -36,6 +38,14 @@ const PUBLIC_ENDINGS: [&str; 3] = ["creationtoken", "idempotencytoken", "existin
 /// Values that point at a secret instead of being one.
 const POINTERS: [&str; 3] = ["arn:", "projects/", "/subscriptions/"];
 
+/// How boot scripts start in base64: `#!`, `#cloud`, `Content`.
+const SCRIPTS: [&str; 3] = ["IyEv", "I2Nsb3Vk", "Q29udGVud"];
+
+pub fn decoded_script(text: &str) -> Option<String> {
+    SCRIPTS.iter().find(|start| text.starts_with(**start))?;
+    String::from_utf8(STANDARD.decode(text).ok()?).ok()
+}
+
 pub fn is_secret_name(name: &str) -> bool {
     let ends_with = |ending: &&str| {
         let mut letters = name.bytes().rev().filter(u8::is_ascii_alphanumeric);
@@ -54,10 +64,11 @@ pub fn is_pointer(value: &str) -> bool {
 /// A quick test that passes all text in which [`is_secret_name`] or [`in_text`] can find something.
 pub fn may_hold_secret(text: &str) -> bool {
     #[rustfmt::skip]
-    const SIGNS: [&str; 31] = [
+    const SIGNS: [&str; 34] = [
         "assw", "ASSW", "assphr", "ASSPHR", "pwd", "Pwd", "PWD", "ecret", "ECRET", "oken", "OKEN",
         "_key", "-key", ".key", "Key", "KEY", "ikey", "skey", "ekey", "tkey", "redentials", "REDENTIALS",
         "n_string", "nString", "N_STRING", "://", "ghp_", "ghs_", "github_pat_", "xox", "earer ",
+        SCRIPTS[0], SCRIPTS[1], SCRIPTS[2],
     ];
     static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
         AhoCorasick::builder()
@@ -70,6 +81,7 @@ pub fn may_hold_secret(text: &str) -> bool {
         match SIGNS[sign.pattern()] {
             "://" => url_password(rest).is_some(),
             "ghp_" | "ghs_" | "github_pat_" | "xox" | "earer " => true,
+            script if SCRIPTS.contains(&script) => true,
             _ if text[..sign.end()].ends_with("PRIVATE KEY") => true,
             _ => {
                 let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
