@@ -4,9 +4,11 @@ mod ci;
 mod client;
 mod completions;
 mod doctor;
+mod demo;
 mod fix;
 mod gate;
 pub mod input;
+mod login;
 mod redact;
 mod review;
 mod serve;
@@ -54,6 +56,10 @@ enum Command {
     Gate(gate::Arguments),
     /// Check the database, the GitHub App and the public URL, under the settings of `serve`
     Doctor(Box<crate::service::Settings>),
+    /// Print a one-time link that signs in to the server's pages
+    Login(login::Arguments),
+    /// Run the server on sample plans, and print a link that signs in
+    Demo(demo::Arguments),
     /// Print a shell's completion script
     Completions(completions::Arguments),
 }
@@ -68,6 +74,8 @@ pub fn run() -> ExitCode {
         Command::Upload(arguments) => upload::run(arguments),
         Command::Gate(arguments) => gate::run(arguments),
         Command::Doctor(settings) => doctor::run(*settings),
+        Command::Login(arguments) => login::run(arguments),
+        Command::Demo(arguments) => demo::run(arguments),
         Command::Completions(arguments) => completions::run(&arguments),
     };
     outcome.unwrap_or_else(|error| {

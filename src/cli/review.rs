@@ -15,6 +15,7 @@ use crate::render::{markdown, standing, text};
 use crate::review::prose::{code, visible};
 use crate::review::{Review, Risk, Status, review};
 use crate::verdict::{self, Outcome, Policy, Verdict};
+use crate::web::pages::Report;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -61,6 +62,8 @@ enum Format {
     Json,
     /// One document for code scanning
     Sarif,
+    /// One page that needs no server, with every diff
+    Html,
 }
 
 #[derive(Serialize)]
@@ -78,7 +81,7 @@ struct Reviewed<'a> {
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let source = arguments.source.as_deref();
     let policy = arguments.policy.as_deref().map(read_policy).transpose()?;
-    let mut reviews = Vec::new();
+    let (mut reviews, mut report) = (Vec::new(), Report::default());
     for file in &arguments.files {
         let plans = input::load(file, source)?;
         for (position, plan) in plans.iter().enumerate() {
@@ -89,14 +92,18 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
                 let workspace = named.unwrap_or_else(|| Place::of(file, source).workspace);
                 verdict::offline(policy, &workspace, &review, Utc::now())
             });
-            reviews.push(Reviewed { file, name: input::name(file) + &place, review, verdict });
+            let name = input::name(file) + &place;
+            if matches!(arguments.format, Format::Html) {
+                report.add(&name, plan, &review, verdict.clone());
+            }
+            reviews.push(Reviewed { file, name, review, verdict });
         }
         // Freeing a large plan takes longer than the exit that follows.
         if arguments.files.len() == 1 {
             std::mem::forget(plans);
         }
     }
-    write(&reviews, arguments)?;
+    write(&reviews, &report, arguments)?;
     let blocks = |Reviewed { review, verdict, .. }: &Reviewed| {
         arguments.threshold.is_reached(review, verdict.as_ref())
             || verdict.as_ref().is_some_and(|verdict| verdict.outcome != Outcome::Pass)
@@ -109,7 +116,7 @@ fn read_policy(path: &Path) -> Result<Policy> {
     Policy::parse(&bytes).with_context(|| path.display().to_string())
 }
 
-fn write(reviews: &[Reviewed], arguments: &Arguments) -> Result<()> {
+fn write(reviews: &[Reviewed], report: &Report, arguments: &Arguments) -> Result<()> {
     for (position, reviewed @ Reviewed { name, review, verdict, .. }) in reviews.iter().enumerate()
     {
         let gap = if position > 0 { "\n" } else { "" };
@@ -128,6 +135,7 @@ fn write(reviews: &[Reviewed], arguments: &Arguments) -> Result<()> {
                 print(section(title, markdown::review(review), standing::markdown).as_bytes())?
             }
             Format::Json => print((serde_json::to_string(reviewed)? + "\n").as_bytes())?,
+            Format::Html => return Ok(print(report.to_string().as_bytes())?),
             Format::Sarif => return write_sarif(reviews, arguments.source.as_deref()),
         }
     }

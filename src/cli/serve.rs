@@ -47,6 +47,7 @@ async fn serve(
         prepare(&app).await?;
         let router = web::router(app.clone());
         tracing::info!("listening on http://{address}");
+        tokio::spawn(app.clone().keep_inbox(stop.clone()));
         let worker = tokio::spawn(app.work(stop.clone()));
         let abandon = worker.abort_handle();
         let ended =

@@ -11,6 +11,7 @@ mod manifest;
 mod oidc;
 mod pulls;
 mod repositories;
+mod users;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -30,6 +31,7 @@ pub use manifest::{EVENTS, PERMISSIONS, convert_manifest, manifest};
 pub use oidc::{Claims, OidcVerifier};
 pub use pulls::{Pull, User};
 pub use repositories::{Permission, Repo, RepositoryInfo};
+pub use users::{Attempt, Reachable};
 
 /// What GitHub gives out when an App is made.
 #[derive(Debug, Clone, Deserialize)]

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, IntoStaticStr};
+use strum::{Display, EnumIter, EnumString, IntoStaticStr};
 
 use super::{Address, Json, JsonBuf, Path, Step};
 
@@ -43,6 +43,11 @@ impl Change {
             Some(key) => format!("{} (deposed {key})", self.address).into(),
             None => self.address.as_str().into(),
         }
+    }
+
+    /// Whether the plan does anything with it. A move or an import can come with no other action.
+    pub fn matters(&self) -> bool {
+        self.action != Action::NoOp || self.importing || self.previous_address.is_some()
     }
 
     /// The refreshed value. Null for a create or a read.
@@ -89,6 +94,7 @@ impl Change {
     Deserialize,
     utoipa::ToSchema,
     Display,
+    EnumIter,
     EnumString,
     IntoStaticStr,
 )]

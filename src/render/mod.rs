@@ -2,8 +2,10 @@
 
 pub mod check;
 pub mod comment;
+pub mod diagram;
 pub mod fit;
 pub mod markdown;
+pub mod outline;
 pub mod report;
 pub mod sarif;
 pub mod standing;

@@ -108,10 +108,8 @@ impl App {
                 let plan = plan
                     .filter(|it| it.context.repository_id == repository.id)
                     .ok_or_else(unknown)?;
-                let mut related = self
-                    .store
-                    .open_pull_requests(repository.id, Some(&plan.context.sha), None)
-                    .await?;
+                let mut related =
+                    self.store.pull_requests_of_commit(repository.id, &plan.context.sha).await?;
                 related.extend(plan.context.pull_request);
                 (Some(plan), related)
             }

@@ -7,6 +7,8 @@ mod connection;
 mod decide;
 mod error;
 mod events;
+pub mod gate;
+mod inbox;
 mod ingest;
 mod jobs;
 pub mod names;
@@ -16,6 +18,7 @@ mod refresh;
 mod run_task;
 mod settings;
 mod setup;
+mod sign_in;
 mod standing;
 mod sweep;
 mod tokens;
@@ -38,6 +41,7 @@ pub use ingest::{Ingested, Upload};
 pub use jobs::Job;
 pub use person::Person;
 pub use settings::{DatabaseSettings, Settings};
+pub use sign_in::{NewSession, Viewer, operator_link, reviewer_link};
 pub use standing::{Reviewed, Standing};
 pub use tokens::{create_token, digest, random_secret};
 pub use uploader::Uploader;
@@ -65,6 +69,8 @@ pub struct App {
     oidc: OidcVerifier,
     upload_rate: DefaultKeyedRateLimiter<uploader::Identity>,
     jobs_added: Notify,
+    /// Held while a page works off the inbox's backlog.
+    freshening: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl App {
@@ -81,6 +87,7 @@ impl App {
                 settings.uploads_a_minute,
             )),
             jobs_added: Notify::new(),
+            freshening: Arc::default(),
             store,
             settings,
             public_url,
@@ -88,6 +95,7 @@ impl App {
         };
         // Bad credentials should stop the start, and not the first comment.
         app.github().await?;
+        app.store.record_public_url(&app.public_url).await?;
         Ok(Arc::new(app))
     }
 

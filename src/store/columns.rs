@@ -54,6 +54,7 @@ stored_by_name! {
     Status => text(),
     Action => text(),
     super::Origin => text(),
+    super::SessionKind => text(),
     super::PullRequestState => text(),
     super::RunsState => text(),
 }

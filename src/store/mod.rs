@@ -2,18 +2,25 @@
 
 mod approvals;
 mod audit;
+mod changes;
 mod columns;
 mod commits;
 mod documents;
+mod gate;
 mod github_app;
+mod history;
+mod inbox;
 mod jobs;
 mod listing;
+mod lists;
 mod new_plan;
 mod plans;
 mod private;
 mod pull_requests;
 mod repositories;
 mod run_tasks;
+mod samples;
+mod sessions;
 mod sweep;
 mod tokens;
 
@@ -25,15 +32,20 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, PgPool};
 
 pub use approvals::{Approval, Comment, Ruled, Scope, Signature, Step, WaiverRow};
+pub use changes::ChangeSearch;
 pub use commits::{FetchedRun, MergeGroup, RunsState};
+pub use history::{Push, Recurring, ResourceEvent, Sighting};
+pub use inbox::{Batch, Event, InboxEntry, Topic, Waiting};
 pub use jobs::{Claim, FailedJob, NewJob};
 pub use listing::{ApprovalFilter, ApprovalRecord, PlanFilter};
+pub use lists::{AuditEntry, Criteria, ListedPlan, ListedRepository, Reach};
 pub use new_plan::{NewPlan, Origin, PlanContext};
 pub use plans::StoredPlan;
 pub use private::PrivateDatabase;
 pub use pull_requests::{PullRequest, PullRequestFacts, PullRequestState};
 pub use repositories::{Installed, Repository};
 pub use run_tasks::RunTask;
+pub use sessions::{Role, Session, SessionKind};
 pub use tokens::Token;
 
 pub type Result<T> = std::result::Result<T, sqlx::Error>;

@@ -14,7 +14,7 @@ use uuid::Uuid;
 use super::columns::{name_of, storable};
 use super::documents::{COMPRESSION, compress};
 use super::{NewJob, Result, Store, commits, jobs, pull_requests};
-use crate::plan::{Action, Change, FORMAT_VERSION, Plan};
+use crate::plan::{Change, FORMAT_VERSION, Plan};
 use crate::review::{Review, Risk};
 
 /// Few enough to unpack for one diff, and enough to compress well.
@@ -101,16 +101,12 @@ fn plan_document(plan: &Plan) -> io::Result<(Vec<u8>, Sha256)> {
     Ok((encoder.finish()?, digest))
 }
 
-fn is_listed(change: &Change) -> bool {
-    change.action != Action::NoOp || change.importing || change.previous_address.is_some()
-}
-
 impl ChangeColumns {
     fn new(plan: &Plan, review: &Review) -> io::Result<Self> {
         let cause_of: HashMap<&str, &String> = (review.causes.iter())
             .flat_map(|cause| cause.members.iter().map(|member| (member.as_str(), &cause.id)))
             .collect();
-        let listed = plan.changes.iter().filter(|change| is_listed(change));
+        let listed = plan.changes.iter().filter(|change| change.matters());
         let changes: Vec<&Change> = listed.chain(&plan.outputs).collect();
         let batches = changes.par_chunks(CHANGES_IN_A_BATCH).map(|batch| Ok(compress(&batch)?.0));
         let mut columns = Self { batches: batches.collect::<io::Result<_>>()?, ..Self::default() };

@@ -5,6 +5,7 @@ mod body;
 mod health;
 mod listener;
 mod observe;
+pub mod pages;
 mod problem;
 mod upload;
 mod webhooks;
@@ -34,10 +35,11 @@ pub fn router(app: AppState) -> Router {
         .merge(api)
         .route("/api/openapi.json", get(async move || Json(document)))
         .merge(webhooks::router())
+        .merge(pages::router(&app))
         .method_not_allowed_fallback(async || {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this address takes another method")
         })
-        .fallback(async || Problem::new(StatusCode::NOT_FOUND, "there is nothing at this address"))
+        .fallback(pages::not_found)
         .layer(CatchPanicLayer::custom(|_| {
             axum::response::IntoResponse::into_response(Problem::internal())
         }))

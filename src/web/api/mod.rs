@@ -2,6 +2,7 @@
 
 mod decisions;
 mod lists;
+mod gates;
 mod plans;
 mod verdicts;
 
@@ -41,4 +42,6 @@ pub fn router() -> OpenApiRouter<AppState> {
         .routes(routes!(verdicts::pull))
         .routes(routes!(verdicts::pull_markdown))
         .routes(routes!(lists::approvals, decisions::decide))
+        .routes(routes!(gates::enter))
+        .routes(routes!(gates::ask))
 }

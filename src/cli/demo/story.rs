@@ -1,0 +1,165 @@
+//! A month in two made-up repositories, told with real plans through the real use cases.
+
+use anyhow::{Context, Result};
+use bytes::Bytes;
+use chrono::{TimeDelta, Utc};
+
+use crate::service::{self, Actor, App, Decision, Subject, Upload};
+use crate::store::{PlanContext, Repository};
+
+pub const PLATFORM: &str = "example/platform";
+const STOREFRONT: &str = "example/storefront";
+
+const POLICY: &str = r#"[approval]
+risk = "medium"
+expires_after_days = 14
+
+[[protect]]
+address = "aws_kms_key.*"
+reason = "Backups cannot be read without these keys"
+"#;
+
+/// Plan JSON, and the saved plan that holds its source.
+type Sample = [&'static [u8]; 2];
+
+macro_rules! samples {
+    ($($name:ident = $case:literal;)*) => {$(
+        const $name: Sample = [
+            include_bytes!(concat!("../../../tests/fixtures/cases/", $case, "/plan.json")),
+            include_bytes!(concat!("../../../tests/fixtures/cases/", $case, "/tfplan")),
+        ];
+    )*};
+}
+
+samples! {
+    CASCADE = "gcp-module-depends-on-cascade";
+    ONE_MEMBER = "gcp-add-one-member";
+    DROPPED_MEMBERS = "gcp-binding-drops-members";
+    ENCRYPTION = "rds-encryption-forces-replacement";
+    RENAME = "rename-without-moved";
+    MOVED = "moved-block-destroys-nothing";
+    TAG_EDIT = "tag-edit-defers-account-lookup";
+    NEWER_IMAGE = "newer-image-replaces-instances";
+    TIMESTAMP = "timestamp-replaces-on-every-plan";
+    NEW_CIDR = "vpc-cidr-cascades-to-instance";
+}
+
+/// What was merged over the month, in turn.
+const ROUTINE: [(&str, Sample); 7] = [
+    ("Let one more group read the exports", ONE_MEMBER),
+    ("Routine plan of the web fleet", NEWER_IMAGE),
+    ("Give the assets bucket a clearer name", MOVED),
+    ("Tag the network with its owner", TAG_EDIT),
+    ("Release the site", TIMESTAMP),
+    ("Let the analysts read the exports", ONE_MEMBER),
+    ("Resize the web fleet", NEWER_IMAGE),
+];
+
+pub async fn tell(app: &App) -> Result<()> {
+    let platform = Teller { app, repository: app.store.ensure_repository(PLATFORM).await? };
+    let storefront = Teller { app, repository: app.store.ensure_repository(STOREFRONT).await? };
+    app.store
+        .record_policy(platform.repository.id, Ok(Some(POLICY.as_bytes())), Utc::now())
+        .await?;
+    service::create_token(&app.store, PLATFORM, "pull request workflow", "operator").await?;
+
+    for number in 1..=48 {
+        let (title, sample) = ROUTINE[(number * 3 + number / 7) as usize % ROUTINE.len()];
+        let hours_ago = 700 - 13 * number - number % 5 * 3;
+        platform.push(number, title, hours_ago, &[("production", sample)], &[]).await?;
+        app.store
+            .describe_sample(
+                platform.repository.id,
+                number,
+                title,
+                Some(Utc::now() - TimeDelta::hours(hours_ago)),
+            )
+            .await?;
+    }
+
+    let title = "Give the ingest account a clearer name";
+    let all = ["development", "production", "production-eu", "staging"];
+    platform
+        .push(51, title, 26, &[("production", DROPPED_MEMBERS), ("staging", ONE_MEMBER)], &[])
+        .await?;
+    storefront.push(17, "Rename the assets bucket", 20, &[("production", RENAME)], &[]).await?;
+    storefront.push(18, "Encrypt the database", 6, &[("staging", ENCRYPTION)], &[]).await?;
+    storefront.approve(18, "Staging is restored from last night's dump").await?;
+    storefront.send(None, 3, "production", NEWER_IMAGE, &[]).await?;
+    storefront.push(19, "Make room for more subnets", 2, &[("network", NEW_CIDR)], &[]).await?;
+    platform
+        .push(
+            51,
+            title,
+            1,
+            &[("development", ONE_MEMBER), ("staging", CASCADE), ("production", CASCADE)],
+            &all,
+        )
+        .await?;
+
+    while app.work_off_backlog().await? > 0 {}
+    Ok(())
+}
+
+struct Teller<'a> {
+    app: &'a App,
+    repository: Repository,
+}
+
+impl Teller<'_> {
+    async fn push(
+        &self,
+        number: i64,
+        title: &str,
+        hours_ago: i64,
+        plans: &[(&str, Sample)],
+        declared: &[&str],
+    ) -> Result<()> {
+        for (workspace, sample) in plans {
+            self.send(Some(number), hours_ago, workspace, *sample, declared).await?;
+        }
+        Ok(self.app.store.describe_sample(self.repository.id, number, title, None).await?)
+    }
+
+    /// Without a pull request, it goes to the gate.
+    async fn send(
+        &self,
+        pull_request: Option<i64>,
+        hours_ago: i64,
+        workspace: &str,
+        sample: Sample,
+        declared: &[&str],
+    ) -> Result<()> {
+        let sha = hex::encode(&service::digest(&format!("{pull_request:?} {hours_ago}"))[..20]);
+        let (repository_id, workspace, gate) =
+            (self.repository.id, workspace.into(), pull_request.is_none());
+        let context = PlanContext {
+            repository_id,
+            sha,
+            pull_request,
+            workspace,
+            gate,
+            ..PlanContext::default()
+        };
+        let [plan, source] = sample.map(Bytes::from_static);
+        let declared = declared.iter().map(ToString::to_string).collect();
+        let id = self
+            .app
+            .ingest(Upload { context, declared, plan, source, ..Upload::default() })
+            .await?
+            .id;
+        Ok(self.app.store.backdate(id, Utc::now() - TimeDelta::hours(hours_ago)).await?)
+    }
+
+    async fn approve(&self, number: i64, reason: &str) -> Result<()> {
+        let standing =
+            self.app.standing(&self.repository, number).await?.context("it has no plan")?;
+        let decision =
+            Decision::Approve(standing.verdict.items.into_iter().map(|item| item.id).collect());
+        let reviewer = Actor::Reviewer("reviewer".into());
+        Ok(self
+            .app
+            .decide(&self.repository, Subject::PullRequest(number), &reviewer, &decision, reason)
+            .await?)
+    }
+}

@@ -1,0 +1,144 @@
+//! Shrinks a chain to a few columns of a few boxes, with every address in exactly one box.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use super::{Label, label};
+use crate::review::{Cause, Impact};
+
+const COLUMNS: usize = 5;
+const ROWS: usize = 4;
+
+pub struct Folded {
+    /// Each box with its column.
+    pub boxes: Vec<(usize, Label)>,
+    /// From box to box, always rightwards, and whether any hop behind it is inferred.
+    pub links: BTreeMap<(usize, usize), bool>,
+}
+
+/// One address of the chain.
+#[derive(Default)]
+pub struct Stop<'a> {
+    pub address: &'a str,
+    pub is_root: bool,
+    pub impact: Option<&'a Impact>,
+    /// The argument through which the effect arrives.
+    pub through: Option<&'a str>,
+    pub depth: usize,
+    next: Vec<(usize, bool)>,
+}
+
+pub fn fold(cause: &Cause) -> Folded {
+    let mut stops = stops(cause);
+    set_depths(&mut stops);
+    let deepest = stops.iter().map(|stop| stop.depth).max().unwrap_or(0);
+    let mut columns = vec![Vec::new(); COLUMNS];
+    for (index, stop) in stops.iter().enumerate() {
+        columns[column_of(stop.depth, deepest)].push(index);
+    }
+
+    let mut boxes = Vec::new();
+    let mut box_of = vec![0; stops.len()];
+    for (column, indexes) in columns.into_iter().enumerate() {
+        let is_long_middle = deepest >= COLUMNS && column == COLUMNS / 2;
+        let is_one_box = is_long_middle && !indexes.is_empty();
+        for group in if is_one_box { vec![indexes] } else { groups(&stops, indexes) } {
+            group.iter().for_each(|&index| box_of[index] = boxes.len());
+            boxes.push((
+                column,
+                label::of(&group.iter().map(|&index| &stops[index]).collect::<Vec<_>>()),
+            ));
+        }
+    }
+
+    // An inferred hop inside a box shows on the arrows that leave it.
+    let mut doubted = vec![false; boxes.len()];
+    let mut links = BTreeMap::new();
+    for (stop, &from) in stops.iter().zip(&box_of) {
+        for &(to, inferred) in &stop.next {
+            match boxes[from].0 < boxes[box_of[to]].0 {
+                true => *links.entry((from, box_of[to])).or_default() |= inferred,
+                false => doubted[from] |= inferred,
+            }
+        }
+    }
+    links.iter_mut().for_each(|((from, _), inferred)| *inferred |= doubted[*from]);
+    Folded { boxes, links }
+}
+
+fn stops(cause: &Cause) -> Vec<Stop<'_>> {
+    let mut stops = Vec::new();
+    let mut known: HashMap<&str, usize> = HashMap::default();
+    let mut place = |stops: &mut Vec<_>, address| {
+        *known.entry(address).or_insert_with(|| {
+            stops.push(Stop { address, ..Stop::default() });
+            stops.len() - 1
+        })
+    };
+    for hop in cause.chain.iter().filter(|hop| hop.from != hop.to) {
+        let (from, to) = (place(&mut stops, &hop.from), place(&mut stops, &hop.to));
+        stops[from].next.push((to, hop.inferred));
+        stops[to].through.get_or_insert(&hop.attribute);
+    }
+    for root in &cause.roots {
+        let index = place(&mut stops, root);
+        stops[index].is_root = true;
+    }
+    for impact in &cause.impacts {
+        let index = place(&mut stops, &impact.address);
+        stops[index].impact = Some(impact);
+    }
+    stops
+}
+
+/// The longest way from a start. Stops in a cycle keep the depth at which it was entered.
+fn set_depths(stops: &mut [Stop]) {
+    let mut waiting = vec![0_usize; stops.len()];
+    stops.iter().flat_map(|stop| &stop.next).for_each(|&(to, _)| waiting[to] += 1);
+    let mut ready: Vec<usize> = (0..stops.len()).filter(|&index| waiting[index] == 0).collect();
+    while let Some(from) = ready.pop() {
+        for position in 0..stops[from].next.len() {
+            let to = stops[from].next[position].0;
+            stops[to].depth = stops[to].depth.max(stops[from].depth + 1);
+            waiting[to] -= 1;
+            if waiting[to] == 0 {
+                ready.push(to);
+            }
+        }
+    }
+}
+
+/// A long chain keeps both its ends, and all between them shares the middle column.
+fn column_of(depth: usize, deepest: usize) -> usize {
+    let middle = COLUMNS / 2;
+    match deepest - depth {
+        _ if deepest < COLUMNS || depth < middle => depth,
+        from_end if from_end < middle => COLUMNS - 1 - from_end,
+        _ => middle,
+    }
+}
+
+/// A box for each address if they fit, else for each type; the least telling share the last box.
+fn groups(stops: &[Stop], indexes: Vec<usize>) -> Vec<Vec<usize>> {
+    let apart = indexes.len() <= ROWS;
+    let mut alike: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    for index in indexes {
+        let stop = &stops[index];
+        let key = if apart { stop.address } else { label::Parts::of(stop.address).kind };
+        alike.entry((key, stop.is_root, stop.impact.is_some())).or_default().push(index);
+    }
+    let mut groups: Vec<_> = alike.into_values().collect();
+    groups.sort_by_cached_key(|group| {
+        let members = || group.iter().map(|&index| &stops[index]);
+        let risk = members().filter_map(|stop| stop.impact).map(|impact| impact.risk).max();
+        let followers: usize = members().map(|stop| stop.next.len()).sum();
+        Reverse((members().any(|stop| stop.is_root), risk, followers))
+    });
+    if groups.len() > ROWS {
+        let rest = groups.split_off(ROWS - 1).concat();
+        groups.push(rest);
+    }
+    groups
+}

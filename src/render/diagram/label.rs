@@ -1,0 +1,83 @@
+//! The three short lines inside a box.
+
+use super::Label;
+use super::fold::Stop;
+use crate::plan::split_calls;
+use crate::render::outline::loss_phrase;
+use crate::review::prose;
+
+const LINE: usize = 36;
+
+/// An address cut where the eye needs it: `module.app.` `data.aws_region` `current`.
+pub struct Parts<'a> {
+    pub module: &'a str,
+    pub kind: &'a str,
+    pub name: &'a str,
+}
+
+impl<'a> Parts<'a> {
+    pub fn of(address: &'a str) -> Self {
+        let calls = split_calls(address).map(|call| call.path.len() + 1);
+        let (module, rest) =
+            address.split_at(calls.filter(|end| *end < address.len()).last().unwrap_or(0));
+        let name = rest
+            .strip_prefix("data.")
+            .unwrap_or(rest)
+            .split_once('.')
+            .map_or(rest, |(_, name)| name);
+        Self { module, kind: rest[..rest.len() - name.len()].trim_end_matches('.'), name }
+    }
+}
+
+pub(super) fn of(stops: &[&Stop]) -> Label {
+    let first = Parts::of(stops[0].address);
+    let one_kind = stops.iter().all(|stop| Parts::of(stop.address).kind == first.kind);
+    let steps = stops.iter().map(|stop| stop.depth.abs_diff(stops[0].depth)).max().unwrap_or(0);
+    let name = match stops.len() {
+        1 => {
+            let calls =
+                split_calls(first.module).flat_map(|call| [call.name, call.key_text, " / "]);
+            calls.chain([first.name]).collect()
+        }
+        many if steps > 0 => format!("{many} in between"),
+        many if one_kind => format!("{many} resources"),
+        many => format!("{many} more"),
+    };
+    let worst = stops.iter().filter_map(|stop| stop.impact).max_by_key(|impact| impact.risk);
+    let is_root = stops.iter().any(|stop| stop.is_root);
+    let fate = match worst {
+        Some(impact) => loss_phrase(impact.loses),
+        None if is_root => "starts here",
+        None => "passes it on",
+    };
+    let through = stops[0]
+        .through
+        .filter(|&name| !name.is_empty() && stops.iter().all(|stop| stop.through == Some(name)));
+    let alike = stops.iter().all(|stop| stop.impact.map(|it| it.loses) == worst.map(|it| it.loses));
+    let listed: Vec<_> = stops.iter().take(8).map(|stop| shorten(stop.address, 200)).collect();
+    Label {
+        kind: if one_kind { shorten(first.kind, LINE) } else { "several types".into() },
+        name: shorten(&name, LINE - 4),
+        note: match through {
+            _ if !alike => format!("at worst: {fate}"),
+            Some(name) => format!("{} → {fate}", shorten(name, 20)),
+            None => fate.into(),
+        },
+        full: listed.join("\n") + if stops.len() > listed.len() { "\n…" } else { "" },
+        tone: match worst {
+            Some(impact) => impact.risk.to_string(),
+            None => if is_root { "edit" } else { "plain" }.into(),
+        },
+    }
+}
+
+/// Cuts out the middle, since names tend to differ at their ends.
+pub fn shorten(text: &str, most: usize) -> String {
+    let text = prose::visible(text);
+    let length = text.chars().count();
+    if length <= most {
+        return text.into();
+    }
+    let (head, tail) = (most / 3, most - most / 3 - 1);
+    text.chars().take(head).chain(['…']).chain(text.chars().skip(length - tail)).collect()
+}

@@ -1,0 +1,201 @@
+//! The gate before apply. Whatever goes wrong here is an error, and an error leaves it shut.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{App, Connection, Error, Result, Reviewed, Standing, Upload};
+use crate::render::report::Part;
+use crate::review::{Risk, Status};
+use crate::store::{Approval, Repository, Scope, StoredPlan};
+use crate::verdict::{self, Item, Outcome};
+
+const MOST_LISTED: usize = 100;
+
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = GateAnswer)]
+pub struct Answer {
+    pub id: Uuid,
+    /// The page where what blocks can be approved.
+    pub url: String,
+    pub state: State,
+    pub open: bool,
+    /// Inline Markdown, as are the titles and summaries in `blocking`.
+    pub summary: String,
+    /// The pull request that the commit belongs to.
+    pub pull_request: Option<i64>,
+    /// The riskiest 100.
+    pub blocking: Vec<Blocking>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = GateState)]
+pub enum State {
+    Open,
+    /// Approvals would open it.
+    Waiting,
+    /// By a person, or by the policy's protection.
+    Rejected,
+    /// The run failed, or the policy is invalid.
+    Failed,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Blocking {
+    pub id: String,
+    pub risk: Risk,
+    pub title: String,
+    pub summary: String,
+    pub rejected: bool,
+}
+
+impl App {
+    /// Keeps the fresh plan and judges it, after asking GitHub what it depends on.
+    pub async fn enter_gate(&self, mut upload: Upload) -> Result<Answer> {
+        (upload.context.gate, upload.context.pull_request) = (true, None);
+        upload.declared.clear();
+        let (repository_id, sha) = (upload.context.repository_id, upload.context.sha.clone());
+        let mut connection = self.connection_for_gate(repository_id).await?;
+        if let Some(connection) = &mut connection {
+            self.refresh_policy(connection).await?;
+            let pulls = connection.repo.pulls_with_commit(&sha).await?;
+            let theirs =
+                pulls.iter().filter(|pull| pull.merged_at.is_some() || pull.head.sha == sha);
+            let theirs: Vec<i64> = theirs.map(|pull| pull.number).collect();
+            let known = self.store.pull_requests_of_commit(repository_id, &sha).await?;
+            self.refresh_all(connection, theirs.iter().copied().chain(known).collect()).await?;
+            self.store.record_gate_commit(repository_id, &sha, &theirs).await?;
+        }
+        let id = self.ingest(upload).await?.id;
+        if let Some(connection) = &connection {
+            // The news of their merge may not have reached us.
+            let undecided = self.store.open_with_a_say(id).await?;
+            self.refresh_all(connection, undecided.into_iter().collect()).await?;
+        }
+        self.ask_gate(repository_id, id).await
+    }
+
+    /// The present answer for a plan that was sent to the gate.
+    pub async fn ask_gate(&self, repository_id: i64, id: Uuid) -> Result<Answer> {
+        let plan = self.store.plan(id).await?;
+        let plan =
+            plan.filter(|plan| plan.context.gate && plan.context.repository_id == repository_id);
+        let plan =
+            plan.ok_or_else(|| Error::NotFound("this token's repository has no such gate".into()))?;
+        self.store.end_applied_approvals(repository_id, &plan.context.workspace).await?;
+        let repository = self.store.repository(repository_id).await?;
+        let (standing, own) = self.gate_standing(&repository, &plan).await?;
+        let state = state(&standing, &plan);
+        if state == State::Open {
+            let used =
+                standing.approvals.iter().filter(|it| standing.verdict.item(&it.item_id).is_some());
+            self.store.record_opening(&plan, &used.map(|it| it.id).collect::<Vec<_>>()).await?;
+        }
+        let verdict = &standing.verdict;
+        let said = [format!("{}.", verdict.headline)].into_iter().chain(verdict.notices());
+        Ok(Answer {
+            id,
+            url: self.plan_url(id),
+            state,
+            open: state == State::Open,
+            summary: said.collect::<Vec<_>>().join(" "),
+            pull_request: own.first().copied(),
+            blocking: blocking(&standing),
+        })
+    }
+
+    /// A plan outside any pull request, under every approval that reaches it. Also gives the
+    /// pull requests of its commit. It reads the database alone.
+    pub async fn gate_standing(
+        &self,
+        repository: &Repository,
+        plan: &StoredPlan,
+    ) -> Result<(Standing, Vec<i64>)> {
+        let (sha, workspace) = (&plan.context.sha, &plan.context.workspace);
+        let own = self.store.pull_requests_of_commit(repository.id, sha).await?;
+        let days = Standing::policy_of(repository).unwrap_or_default().approval.expires_after_days;
+        let merged = self.store.merged_with_a_say(plan, days.get()).await?;
+        let mut approvals = self
+            .store
+            .approvals(Scope { repository_id: repository.id, pull_request: None, sha })
+            .await?;
+        for number in own.iter().chain(&merged).collect::<BTreeSet<_>>() {
+            approvals.extend(self.carried_over(repository, *number, workspace).await?);
+        }
+        approvals
+            .retain(|approval| approval.workspace == *workspace && approval.applied_at.is_none());
+        let reviewed = Reviewed { plan: plan.clone(), review: self.store.review(plan.id).await? };
+        Ok((Standing::of_plans(repository, vec![reviewed], approvals), own))
+    }
+
+    /// A pull request's rejections, and its approvals of what its last commit still had.
+    async fn carried_over(
+        &self,
+        repository: &Repository,
+        number: i64,
+        workspace: &str,
+    ) -> Result<Vec<Approval>> {
+        let mut approvals = self.approvals_in_force(repository, number).await?;
+        let kept = self.store.items_at_head(repository.id, number, workspace).await?;
+        approvals.retain(|approval| approval.rejected || kept.contains(&approval.item_id));
+        Ok(approvals)
+    }
+
+    /// `None` only for a repository that has never been on GitHub.
+    async fn connection_for_gate(&self, repository_id: i64) -> Result<Option<Connection<'_>>> {
+        let was_there = self.store.repository(repository_id).await?.github_id.is_some();
+        match self.connect(repository_id).await {
+            Err(Error::Conflict(_)) if !was_there => Ok(None),
+            connection => connection.map(Some),
+        }
+    }
+
+    async fn refresh_all(&self, connection: &Connection<'_>, numbers: BTreeSet<i64>) -> Result<()> {
+        for number in numbers {
+            match self.refresh_pull_request(connection, number).await {
+                // An upload can name a pull request that never was. Nobody can approve on one.
+                Ok(_) | Err(Error::NotFound(_)) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_refused(item: &Item) -> bool {
+    matches!(item.standing, verdict::Standing::Rejected | verdict::Standing::Protected)
+}
+
+fn state(standing: &Standing, plan: &StoredPlan) -> State {
+    if standing.policy.is_err() || plan.status == Status::Failed {
+        State::Failed
+    } else if standing.verdict.outcome == Outcome::Pass {
+        State::Open
+    } else if standing.verdict.items.iter().any(is_refused) {
+        State::Rejected
+    } else {
+        State::Waiting
+    }
+}
+
+fn blocking(standing: &Standing) -> Vec<Blocking> {
+    let parts = standing.plans.iter().flat_map(|plan| Part::all_in(&plan.review));
+    let summaries: HashMap<&str, &str> = parts.map(|part| (part.id(), part.summary())).collect();
+    let listed =
+        standing.verdict.items.iter().filter(|item| item.standing.blocks()).take(MOST_LISTED);
+    let described = listed.map(|item| {
+        let sentences =
+            summaries.get(item.id.as_str()).copied().into_iter().chain(item.detail.as_deref());
+        Blocking {
+            id: item.id.clone(),
+            risk: item.risk,
+            title: item.title.clone(),
+            summary: sentences.collect::<Vec<_>>().join(" "),
+            rejected: is_refused(item),
+        }
+    });
+    described.collect()
+}

@@ -1,0 +1,185 @@
+//! Sessions: from a one-time link or from GitHub, and what their holders may see.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use http::StatusCode;
+use secrecy::{ExposeSecret, SecretString};
+
+use super::{Actor, App, Error, Result, Vault, digest, names, random_secret};
+use crate::github::{Attempt, GitHub, Permission, Reachable};
+use crate::store::{Reach, Role, Session, SessionKind, Store};
+
+const OPERATOR: &str = "operator";
+const OPERATOR_LINK: Duration = Duration::from_hours(1);
+const REVIEWER_LINK: Duration = Duration::from_hours(7 * 24);
+/// As long as GitHub's user tokens last.
+const SESSION: Duration = Duration::from_hours(8);
+const REVIEWER_SESSION: Duration = Duration::from_hours(30 * 24);
+const RECHECK: Duration = Duration::from_mins(2);
+
+/// Somebody who is signed in.
+#[derive(Debug, Clone)]
+pub struct Viewer {
+    pub name: String,
+    pub actor: Actor,
+    everywhere: Option<Role>,
+    roles: HashMap<i64, Role>,
+}
+
+impl Viewer {
+    pub fn role_in(&self, repository_id: i64) -> Option<Role> {
+        self.everywhere.max(self.roles.get(&repository_id).copied())
+    }
+
+    pub fn reach(&self) -> Reach {
+        match self.everywhere {
+            Some(_) => Reach::Everything,
+            None => Reach::Only(self.roles.keys().copied().collect()),
+        }
+    }
+}
+
+pub struct NewSession {
+    pub secret: String,
+    pub life: Duration,
+}
+
+pub async fn operator_link(store: &Store, public_url: &str) -> Result<String> {
+    link(store, public_url, None, OPERATOR_LINK).await
+}
+
+/// Lets the reviewer into that repository too, or without one, into all.
+pub async fn reviewer_link(
+    store: &Store,
+    public_url: &str,
+    name: &str,
+    repository: Option<&str>,
+) -> Result<String> {
+    names::check_line("a reviewer's name", name)?;
+    if name.eq_ignore_ascii_case(OPERATOR) {
+        return Err(Error::BadRequest("the name `operator` is taken".into()));
+    }
+    repository.into_iter().try_for_each(names::check_repository)?;
+    let repository_id = match repository {
+        Some(repository) => Some(store.ensure_repository(repository).await?.id),
+        None => None,
+    };
+    store.add_reviewer(name, repository_id).await?;
+    link(store, public_url, Some(name), REVIEWER_LINK).await
+}
+
+async fn link(
+    store: &Store,
+    public_url: &str,
+    reviewer: Option<&str>,
+    life: Duration,
+) -> Result<String> {
+    let token = random_secret();
+    store.insert_link(&digest(&token), reviewer, life).await?;
+    Ok(format!("{public_url}/sign-in/link?token={token}"))
+}
+
+impl App {
+    pub async fn sign_in_by_link(&self, token: &str) -> Result<NewSession> {
+        let spent = || {
+            Error::Forbidden(
+                "This link has been used or has expired. `plancause login` prints a new one."
+                    .into(),
+            )
+        };
+        let (session, life) = match self.store.take_link(&digest(token)).await?.ok_or_else(spent)? {
+            Some(name) => (Session::new(SessionKind::Reviewer, name), REVIEWER_SESSION),
+            None => (Session::new(SessionKind::Operator, OPERATOR.into()), SESSION),
+        };
+        let secret = random_secret();
+        self.store.insert_session(&digest(&secret), &session, life).await?;
+        Ok(NewSession { secret, life })
+    }
+
+    pub async fn sign_in_by_github(&self, attempt: &Attempt<'_>, code: &str) -> Result<NewSession> {
+        let github = self.require_github().await?;
+        let token = github.redeem(attempt, code, self.settings.github_timeout()).await?;
+        let token = token
+            .ok_or_else(|| Error::Forbidden("GitHub refused the sign-in. Try again.".into()))?;
+        let (user, secret) = (github.user(&token).await?, random_secret());
+        let session = Session {
+            github_user_id: Some(user.id),
+            sealed_token: Some(Vault::new(&secret).seal(token.expose_secret().as_bytes())?),
+            roles: roles_on_github(github, &token).await?,
+            ..Session::new(SessionKind::GitHub, user.login)
+        };
+        self.store.insert_session(&digest(&secret), &session, SESSION).await?;
+        Ok(NewSession { secret, life: SESSION })
+    }
+
+    /// `None` once the session has ended. An error while GitHub cannot confirm old roles.
+    pub async fn viewer(&self, secret: &str) -> Result<Option<Viewer>> {
+        let Some(session) = self.store.session(&digest(secret)).await? else { return Ok(None) };
+        let name = session.name.clone();
+        let (actor, everywhere, roles) = match session.kind {
+            SessionKind::Operator => (Actor::Operator, Some(Role::Admin), HashMap::new()),
+            SessionKind::Reviewer => {
+                let repositories = self.store.repositories_of_reviewer(&name).await?;
+                let roles = repositories.iter().flatten().map(|id| (*id, Role::Write)).collect();
+                (
+                    Actor::Reviewer(name.clone()),
+                    repositories.contains(&None).then_some(Role::Write),
+                    roles,
+                )
+            }
+            SessionKind::GitHub => {
+                let Some((id, roles)) =
+                    session.github_user_id.zip(self.current_roles(secret, session).await?)
+                else {
+                    self.sign_out(secret).await?;
+                    return Ok(None);
+                };
+                (
+                    Actor::GitHub { id, login: name.clone() },
+                    None,
+                    self.store.roles_by_repository(&roles).await?,
+                )
+            }
+        };
+        Ok(Some(Viewer { name, actor, everywhere, roles }))
+    }
+
+    pub async fn sign_out(&self, secret: &str) -> Result<()> {
+        Ok(self.store.end_session(&digest(secret)).await?)
+    }
+
+    /// `None` when GitHub no longer takes the user's token.
+    async fn current_roles(
+        &self,
+        secret: &str,
+        session: Session,
+    ) -> Result<Option<HashMap<i64, Role>>> {
+        if session.seconds_since_check < RECHECK.as_secs_f64() {
+            return Ok(Some(session.roles));
+        }
+        let token = session.sealed_token.and_then(|sealed| Vault::new(secret).open(&sealed));
+        let token = token.and_then(|token| String::from_utf8(token).ok());
+        let Some((github, token)) = self.github().await?.zip(token) else { return Ok(None) };
+        match roles_on_github(github, &token.into()).await {
+            Ok(roles) => {
+                self.store.record_roles(&digest(secret), &roles).await?;
+                Ok(Some(roles))
+            }
+            Err(Error::GitHub(error)) if error.status() == Some(StatusCode::UNAUTHORIZED) => {
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+async fn roles_on_github(github: &GitHub, token: &SecretString) -> Result<HashMap<i64, Role>> {
+    let role = |Reachable { id, private, permission }| match permission {
+        Permission::Admin => Some((id, Role::Admin)),
+        Permission::Write => Some((id, Role::Write)),
+        // Everybody can read a public repository, and its plans are not public.
+        Permission::Read => private.then_some((id, Role::Read)),
+    };
+    Ok(github.repositories_of_user(token).await?.into_iter().filter_map(role).collect())
+}

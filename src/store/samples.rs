@@ -1,0 +1,40 @@
+//! What only the demo may do: say when a plan came, and speak for GitHub.
+
+use chrono::{DateTime, Utc};
+use uuid::Uuid;
+
+use super::{Result, Store};
+
+impl Store {
+    pub async fn backdate(&self, plan_id: Uuid, at: DateTime<Utc>) -> Result<()> {
+        sqlx::query(
+            "WITH plan AS (UPDATE plans SET created_at = $2, received_at = $2 WHERE id = $1 RETURNING *)
+             UPDATE pushes h SET seen_at = $2 FROM plan WHERE (h.repository_id, h.sha) = (plan.repository_id, plan.sha)",
+        )
+        .bind(plan_id)
+        .bind(at)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    pub async fn describe_sample(
+        &self,
+        repository_id: i64,
+        number: i64,
+        title: &str,
+        merged_at: Option<DateTime<Utc>>,
+    ) -> Result<()> {
+        sqlx::query(
+            "UPDATE pull_requests SET title = $3, author = 'author', base_ref = 'main', merged_at = $4,
+             state = CASE WHEN $4 IS NULL THEN 'open' ELSE 'merged' END WHERE repository_id = $1 AND number = $2",
+        )
+        .bind(repository_id)
+        .bind(number)
+        .bind(title)
+        .bind(merged_at)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+}

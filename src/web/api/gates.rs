@@ -1,0 +1,48 @@
+//! The gate before apply.
+
+use axum::Json;
+use axum::extract::rejection::PathRejection;
+use axum::extract::{Path, State};
+use uuid::Uuid;
+
+use crate::service::Uploader;
+use crate::service::gate::Answer;
+use crate::web::{AppState, Problem, UploadQuery, UploadRequest};
+
+/// Ask whether a fresh plan may be applied
+///
+/// The body is that of an upload. The server finds the commit's pull request itself, and ignores
+/// `pr`. Apply only on status 200 with `state` `open`.
+#[utoipa::path(
+    post, path = "/api/v1/gates", operation_id = "enter_gate", tag = "gates", security(("token" = [])),
+    params(UploadQuery),
+    request_body(content = Object, content_type = "application/json"),
+    responses(
+        (status = 200, description = "The plan is kept and judged", body = Answer),
+        (status = "4XX", description = "Refused", body = Problem, content_type = "application/problem+json"),
+        (status = 503, description = "GitHub or the database did not answer", body = Problem, content_type = "application/problem+json"),
+    ),
+)]
+pub async fn enter(
+    State(app): State<AppState>,
+    request: UploadRequest,
+) -> Result<Json<Answer>, Problem> {
+    Ok(Json(app.enter_gate(request.upload).await?))
+}
+
+/// Ask again about a plan that was sent to the gate
+#[utoipa::path(
+    get, path = "/api/v1/gates/{id}", operation_id = "get_gate", tag = "gates", security(("token" = [])),
+    params(("id" = Uuid, Path)),
+    responses(
+        (status = 200, description = "The present answer", body = Answer),
+        (status = "4XX", description = "Refused, or not a gate of this token's repository", body = Problem, content_type = "application/problem+json"),
+    ),
+)]
+pub async fn ask(
+    State(app): State<AppState>,
+    uploader: Uploader,
+    id: Result<Path<Uuid>, PathRejection>,
+) -> Result<Json<Answer>, Problem> {
+    Ok(Json(app.ask_gate(uploader.repository.id, id?.0).await?))
+}

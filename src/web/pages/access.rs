@@ -1,0 +1,138 @@
+//! The passes that guards ask for. What somebody may not see is, to them, not there.
+
+use axum::extract::{FromRequestParts, Path, Request};
+use axum::http::Method;
+use axum::http::request::Parts;
+use axum::middleware::Next;
+use axum::response::Response;
+use axum_extra::extract::CookieJar;
+use serde::Deserialize;
+use uuid::Uuid;
+
+use super::cookies::Secret;
+use super::shell::{Refusal, Result};
+use crate::service::{Actor, Error, Viewer};
+use crate::store::{Reach, Repository, Role, StoredPlan};
+use crate::web::AppState;
+
+/// Runs only once the pass is granted, and leaves it for the handler as an `Extension`.
+pub async fn guard<Pass: Clone + Send + Sync + 'static>(
+    pass: Pass,
+    mut request: Request,
+    next: Next,
+) -> Response {
+    request.extensions_mut().insert(pass);
+    next.run(request).await
+}
+
+/// May see the repository in the path.
+#[derive(Clone)]
+pub struct Reader {
+    pub viewer: Viewer,
+    pub repository: Repository,
+    pub role: Role,
+}
+
+/// May see the plan in the path.
+#[derive(Clone)]
+pub struct PlanReader {
+    pub reader: Reader,
+    pub plan: StoredPlan,
+}
+
+#[derive(Clone)]
+pub struct Admin(pub Reader);
+
+#[derive(Clone)]
+pub struct Operator(pub Viewer);
+
+impl Reader {
+    fn new(viewer: Viewer, repository: Repository) -> Result<Self> {
+        let role = viewer.role_in(repository.id).ok_or_else(Refusal::not_found)?;
+        Ok(Self { viewer, repository, role })
+    }
+
+    pub fn is_admin(&self) -> bool {
+        self.role == Role::Admin
+    }
+
+    pub fn reach(&self) -> Reach {
+        Reach::Only(vec![self.repository.id])
+    }
+
+    /// The path of the repository's page.
+    pub fn url(&self) -> String {
+        format!("/repos/{}", self.repository.name)
+    }
+}
+
+impl FromRequestParts<AppState> for Viewer {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, app: &AppState) -> Result<Self> {
+        // Postgres takes no NUL, and nothing stored has one.
+        if parts.uri.to_string().contains("%00") {
+            return Err(Error::BadRequest("An address cannot hold a NUL character.".into()).into());
+        }
+        let viewer = match Secret::Session.read(app, &CookieJar::from_headers(&parts.headers)) {
+            Some(secret) => app.viewer(&secret).await?,
+            None => None,
+        };
+        let here = parts.uri.path_and_query().filter(|_| parts.method == Method::GET);
+        viewer.ok_or_else(|| Refusal::SignIn(here.map_or("/".into(), ToString::to_string)))
+    }
+}
+
+impl FromRequestParts<AppState> for Reader {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, app: &AppState) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Name {
+            owner: String,
+            name: String,
+        }
+        let viewer = Viewer::from_request_parts(parts, app).await?;
+        let Path(Name { owner, name }) =
+            Path::from_request_parts(parts, app).await.map_err(|_| Refusal::not_found())?;
+        let repository = app.store.repository_named(&format!("{owner}/{name}")).await?;
+        Self::new(viewer, repository.ok_or_else(Refusal::not_found)?)
+    }
+}
+
+impl FromRequestParts<AppState> for PlanReader {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, app: &AppState) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Id {
+            id: Uuid,
+        }
+        let viewer = Viewer::from_request_parts(parts, app).await?;
+        let Path(Id { id }) =
+            Path::from_request_parts(parts, app).await.map_err(|_| Refusal::not_found())?;
+        let plan = app.store.plan(id).await?.ok_or_else(Refusal::not_found)?;
+        let reader = Reader::new(viewer, app.store.repository(plan.context.repository_id).await?)?;
+        Ok(Self { reader, plan })
+    }
+}
+
+impl FromRequestParts<AppState> for Admin {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, app: &AppState) -> Result<Self> {
+        let reader = Reader::from_request_parts(parts, app).await?;
+        let refusal = || Error::Forbidden("That takes admin access to the repository.".into());
+        Ok(Self(Some(reader).filter(Reader::is_admin).ok_or_else(refusal)?))
+    }
+}
+
+impl FromRequestParts<AppState> for Operator {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, app: &AppState) -> Result<Self> {
+        let viewer = Viewer::from_request_parts(parts, app).await?;
+        let refusal = || Error::Forbidden("Only this server's operator may do that.".into());
+        Ok(Self(Some(viewer).filter(|viewer| viewer.actor == Actor::Operator).ok_or_else(refusal)?))
+    }
+}

@@ -1,0 +1,133 @@
+//! The audit log, as a page and as CSV.
+
+use askama::Template;
+use axum::Extension;
+use axum::body::Body;
+use axum::extract::{Query, State};
+use axum::http::{Uri, header};
+use axum::response::{IntoResponse, Response};
+use futures_util::stream;
+use serde::Deserialize;
+
+use super::access::{Operator, Reader};
+use super::html::{Pages, view};
+use super::shell::{Result, Tab, page};
+use crate::store::{AuditEntry, Reach};
+use crate::web::AppState;
+
+const ROWS: usize = 50;
+const EXPORTED_AT_ONCE: usize = 1000;
+const COLUMNS: [&str; 10] = [
+    "time",
+    "repository",
+    "pull_request",
+    "commit",
+    "actor",
+    "github_user_id",
+    "action",
+    "subject",
+    "workspaces",
+    "reason",
+];
+
+#[derive(Deserialize)]
+pub struct Cursor {
+    before: Option<i64>,
+}
+
+#[derive(Template)]
+#[template(path = "audit.html")]
+struct AuditPage<'a> {
+    reader: Option<&'a Reader>,
+    export: String,
+    entries: Vec<AuditEntry>,
+    pages: Pages,
+}
+
+impl<'a> AuditPage<'a> {
+    async fn load(
+        app: &AppState,
+        reader: Option<&'a Reader>,
+        uri: &Uri,
+        cursor: Cursor,
+    ) -> Result<Self> {
+        let reach = reader.map_or(Reach::Everything, Reader::reach);
+        let mut entries = app.store.audit_entries(&reach, cursor.before, ROWS + 1).await?;
+        let pages = Pages::before(uri, &mut entries, ROWS, |entry| entry.id);
+        Ok(Self { reader, export: format!("{}.csv", uri.path()), entries, pages })
+    }
+}
+
+pub async fn of_repository(
+    State(app): State<AppState>,
+    Extension(reader): Extension<Reader>,
+    uri: Uri,
+    Query(cursor): Query<Cursor>,
+) -> Result {
+    Ok(page(
+        &reader.viewer,
+        Tab::Repositories,
+        "Audit log",
+        AuditPage::load(&app, Some(&reader), &uri, cursor).await?,
+    ))
+}
+
+pub async fn of_server(
+    State(app): State<AppState>,
+    Extension(Operator(viewer)): Extension<Operator>,
+    uri: Uri,
+    Query(cursor): Query<Cursor>,
+) -> Result {
+    Ok(page(&viewer, Tab::Settings, "Audit log", AuditPage::load(&app, None, &uri, cursor).await?))
+}
+
+pub async fn export_repository(
+    State(app): State<AppState>,
+    Extension(reader): Extension<Reader>,
+) -> Response {
+    export(app, reader.reach())
+}
+
+pub async fn export_server(State(app): State<AppState>, _: Extension<Operator>) -> Response {
+    export(app, Reach::Everything)
+}
+
+/// A failure part of the way breaks the download, so a short file is never taken for the whole.
+fn export(app: AppState, reach: Reach) -> Response {
+    let chunks = stream::try_unfold(Some((app, reach, None)), async |state| {
+        let Some((app, reach, before)) = state else { return anyhow::Ok(None) };
+        let entries = app.store.audit_entries(&reach, before, EXPORTED_AT_ONCE).await?;
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        if before.is_none() {
+            writer.write_record(COLUMNS)?;
+        }
+        entries.iter().try_for_each(|entry| writer.write_record(record(entry).map(inert)))?;
+        Ok(Some((writer.into_inner()?, entries.last().map(|last| (app, reach, Some(last.id))))))
+    });
+    let headers = [
+        (header::CONTENT_TYPE, "text/csv; charset=utf-8"),
+        (header::CONTENT_DISPOSITION, r#"attachment; filename="audit.csv""#),
+    ];
+    (headers, Body::from_stream(chunks)).into_response()
+}
+
+fn record(entry: &AuditEntry) -> [String; COLUMNS.len()] {
+    let number = |number: Option<i64>| number.map(|number| number.to_string()).unwrap_or_default();
+    [
+        entry.at.to_rfc3339(),
+        entry.repository.clone().unwrap_or_default(),
+        number(entry.pull_request),
+        entry.sha.clone(),
+        entry.actor.clone(),
+        number(entry.github_user_id),
+        entry.action.clone(),
+        entry.subject.clone(),
+        entry.workspaces.join("\n"),
+        entry.reason.clone(),
+    ]
+}
+
+/// Keeps a spreadsheet from running a cell as a formula.
+fn inert(cell: String) -> String {
+    if cell.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell }
+}

@@ -1,0 +1,133 @@
+//! A plan's changes: searching them, and one diff at a time.
+
+use askama::Template;
+use axum::extract::{Query, State};
+use axum::http::Uri;
+use axum::response::Html;
+use axum::{Extension, Json};
+use serde::Deserialize;
+use strum::IntoEnumIterator;
+
+use super::access::PlanReader;
+use super::html::{Changes, Diff, Pages, SearchPage, view};
+use super::plan::{frame, site};
+use super::shell::{Refusal, Result};
+use crate::github::escape;
+use crate::plan::{Action, Change, Difference};
+use crate::service::App;
+use crate::store::{ChangeSearch, StoredPlan};
+use crate::web::AppState;
+
+const ROWS: usize = 50;
+/// Bytes of a diff's text. Escaping can make five of each.
+const ON_A_CARD: usize = 700;
+const IN_A_ROW: usize = 16_000;
+const ON_A_PAGE: usize = 80_000;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Wanted {
+    q: String,
+    action: String,
+    page: u32,
+    address: String,
+    from: usize,
+}
+
+/// The changes that belong to no cause.
+pub async fn others(app: &App, plan: &StoredPlan, here: &Uri, page: u32) -> Result<Changes> {
+    let search = ChangeSearch { only_others: true, ..ChangeSearch::default() };
+    let mut rows = app.store.find_changes(plan, &search, page as usize * ROWS, ROWS + 1).await?;
+    let pages = Pages::of_rows(here, page, &mut rows, ROWS).at("changes");
+    Ok(Changes { rows, pages, ..Changes::default() })
+}
+
+pub async fn search(
+    State(app): State<AppState>,
+    Extension(pass): Extension<PlanReader>,
+    uri: Uri,
+    Query(wanted): Query<Wanted>,
+) -> Result {
+    let actions = Action::iter().filter(|action| view::verb(*action) == wanted.action).collect();
+    let search = ChangeSearch { address: wanted.q.trim(), actions, only_others: false };
+    let mut rows =
+        app.store.find_changes(&pass.plan, &search, wanted.page as usize * ROWS, ROWS + 1).await?;
+    let pages = Pages::of_rows(&uri, wanted.page, &mut rows, ROWS);
+    let changes = Changes { rows, is_search: true, search: wanted.q, action: wanted.action, pages };
+    Ok(frame(&pass, SearchPage { site: site(&app, &pass), changes }))
+}
+
+#[derive(Template)]
+#[template(path = "plan/change.html")]
+struct ChangePage<'a> {
+    heading: String,
+    history: String,
+    address: &'a str,
+    action: Action,
+    diff: Diff,
+}
+
+pub async fn page(
+    State(app): State<AppState>,
+    Extension(pass): Extension<PlanReader>,
+    Query(wanted): Query<Wanted>,
+) -> Result {
+    let (change, address) = (load(&app, &pass, &wanted).await?, &wanted.address);
+    let mut diff = Diff::within(&change, wanted.from, ON_A_PAGE);
+    let url = |route| link(&pass.plan, route, address);
+    diff.links.extend(
+        diff.next.map(|next| (format!("{}&from={next}", url("change")), "More attributes")),
+    );
+    diff.links.extend(diff.is_cut.then(|| (url("change.json"), "The whole values, as JSON")));
+    let history = format!("{}/resource?address={}", pass.reader.url(), escape(address));
+    Ok(frame(
+        &pass,
+        ChangePage {
+            heading: site(&app, &pass).heading,
+            history,
+            address,
+            action: change.action,
+            diff,
+        },
+    ))
+}
+
+pub async fn json(
+    State(app): State<AppState>,
+    Extension(pass): Extension<PlanReader>,
+    Query(wanted): Query<Wanted>,
+) -> Result<Json<Vec<Difference>>> {
+    Ok(Json(load(&app, &pass, &wanted).await?.differences()))
+}
+
+/// What a row shows once it is opened.
+pub async fn fragment(
+    State(app): State<AppState>,
+    Extension(pass): Extension<PlanReader>,
+    Query(wanted): Query<Wanted>,
+) -> Result {
+    Ok(Html(abridged(&pass.plan, &load(&app, &pass, &wanted).await?, IN_A_ROW).to_string()))
+}
+
+pub async fn preview(app: &App, plan: &StoredPlan, address: &str) -> Result<Option<Diff>> {
+    Ok(app.store.change_at(plan, address).await?.map(|change| abridged(plan, &change, ON_A_CARD)))
+}
+
+fn abridged(plan: &StoredPlan, change: &Change, budget: usize) -> Diff {
+    let mut diff = Diff::within(change, 0, budget);
+    let label = if diff.next.is_some() || diff.is_cut {
+        "The whole diff, and its history"
+    } else {
+        "Its page and history"
+    };
+    diff.links.push((link(plan, "change", &change.key()), label));
+    diff
+}
+
+fn link(plan: &StoredPlan, route: &str, address: &str) -> String {
+    format!("/plans/{}/{route}?address={}", plan.id, escape(address))
+}
+
+async fn load(app: &App, pass: &PlanReader, wanted: &Wanted) -> Result<Change> {
+    app.store.change_at(&pass.plan, &wanted.address).await?.ok_or_else(Refusal::not_found)
+}

@@ -1,0 +1,51 @@
+//! The secrets that a browser keeps for us.
+
+use std::time::Duration;
+
+use axum_extra::extract::CookieJar;
+use axum_extra::extract::cookie::{Cookie, SameSite};
+
+use crate::service::App;
+
+#[derive(Clone, Copy)]
+pub enum Secret {
+    Session,
+    /// Ties GitHub's answer to the browser that left to sign in.
+    SignIn,
+    /// The same, for making the App.
+    Setup,
+}
+
+impl Secret {
+    pub fn read(self, app: &App, jar: &CookieJar) -> Option<String> {
+        jar.get(self.cookie(app, String::new()).name()).map(|cookie| cookie.value().into())
+    }
+
+    pub fn keep(self, app: &App, jar: CookieJar, value: String, life: Duration) -> CookieJar {
+        let mut cookie = self.cookie(app, value);
+        cookie.set_max_age(life.try_into().ok());
+        jar.add(cookie)
+    }
+
+    pub fn forget(self, app: &App, jar: CookieJar) -> CookieJar {
+        jar.remove(self.cookie(app, String::new()))
+    }
+
+    /// `Lax`, because links from a pull request and GitHub's redirects must arrive signed in. The
+    /// prefix keeps other hosts of the domain from setting it.
+    fn cookie(self, app: &App, value: String) -> Cookie<'static> {
+        let is_https = app.public_url.starts_with("https:");
+        let purpose = match self {
+            Self::Session => "session",
+            Self::SignIn => "sign_in",
+            Self::Setup => "setup",
+        };
+        let name = format!("{}plancause_{purpose}", if is_https { "__Host-" } else { "" });
+        Cookie::build((name, value))
+            .path("/")
+            .http_only(true)
+            .secure(is_https)
+            .same_site(SameSite::Lax)
+            .build()
+    }
+}

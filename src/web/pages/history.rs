@@ -1,0 +1,77 @@
+//! A repository's past, and one resource's.
+
+use askama::Template;
+use axum::Extension;
+use axum::extract::{Query, State};
+use axum::http::Uri;
+use chrono::{Days, Utc};
+use serde::Deserialize;
+use uuid::Uuid;
+
+use super::access::Reader;
+use super::chart::{Chart, DAYS};
+use super::html::{Pages, Start, view};
+use super::lists;
+use super::shell::{Result, Tab, page};
+use crate::store::{Recurring, ResourceEvent};
+use crate::web::AppState;
+
+const ROWS: usize = 50;
+
+#[derive(Template)]
+#[template(path = "history.html")]
+struct HistoryPage<'a> {
+    name: &'a str,
+    is_admin: bool,
+    chart: Chart,
+    recurring: Vec<Recurring>,
+    start: Option<Start>,
+}
+
+pub async fn repository(
+    State(app): State<AppState>,
+    Extension(reader): Extension<Reader>,
+) -> Result {
+    let (id, name) = (reader.repository.id, &reader.repository.name);
+    let first = Utc::now().date_naive() - Days::new((DAYS - 1).into());
+    let (days, recurring) = tokio::try_join!(
+        app.store.plans_by_day(id, first, DAYS),
+        app.store.recurring_causes(id, ROWS)
+    )?;
+    let start = lists::start(&app, &reader.reach()).await?;
+    let content = HistoryPage {
+        name,
+        is_admin: reader.is_admin(),
+        chart: Chart::new(first, &days),
+        recurring,
+        start,
+    };
+    Ok(page(&reader.viewer, Tab::Repositories, name, content))
+}
+
+#[derive(Deserialize)]
+pub struct Resource {
+    address: String,
+    before: Option<Uuid>,
+}
+
+#[derive(Template)]
+#[template(path = "resource.html")]
+struct ResourcePage<'a> {
+    name: &'a str,
+    address: &'a str,
+    events: Vec<ResourceEvent>,
+    pages: Pages,
+}
+
+pub async fn resource(
+    State(app): State<AppState>,
+    Extension(Reader { viewer, repository, .. }): Extension<Reader>,
+    uri: Uri,
+    Query(Resource { address, before }): Query<Resource>,
+) -> Result {
+    let mut events = app.store.resource_history(repository.id, &address, before, ROWS + 1).await?;
+    let pages = Pages::before(&uri, &mut events, ROWS, |event| event.plan_id);
+    let content = ResourcePage { name: &repository.name, address: &address, events, pages };
+    Ok(page(&viewer, Tab::Repositories, &address, content))
+}

@@ -1,0 +1,49 @@
+//! The verdict on a page, and the forms that change it.
+
+use sha2::{Digest, Sha256};
+
+use crate::verdict::{Item, Standing, Verdict};
+
+pub struct Panel {
+    pub verdict: Verdict,
+    /// A sentence on what the verdict is about, or why it cannot be changed here.
+    pub scope: String,
+    /// Where decisions are posted, for somebody who may make them.
+    pub action: Option<String>,
+}
+
+/// Items of one standing that are decided together.
+pub struct Ballot<'a>(Vec<&'a Item>);
+
+impl<'a> Ballot<'a> {
+    /// `None` unless the verdict has every one of these ids, which spaces separate.
+    pub fn of(verdict: &'a Verdict, ids: &str) -> Option<Self> {
+        ids.split(' ').map(|id| verdict.item(id)).collect::<Option<_>>().map(Self)
+    }
+
+    pub fn first(&self) -> &'a Item {
+        self.0[0]
+    }
+
+    pub fn workspaces(&self) -> usize {
+        self.0.iter().map(|item| item.workspaces.len()).sum()
+    }
+
+    /// Stands for the workspaces that a form showed, so that an approval cannot cover others.
+    pub fn reach(&self) -> String {
+        let workspaces: Vec<_> = self.0.iter().map(|item| item.workspaces.join("\n")).collect();
+        hex::encode(&Sha256::digest(workspaces.join("\n\n"))[..12])
+    }
+
+    /// The buttons that fit: value, label and class.
+    pub fn steps(&self) -> Vec<(&'static str, &'static str, &'static str)> {
+        let reject = ("reject", "Reject", "danger");
+        match self.first().standing {
+            Standing::NeedsApproval => vec![("approve", "Approve", "primary"), reject],
+            Standing::Approved => vec![("revoke", "Revoke", ""), reject],
+            Standing::Rejected => vec![("revoke", "Withdraw rejection", "")],
+            Standing::BelowThreshold | Standing::Muted | Standing::Accepted => vec![reject],
+            Standing::Protected => Vec::new(),
+        }
+    }
+}

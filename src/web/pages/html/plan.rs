@@ -1,0 +1,95 @@
+//! The plan page: the verdict, what is lost, a card for each cause, and the other changes.
+
+use std::collections::HashMap;
+
+use askama::Template;
+use url::Url;
+
+use super::{Diff, Pages, Panel, view};
+use crate::plan::{Action, Location, join_paths};
+use crate::render::outline::{Card, Outline};
+use crate::review::{Finding, Risk};
+
+/// A longer fix gets a page of its own, since half of one is of no use.
+const LONGEST_FIX: usize = 4_000;
+
+#[derive(Template)]
+#[template(path = "plan/page.html")]
+pub struct PlanPage {
+    pub site: Site,
+    pub outline: Outline,
+    pub cards: Vec<Card>,
+    pub cause_pages: Pages,
+    pub findings: Vec<Finding>,
+    pub finding_pages: Pages,
+    pub changes: Changes,
+}
+
+#[derive(Template)]
+#[template(path = "plan/cause.html")]
+pub struct CausePage {
+    pub site: Site,
+    pub card: Card,
+    pub pages: Pages,
+}
+
+#[derive(Template)]
+#[template(path = "plan/search.html")]
+pub struct SearchPage {
+    pub site: Site,
+    pub changes: Changes,
+}
+
+#[derive(Default)]
+pub struct Changes {
+    pub rows: Vec<(String, Action)>,
+    pub is_search: bool,
+    pub search: String,
+    pub action: String,
+    pub pages: Pages,
+}
+
+/// What surrounds a review. A report in a file has only its heading and diffs.
+#[derive(Default)]
+pub struct Site {
+    /// The path of the plan's page.
+    pub url: String,
+    /// HTML for above the page.
+    pub heading: String,
+    /// The plan's commit on GitHub, and the root module's folder in it.
+    pub source: Option<(Url, String)>,
+    pub panel: Option<Panel>,
+    /// The diffs to show at once, by address. The others load when asked for.
+    pub diffs: HashMap<String, Diff>,
+}
+
+impl Site {
+    fn is_served(&self) -> bool {
+        !self.url.is_empty()
+    }
+
+    fn fits(&self, fix: &str) -> bool {
+        !self.is_served() || fix.len() <= LONGEST_FIX
+    }
+
+    /// The policy may set another risk than the review did.
+    fn risk_of(&self, id: &str, reviewed: &Risk) -> Risk {
+        let item = self.panel.as_ref().and_then(|panel| panel.verdict.item(id));
+        item.map_or(*reviewed, |item| item.risk)
+    }
+
+    /// `None` for a file that is not in the repository, such as a downloaded module's.
+    fn source_url(&self, location: &Location) -> Option<Url> {
+        let (commit, directory) =
+            self.source.as_ref().filter(|_| !location.file.starts_with('/'))?;
+        let path = join_paths(directory, &location.file);
+        if path.split('/').any(|folder| matches!(folder, ".." | ".terraform" | ".terragrunt-cache"))
+        {
+            return None;
+        }
+        let mut url = commit.clone();
+        url.path_segments_mut().ok()?.extend(path.split('/'));
+        url.set_fragment(Some(&format!("L{}", location.line)));
+        Some(url)
+    }
+}

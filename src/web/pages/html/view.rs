@@ -1,0 +1,140 @@
+//! Small wordings and lookups that templates call.
+
+use chrono::{DateTime, Utc};
+use strum::IntoEnumIterator;
+
+pub use super::Ballot;
+use crate::plan::Action;
+use crate::render::diagram::{Parts, shorten};
+pub use crate::render::outline::loss_phrase;
+use crate::render::wording;
+use crate::review::{CauseKind, Counts, Risk, prose};
+use crate::service::Job;
+use crate::verdict::{Outcome, PlanState, Standing};
+
+const LONGEST_TEXT: usize = 600;
+
+/// The values and labels of a `<select>`.
+pub type Options = Vec<(String, String)>;
+
+/// One line of somebody else's text, with nothing hidden in it.
+pub fn text(text: &str) -> String {
+    shorten(text, LONGEST_TEXT)
+}
+
+pub fn lines(text: &str) -> String {
+    text.split('\n').map(prose::visible).collect::<Vec<_>>().join("\n")
+}
+
+/// The module path and the rest.
+pub fn address(address: &str) -> (String, String) {
+    let module = Parts::of(address).module;
+    (text(module), text(&address[module.len()..]))
+}
+
+pub fn short(sha: &str) -> &str {
+    &sha[..sha.floor_char_boundary(7)]
+}
+
+pub fn count(number: impl TryInto<usize>, one: &str, many: &str) -> String {
+    prose::count(number.try_into().unwrap_or(0), one, many)
+}
+
+pub fn names(all: &[String]) -> String {
+    prose::names(all, 3)
+}
+
+pub fn ago(at: DateTime<Utc>) -> String {
+    match (Utc::now() - at).num_minutes() {
+        ..1 => "just now".into(),
+        minutes @ ..60 => format!("{minutes} min ago"),
+        minutes @ ..1440 => format!("{} h ago", minutes / 60),
+        minutes @ ..43_200 => count(minutes / 1440, "day ago", "days ago"),
+        _ => at.format("%-d %b %Y").to_string(),
+    }
+}
+
+/// One word for the action, which is also the class that colours it.
+pub fn verb(action: Action) -> &'static str {
+    match action {
+        _ if action.is_unknown() => "unknown",
+        _ if action.replaces() => "replace",
+        _ if action.forgets() => "forget",
+        Action::NoOp => "keep",
+        plain => plain.label(),
+    }
+}
+
+pub fn actions() -> Options {
+    ["replace", "delete", "update", "create", "read", "forget"]
+        .map(|verb| (verb.into(), verb.into()))
+        .into()
+}
+
+pub fn risks() -> Options {
+    Risk::iter().rev().map(|risk| (risk.to_string(), risk.to_string())).collect()
+}
+
+pub fn kinds() -> Options {
+    CauseKind::iter().map(|kind| (kind.to_string(), kind.label().into())).collect()
+}
+
+/// A cause's kind for people, or a finding's rule as it is.
+pub fn kind_label(kind: &str) -> &str {
+    kind.parse().map_or(kind, |kind: CauseKind| kind.label())
+}
+
+/// Each count above zero, with its class and its words.
+pub fn tally(counts: Counts) -> Vec<(usize, &'static str, &'static str)> {
+    let all = [
+        (counts.replace, "replace", "to replace"),
+        (counts.delete, "delete", "to delete"),
+        (counts.unknown, "unknown", "with an unknown action"),
+        (counts.forget, "forget", "to forget"),
+        (counts.update, "update", "to update"),
+        (counts.create, "create", "to create"),
+        (counts.import, "plain", "to import"),
+        (counts.moved, "plain", "to move"),
+        (counts.read, "read", "to read"),
+        (counts.outputs, "plain", if counts.outputs == 1 { "output" } else { "outputs" }),
+        (counts.noop, "plain", "unchanged"),
+    ];
+    all.into_iter().filter(|(number, ..)| *number > 0).collect()
+}
+
+pub fn tally_line(counts: Counts) -> String {
+    Some(wording::actions(&counts))
+        .filter(|line| !line.is_empty())
+        .unwrap_or_else(|| "No changes".into())
+}
+
+/// What a queued job does. One from a newer release is shown as it is stored.
+pub fn job(stored: &str) -> String {
+    serde_json::from_str(stored).map_or_else(|_| text(stored), |job: Job| job.describe())
+}
+
+pub fn standing_tone(standing: Standing) -> &'static str {
+    match standing {
+        Standing::BelowThreshold | Standing::Muted | Standing::Accepted => "plain",
+        Standing::Approved => "approved",
+        Standing::NeedsApproval => "waiting",
+        Standing::Rejected | Standing::Protected => "rejected",
+    }
+}
+
+pub fn outcome_tone(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Pass => "approved",
+        Outcome::Pending => "waiting",
+        Outcome::Block => "rejected",
+    }
+}
+
+/// `None` for a complete plan, where the risk says more.
+pub fn state_tone(state: PlanState) -> Option<&'static str> {
+    match state {
+        PlanState::Complete => None,
+        PlanState::Partial | PlanState::Awaited => Some("waiting"),
+        PlanState::Missing | PlanState::Failed => Some("failed"),
+    }
+}

@@ -1,0 +1,194 @@
+//! The pages that list things across repositories.
+
+use askama::Template;
+use axum::Extension;
+use axum::extract::{Query, State};
+use axum::http::Uri;
+use serde::Deserialize;
+use uuid::Uuid;
+
+use super::html::view::{self, Options};
+use super::html::{Pages, Start};
+use super::shell::{Result, Tab, page};
+use crate::review::Status;
+use crate::service::{App, Error, Viewer};
+use crate::store::{Criteria, InboxEntry, ListedPlan, ListedRepository, Reach};
+use crate::web::AppState;
+
+const ROWS: usize = 50;
+const REPOSITORY_OPTIONS: usize = 1000;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Filter {
+    repo: String,
+    workspace: String,
+    risk: String,
+    kind: String,
+    sha: String,
+    q: String,
+    page: u32,
+    before: Option<Uuid>,
+}
+
+impl Filter {
+    fn is_set(&self) -> bool {
+        [&self.repo, &self.workspace, &self.risk, &self.kind, &self.sha, &self.q]
+            .iter()
+            .any(|text| !text.is_empty())
+    }
+
+    fn criteria(&self) -> Result<Criteria<'_>> {
+        fn given(text: &str) -> Option<&str> {
+            Some(text.trim()).filter(|text| !text.is_empty())
+        }
+        let risk = given(&self.risk).map(str::parse).transpose();
+        Ok(Criteria {
+            workspace: given(&self.workspace),
+            risk: risk
+                .map_err(|_| Error::BadRequest("A risk is none, low, medium or high.".into()))?,
+            kind: given(&self.kind),
+            sha: given(&self.sha),
+            address: given(&self.q),
+        })
+    }
+
+    /// Only ever narrows what the viewer may see.
+    async fn reach(&self, app: &App, viewer: &Viewer) -> Result<Reach> {
+        if self.repo.is_empty() {
+            return Ok(viewer.reach());
+        }
+        let named = app.store.repository_named(&self.repo).await?.map(|repository| repository.id);
+        Ok(Reach::Only(named.filter(|id| viewer.role_in(*id).is_some()).into_iter().collect()))
+    }
+
+    fn offset(&self) -> usize {
+        self.page as usize * ROWS
+    }
+}
+
+#[derive(Template)]
+#[template(path = "inbox.html")]
+struct InboxPage {
+    filter: Filter,
+    repositories: Options,
+    entries: Vec<InboxEntry>,
+    pages: Pages,
+    start: Option<Start>,
+}
+
+pub async fn inbox(
+    State(app): State<AppState>,
+    Extension(viewer): Extension<Viewer>,
+    uri: Uri,
+    Query(filter): Query<Filter>,
+) -> Result {
+    app.freshen_inbox().await?;
+    let reach = filter.reach(&app, &viewer).await?;
+    let mut entries =
+        app.store.inbox(&reach, &filter.criteria()?, filter.offset(), ROWS + 1).await?;
+    let pages = Pages::of_rows(&uri, filter.page, &mut entries, ROWS);
+    let start = if entries.is_empty() { start(&app, &viewer.reach()).await? } else { None };
+    let repositories = repository_options(&app, &viewer).await?;
+    Ok(page(
+        &viewer,
+        Tab::Inbox,
+        "Inbox",
+        InboxPage { filter, repositories, entries, pages, start },
+    ))
+}
+
+#[derive(Template)]
+#[template(path = "plans.html")]
+struct PlansPage {
+    filter: Filter,
+    repositories: Options,
+    plans: Vec<ListedPlan>,
+    pages: Pages,
+    start: Option<Start>,
+}
+
+pub async fn plans(
+    State(app): State<AppState>,
+    Extension(viewer): Extension<Viewer>,
+    uri: Uri,
+    Query(filter): Query<Filter>,
+) -> Result {
+    let reach = filter.reach(&app, &viewer).await?;
+    let mut plans =
+        app.store.recent_plans(&reach, &filter.criteria()?, filter.before, ROWS + 1).await?;
+    let pages = Pages::before(&uri, &mut plans, ROWS, |listed| listed.plan.id);
+    let start = if plans.is_empty() { start(&app, &viewer.reach()).await? } else { None };
+    let repositories = repository_options(&app, &viewer).await?;
+    Ok(page(&viewer, Tab::Plans, "Plans", PlansPage { filter, repositories, plans, pages, start }))
+}
+
+fn gist(listed: &ListedPlan) -> &str {
+    match &listed.gist {
+        _ if listed.plan.status == Status::Failed => "The run failed",
+        Some(title) => title,
+        None => "Nothing is destroyed",
+    }
+}
+
+#[derive(Template)]
+#[template(path = "repositories.html")]
+struct RepositoriesPage {
+    repositories: Vec<ListedRepository>,
+    pages: Pages,
+    start: Option<Start>,
+}
+
+pub async fn repositories(
+    State(app): State<AppState>,
+    Extension(viewer): Extension<Viewer>,
+    uri: Uri,
+    Query(filter): Query<Filter>,
+) -> Result {
+    let mut repositories =
+        app.store.list_repositories(&viewer.reach(), filter.offset(), ROWS + 1).await?;
+    let pages = Pages::of_rows(&uri, filter.page, &mut repositories, ROWS);
+    let start = if repositories.is_empty() { start(&app, &viewer.reach()).await? } else { None };
+    Ok(page(
+        &viewer,
+        Tab::Repositories,
+        "Repositories",
+        RepositoriesPage { repositories, pages, start },
+    ))
+}
+
+#[derive(Template)]
+#[template(path = "search.html")]
+struct SearchPage<'a> {
+    search: &'a str,
+    found: Vec<(String, String)>,
+    has_more: bool,
+}
+
+pub async fn search(
+    State(app): State<AppState>,
+    Extension(viewer): Extension<Viewer>,
+    Query(filter): Query<Filter>,
+) -> Result {
+    app.freshen_inbox().await?;
+    let (search, mut found) = (filter.q.trim(), Vec::new());
+    if !search.is_empty() {
+        found = app.store.find_resources(&viewer.reach(), search, 2 * ROWS).await?;
+    }
+    let content = SearchPage { search, has_more: found.len() == 2 * ROWS, found };
+    Ok(page(&viewer, Tab::Repositories, "Find a resource", content))
+}
+
+pub async fn repository_options(app: &App, viewer: &Viewer) -> Result<Options> {
+    let names = app.store.repository_names(&viewer.reach(), REPOSITORY_OPTIONS).await?;
+    Ok(names.into_iter().map(|name| (name.clone(), name)).collect())
+}
+
+/// How to begin, for as long as these repositories have no plan.
+pub async fn start(app: &App, reach: &Reach) -> Result<Option<Start>> {
+    if !app.store.recent_plans(reach, &Criteria::default(), None, 1).await?.is_empty() {
+        return Ok(None);
+    }
+    let repository = app.store.repository_names(reach, 1).await?.pop();
+    Ok(Some(Start { server: app.public_url.clone(), repository }))
+}

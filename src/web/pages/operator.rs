@@ -1,0 +1,97 @@
+//! The server's settings, most of which are for its operator.
+
+use askama::Template;
+use axum::extract::State;
+use axum::response::Redirect;
+use axum::{Extension, Form};
+use serde::Deserialize;
+
+use super::access::Operator;
+use super::html::view::{self, Options};
+use super::lists::repository_options;
+use super::settings::{Named, Numbered, SecretPage};
+use super::shell::{Result, Tab, page};
+use crate::github::GitHub;
+use crate::service::{self, Actor, Viewer, names};
+use crate::store::FailedJob;
+use crate::web::AppState;
+
+const URL: &str = "/settings";
+
+#[derive(Template)]
+#[template(path = "settings.html")]
+struct SettingsPage<'a> {
+    repositories: Options,
+    operator: Option<Operations<'a>>,
+}
+
+struct Operations<'a> {
+    url: &'a str,
+    github: Option<&'a GitHub>,
+    reviewers: Vec<(String, Option<String>)>,
+    jobs: Vec<FailedJob>,
+}
+
+pub async fn settings(State(app): State<AppState>, Extension(viewer): Extension<Viewer>) -> Result {
+    let mut content =
+        SettingsPage { repositories: repository_options(&app, &viewer).await?, operator: None };
+    if viewer.actor == Actor::Operator {
+        content.operator = Some(Operations {
+            url: &app.public_url,
+            github: app.github().await?,
+            reviewers: app.store.reviewers().await?,
+            jobs: app.store.failed_jobs().await?,
+        });
+    }
+    Ok(page(&viewer, Tab::Settings, "Settings", content))
+}
+
+pub async fn add_repository(
+    State(app): State<AppState>,
+    Form(form): Form<Named>,
+) -> Result<Redirect> {
+    names::check_repository(form.name.trim())?;
+    let repository = app.store.ensure_repository(form.name.trim()).await?;
+    Ok(Redirect::to(&format!("/repos/{}/settings", repository.name)))
+}
+
+#[derive(Deserialize)]
+pub struct Reviewer {
+    name: String,
+    #[serde(default)]
+    repo: String,
+}
+
+pub async fn invite_reviewer(
+    State(app): State<AppState>,
+    Extension(Operator(viewer)): Extension<Operator>,
+    Form(form): Form<Reviewer>,
+) -> Result {
+    let repository = Some(form.repo.as_str()).filter(|name| !name.is_empty());
+    let content = SecretPage {
+        heading: "Send this link to the reviewer",
+        advice: "It is not shown again. It works once, within 7 days, for whoever opens it.",
+        secret: service::reviewer_link(&app.store, &app.public_url, form.name.trim(), repository)
+            .await?,
+        start: None,
+        back: URL.into(),
+    };
+    Ok(page(&viewer, Tab::Settings, "New link", content))
+}
+
+pub async fn remove_reviewer(
+    State(app): State<AppState>,
+    Form(form): Form<Named>,
+) -> Result<Redirect> {
+    names::check_line("a reviewer's name", &form.name)?;
+    app.store.remove_reviewer(&form.name).await?;
+    Ok(Redirect::to(URL))
+}
+
+pub async fn retry_delivery(
+    State(app): State<AppState>,
+    Form(form): Form<Numbered>,
+) -> Result<Redirect> {
+    app.store.retry_job(form.id).await?;
+    Ok(Redirect::to(URL))
+}

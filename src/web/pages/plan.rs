@@ -1,0 +1,176 @@
+//! A stored plan's page, and one of its causes in full.
+
+use askama::Template;
+use axum::Extension;
+use axum::extract::{Path, Query, State};
+use axum::http::Uri;
+use serde::Deserialize;
+use tokio::task::spawn_blocking;
+
+use super::access::PlanReader;
+use super::html::{CausePage, Pages, PlanPage, Site, view};
+use super::shell::{self, Refusal, Result, Tab};
+use super::{change, decision};
+use crate::render::outline::{Card, Outline};
+use crate::review::prose::{and, code};
+use crate::service::{App, Standing};
+use crate::store::StoredPlan;
+use crate::web::AppState;
+
+const CARDS: usize = 10;
+const FINDINGS: usize = 20;
+const MEMBERS_ON_A_CARD: usize = 6;
+const MEMBERS_ON_A_PAGE: usize = 100;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Position {
+    causes: u32,
+    findings: u32,
+    page: u32,
+    number: usize,
+}
+
+#[derive(Deserialize)]
+pub struct Item {
+    item: String,
+}
+
+pub async fn page(
+    State(app): State<AppState>,
+    Extension(pass): Extension<PlanReader>,
+    uri: Uri,
+    Query(at): Query<Position>,
+) -> Result {
+    let review = app.store.review(pass.plan.id).await?;
+    let (causes, cause_pages) =
+        Pages::window(&uri, "causes", at.causes, CARDS, review.causes.len());
+    let (findings, finding_pages) =
+        Pages::window(&uri, "findings", at.findings, FINDINGS, review.findings.len());
+    let findings = review.findings[findings].to_vec();
+    let drawing = spawn_blocking(move || {
+        let cards: Vec<_> = review.causes[causes]
+            .iter()
+            .map(|cause| Card::of(cause, 0..MEMBERS_ON_A_CARD))
+            .collect();
+        (Outline::of(&review), cards)
+    });
+    let changes = change::others(&app, &pass.plan, &uri, at.page).await?;
+    let (outline, cards) = drawing.await?;
+    let content = PlanPage {
+        site: site_with(&app, &pass, &uri, &cards).await?,
+        outline,
+        cards,
+        cause_pages: cause_pages.at("causes"),
+        findings,
+        finding_pages: finding_pages.at("findings"),
+        changes,
+    };
+    Ok(frame(&pass, content))
+}
+
+pub async fn cause(
+    State(app): State<AppState>,
+    Extension(pass): Extension<PlanReader>,
+    uri: Uri,
+    Path(Item { item }): Path<Item>,
+    Query(at): Query<Position>,
+) -> Result {
+    let review = app.store.review(pass.plan.id).await?;
+    let place =
+        review.causes.iter().position(|cause| cause.id == item).ok_or_else(Refusal::not_found)?;
+    let (members, pages) =
+        Pages::window(&uri, "page", at.page, MEMBERS_ON_A_PAGE, review.causes[place].impacts.len());
+    let card = spawn_blocking(move || Card::of(&review.causes[place], members)).await?;
+    let site = site_with(&app, &pass, &uri, std::slice::from_ref(&card)).await?;
+    Ok(frame(&pass, CausePage { site, card, pages }))
+}
+
+/// The code of a remedy or of a finding's fix, as plain text.
+pub async fn fix(
+    State(app): State<AppState>,
+    Extension(pass): Extension<PlanReader>,
+    Path(Item { item }): Path<Item>,
+    Query(at): Query<Position>,
+) -> Result<String> {
+    let review = app.store.review(pass.plan.id).await?;
+    let remedies =
+        review.causes.iter().filter(|cause| cause.id == item).flat_map(|cause| &cause.remedies);
+    let fixes =
+        review.findings.iter().filter(|finding| finding.id == item).map(|finding| &finding.code);
+    let code = remedies.map(|remedy| &remedy.code).chain(fixes).nth(at.number);
+    code.and_then(|code| code.as_deref()).map(view::lines).ok_or_else(Refusal::not_found)
+}
+
+/// The plan's standing, and a sentence on what a decision here would hold for.
+pub async fn standing(
+    app: &App,
+    PlanReader { reader, plan }: &PlanReader,
+) -> Result<(Standing, String)> {
+    let workspace = code(&plan.context.workspace);
+    if let Some(pull) = app.pull_request_of(plan).await? {
+        let scope =
+            format!("A decision here holds for {workspace} in pull request {}.", pull.number);
+        return Ok((app.plan_standing(&reader.repository, plan).await?, scope));
+    }
+    let (standing, own) = app.gate_standing(&reader.repository, plan).await?;
+    let mut scope =
+        format!("A decision here holds for {workspace} at this commit, until it is applied.");
+    if let Some(at) = app.store.passed_gate_at(plan.id).await? {
+        scope = format!("The gate opened for this plan {}. {scope}", view::ago(at));
+    }
+    let others = standing.approvals.iter().filter_map(|approval| approval.pull_request).chain(own);
+    let others: std::collections::BTreeSet<_> = others.map(|number| format!("#{number}")).collect();
+    if !others.is_empty() {
+        scope += &format!(
+            " Those on {} count too, and are revoked there.",
+            and(&Vec::from_iter(others))
+        );
+    }
+    Ok((standing, scope))
+}
+
+#[derive(Template)]
+#[template(path = "plan/heading.html")]
+struct Heading<'a> {
+    repository: &'a str,
+    plan: &'a StoredPlan,
+}
+
+pub fn site(app: &App, PlanReader { reader, plan }: &PlanReader) -> Site {
+    let (repository, context) = (&reader.repository, &plan.context);
+    let commit = repository
+        .github_id
+        .map(|_| format!("{}/{}/blob/{}", app.hosts.web, repository.name, context.sha));
+    Site {
+        url: format!("/plans/{}", plan.id),
+        heading: Heading { repository: &repository.name, plan }.to_string(),
+        source: commit
+            .and_then(|url| url.parse().ok())
+            .map(|url| (url, context.directory.clone().unwrap_or_default())),
+        ..Site::default()
+    }
+}
+
+/// With the verdict, and the diff of each card's first member.
+async fn site_with(app: &App, pass: &PlanReader, here: &Uri, cards: &[Card]) -> Result<Site> {
+    let mut site = site(app, pass);
+    let (standing, scope) = standing(app, pass).await?;
+    site.panel = Some(decision::panel(&pass.reader, &standing, &site.url, here, scope));
+    for impact in cards.iter().filter_map(|card| card.cause.impacts.first()) {
+        site.diffs.extend(
+            change::preview(app, &pass.plan, &impact.address)
+                .await?
+                .map(|diff| (impact.address.clone(), diff)),
+        );
+    }
+    Ok(site)
+}
+
+pub fn frame(
+    PlanReader { reader, plan }: &PlanReader,
+    content: impl Template,
+) -> axum::response::Html<String> {
+    let title = format!("{} · {}", plan.context.workspace, reader.repository.name);
+    shell::page(&reader.viewer, Tab::Plans, &title, content)
+}

@@ -1,0 +1,146 @@
+//! A pull request: its causes across workspaces, its workspaces, and its pushes.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+
+use askama::Template;
+use axum::Extension;
+use axum::extract::{Path, Query, State};
+use axum::http::Uri;
+use serde::Deserialize;
+
+use super::access::Reader;
+use super::decision;
+use super::html::{Pages, Panel, view};
+use super::pushes::{self, Push};
+use super::shell::{self, Refusal, Result, Tab};
+use crate::render::report::{Group, Part, Report};
+use crate::render::wording;
+use crate::service::{Reviewed, Standing};
+use crate::store::{PullRequest, PullRequestState, StoredPlan};
+use crate::verdict::{Item, Workspace};
+use crate::web::AppState;
+
+const ENTRIES: usize = 20;
+const LINKED_WORKSPACES: usize = 8;
+const LISTED_WORKSPACES: usize = 300;
+
+#[derive(Deserialize)]
+pub struct Number {
+    pub number: i64,
+}
+
+#[derive(Deserialize)]
+pub struct Position {
+    #[serde(default)]
+    page: u32,
+}
+
+#[derive(Template)]
+#[template(path = "pull_request.html")]
+struct PullRequestPage<'a> {
+    name: &'a str,
+    pull: &'a PullRequest,
+    github_url: Option<String>,
+    panel: Panel,
+    entries: Vec<Entry<'a>>,
+    pages: Pages,
+    workspaces: Vec<(&'a Workspace, Option<&'a StoredPlan>)>,
+    pushes: Vec<Push>,
+}
+
+/// Items that read the same in any number of workspaces.
+struct Entry<'a> {
+    item: &'a Item,
+    /// With spaces between them.
+    ids: String,
+    label: Option<String>,
+    summary: Option<&'a str>,
+    is_new: bool,
+    workspaces: usize,
+    /// The first few workspaces, each with the address of the item in its plan.
+    places: Vec<(&'a str, String)>,
+}
+
+pub async fn page(
+    State(app): State<AppState>,
+    Extension(reader): Extension<Reader>,
+    uri: Uri,
+    Path(Number { number }): Path<Number>,
+    Query(at): Query<Position>,
+) -> Result {
+    let repository = &reader.repository;
+    let standing = app.standing(repository, number).await?.ok_or_else(Refusal::not_found)?;
+    let pull = standing.pull_request.as_ref().ok_or_else(Refusal::not_found)?;
+    let pushes = pushes::load(&app, pull).await?;
+    let head = pushes.iter().find(|push| push.sha == standing.sha);
+
+    let (verdict, plans) = (&standing.verdict, &Reviewed::planned(&standing.plans));
+    let directories = &BTreeMap::new();
+    let groups =
+        Report { verdict, plans, sha: "", url: "", previous: None, base_changed: &[], directories }
+            .groups();
+    let (shown, pages) = Pages::window(&uri, "page", at.page, ENTRIES, groups.len());
+    let base = format!("{}/pulls/{number}", reader.url());
+    let content = PullRequestPage {
+        name: &repository.name,
+        pull,
+        github_url: repository
+            .github_id
+            .map(|_| format!("{}/{}/pull/{number}", app.hosts.web, repository.name)),
+        panel: decision::panel(&reader, &standing, &base, &uri, String::new()),
+        entries: groups[shown].iter().map(|group| entry(group, &standing, head)).collect(),
+        pages,
+        workspaces: workspaces(&standing),
+        pushes,
+    };
+    Ok(shell::page(&reader.viewer, Tab::Inbox, &format!("{}#{number}", repository.name), content))
+}
+
+fn entry<'a>(group: &Group<'a>, standing: &'a Standing, head: Option<&Push>) -> Entry<'a> {
+    let places = standing.plans.iter().filter_map(|Reviewed { plan, review }| {
+        let workspace = *group.workspaces.get(plan.context.workspace.as_str())?;
+        let url = match Part::all_in(review).find(|part| group.ids.contains(&part.id()))? {
+            Part::Cause(cause) => format!("/plans/{}/causes/{}", plan.id, cause.id),
+            part => format!("/plans/{}#item-{}", plan.id, part.id()),
+        };
+        Some((workspace, url))
+    });
+    Entry {
+        item: group.item,
+        ids: group.ids.join(" "),
+        label: match group.part {
+            Some(Part::Cause(cause)) => Some(wording::traits(cause)),
+            Some(Part::Finding(_)) => Some("Finding".into()),
+            _ => None,
+        },
+        summary: group.part.map(Part::summary),
+        is_new: head.is_some_and(|push| group.ids.iter().any(|id| push.new_ids.contains(*id))),
+        workspaces: group.workspaces.len(),
+        places: places.take(LINKED_WORKSPACES).collect(),
+    }
+}
+
+/// Worst first, each with its riskiest plan.
+fn workspaces(standing: &Standing) -> Vec<(&Workspace, Option<&StoredPlan>)> {
+    let mut plans: Vec<&StoredPlan> =
+        standing.plans.iter().map(|reviewed| &reviewed.plan).collect();
+    plans.sort_by_key(|plan| plan.risk);
+    let plans: HashMap<_, _> =
+        plans.into_iter().map(|plan| (&plan.context.workspace, plan)).collect();
+    let mut workspaces: Vec<&Workspace> = standing.verdict.workspaces.iter().collect();
+    workspaces.sort_by_key(|workspace| Reverse((workspace.state, workspace.risk)));
+    workspaces
+        .into_iter()
+        .take(LISTED_WORKSPACES)
+        .map(|one| (one, plans.get(&one.name).copied()))
+        .collect()
+}
+
+fn state_label(state: &PullRequestState) -> &'static str {
+    match state {
+        PullRequestState::Open => "Open",
+        PullRequestState::Closed => "Closed",
+        PullRequestState::Merged => "Merged",
+    }
+}

@@ -1,0 +1,117 @@
+//! One repository's tokens, policy and failed deliveries.
+
+use askama::Template;
+use axum::extract::State;
+use axum::response::Redirect;
+use axum::{Extension, Form};
+use serde::Deserialize;
+
+use super::access::{Admin, Reader};
+use super::html::{Start, view};
+use super::shell::{self, Refusal, Result, Tab};
+use crate::service::{self, App, Standing};
+use crate::store::{FailedJob, Token};
+use crate::verdict::Approval;
+use crate::web::AppState;
+
+const MOST_TOKENS: usize = 300;
+
+#[derive(Deserialize)]
+pub struct Named {
+    pub name: String,
+}
+
+#[derive(Deserialize)]
+pub struct Numbered {
+    pub id: i64,
+}
+
+#[derive(Template)]
+#[template(path = "repository_settings.html")]
+struct SettingsPage<'a> {
+    name: &'a str,
+    is_admin: bool,
+    tokens: Vec<Token>,
+    approval: std::result::Result<Approval, String>,
+    policy: Option<String>,
+    jobs: Vec<FailedJob>,
+}
+
+/// Shows a secret, this once.
+#[derive(Template)]
+#[template(path = "secret.html")]
+pub struct SecretPage {
+    pub heading: &'static str,
+    pub advice: &'static str,
+    pub secret: String,
+    pub start: Option<Start>,
+    pub back: String,
+}
+
+pub async fn page(State(app): State<AppState>, Extension(reader): Extension<Reader>) -> Result {
+    let repository = &reader.repository;
+    let mut content = SettingsPage {
+        name: &repository.name,
+        is_admin: reader.is_admin(),
+        tokens: Vec::new(),
+        approval: Standing::policy_of(repository)
+            .map(|policy| policy.approval)
+            .map_err(|fault| fault.to_string()),
+        policy: repository.policy.as_deref().map(|bytes| String::from_utf8_lossy(bytes).into()),
+        jobs: Vec::new(),
+    };
+    if reader.is_admin() {
+        content.tokens = app.store.tokens(repository.id).await?;
+        content.tokens.sort_by_key(|token| token.revoked_at.is_some());
+        content.tokens.truncate(MOST_TOKENS);
+        content.jobs = failed_jobs(&app, &reader).await?;
+    }
+    Ok(shell::page(&reader.viewer, Tab::Repositories, "Settings", content))
+}
+
+pub async fn create_token(
+    State(app): State<AppState>,
+    Extension(Admin(admin)): Extension<Admin>,
+    Form(form): Form<Named>,
+) -> Result {
+    let name = &admin.repository.name;
+    let content = SecretPage {
+        heading: "Copy the token now",
+        advice: "It is not shown again. Keep it in the pipeline's secret `PLANCAUSE_TOKEN`.",
+        secret: service::create_token(&app.store, name, form.name.trim(), &admin.viewer.name)
+            .await?,
+        start: Some(Start { server: app.public_url.clone(), repository: Some(name.clone()) }),
+        back: url(&admin),
+    };
+    Ok(shell::page(&admin.viewer, Tab::Repositories, "New token", content))
+}
+
+pub async fn revoke_token(
+    State(app): State<AppState>,
+    Extension(Admin(admin)): Extension<Admin>,
+    Form(form): Form<Numbered>,
+) -> Result<Redirect> {
+    let revoked = app.store.revoke_token(admin.repository.id, form.id, &admin.viewer.name).await?;
+    revoked.then(|| Redirect::to(&url(&admin))).ok_or_else(Refusal::not_found)
+}
+
+pub async fn retry_delivery(
+    State(app): State<AppState>,
+    Extension(Admin(admin)): Extension<Admin>,
+    Form(form): Form<Numbered>,
+) -> Result<Redirect> {
+    if failed_jobs(&app, &admin).await?.iter().any(|job| job.id == form.id) {
+        app.store.retry_job(form.id).await?;
+    }
+    Ok(Redirect::to(&url(&admin)))
+}
+
+async fn failed_jobs(app: &App, reader: &Reader) -> Result<Vec<FailedJob>> {
+    let mut jobs = app.store.failed_jobs().await?;
+    jobs.retain(|job| job.repository.as_ref() == Some(&reader.repository.name));
+    Ok(jobs)
+}
+
+fn url(reader: &Reader) -> String {
+    format!("{}/settings", reader.url())
+}

@@ -1,0 +1,112 @@
+//! The frame around every page, and refusals as pages.
+
+use std::fmt::Display;
+
+use askama::Template;
+use axum::http::{StatusCode, header};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+
+use super::assets::VERSION;
+use super::html::view;
+use crate::github::escape;
+use crate::service::{Error, Viewer};
+use crate::web::Problem;
+
+pub const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
+    connect-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'";
+
+pub type Result<T = Html<String>> = std::result::Result<T, Refusal>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tab {
+    Inbox,
+    Plans,
+    Repositories,
+    Settings,
+}
+
+const TABS: [(Tab, &str, &str); 4] = [
+    (Tab::Inbox, "/", "Inbox"),
+    (Tab::Plans, "/plans", "Plans"),
+    (Tab::Repositories, "/repos", "Repositories"),
+    (Tab::Settings, "/settings", "Settings"),
+];
+
+#[derive(Template)]
+#[template(path = "shell.html")]
+struct Shell<'a> {
+    title: &'a str,
+    viewer: Option<(&'a str, Tab)>,
+    version: &'a str,
+    content: &'a dyn Display,
+}
+
+pub fn page(viewer: &Viewer, tab: Tab, title: &str, content: impl Template) -> Html<String> {
+    Html(
+        Shell { title, viewer: Some((&viewer.name, tab)), version: &VERSION, content: &content }
+            .to_string(),
+    )
+}
+
+/// Without the navigation, for somebody who may not be signed in.
+pub fn bare_page(title: &str, content: impl Template) -> Html<String> {
+    Html(Shell { title, viewer: None, version: &VERSION, content: &content }.to_string())
+}
+
+/// The path itself if it stays on this server, and else the inbox's.
+pub fn local_path(path: &str) -> &str {
+    let is_plain = path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
+    if is_plain && path.starts_with('/') && !path.starts_with("//") { path } else { "/" }
+}
+
+pub enum Refusal {
+    /// With the path to come back to.
+    SignIn(String),
+    Problem(Problem),
+}
+
+impl Refusal {
+    pub fn not_found() -> Self {
+        Error::NotFound("There is nothing here, or nothing that you may see.".into()).into()
+    }
+}
+
+impl<E: Into<Error>> From<E> for Refusal {
+    fn from(error: E) -> Self {
+        Self::Problem(error.into().into())
+    }
+}
+
+#[derive(Template)]
+#[template(path = "refusal.html")]
+struct RefusalPage<'a> {
+    title: &'a str,
+    detail: &'a str,
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        match self {
+            Self::SignIn(next) => {
+                Redirect::to(&format!("/sign-in?next={}", escape(&next))).into_response()
+            }
+            Self::Problem(Problem { title, status, detail, .. }) => {
+                let status =
+                    StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+                let page = bare_page(title, RefusalPage { title, detail: &detail });
+                (status, [(header::CONTENT_SECURITY_POLICY, POLICY)], page).into_response()
+            }
+        }
+    }
+}
+
+/// A page for browsers, and problem details for everybody else.
+pub async fn not_found(headers: header::HeaderMap) -> Response {
+    let accepted = headers.get(header::ACCEPT).and_then(|value| value.to_str().ok());
+    match accepted.is_some_and(|kinds| kinds.contains("text/html")) {
+        true => Refusal::not_found().into_response(),
+        false => {
+            Problem::new(StatusCode::NOT_FOUND, "there is nothing at this address").into_response()
+        }
+    }
+}

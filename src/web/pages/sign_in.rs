@@ -1,0 +1,144 @@
+//! Signing in and out.
+
+use std::time::Duration;
+
+use askama::Template;
+use axum::Form;
+use axum::extract::{Query, State};
+use axum::http::Method;
+use axum::response::{IntoResponse, Redirect, Response};
+use axum_extra::extract::CookieJar;
+use serde::Deserialize;
+
+use super::cookies::Secret;
+use super::html::view;
+use super::shell::{Refusal, Result, bare_page, local_path};
+use crate::github::{Attempt, GitHub};
+use crate::service::{App, Error, NewSession, digest, random_secret};
+use crate::web::AppState;
+
+pub const CALLBACK: &str = "/sign-in/github/callback";
+const TIME_AT_GITHUB: Duration = Duration::from_mins(15);
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Parameters {
+    next: String,
+    token: String,
+    pub code: String,
+    pub state: String,
+}
+
+#[derive(Template)]
+#[template(path = "sign_in.html")]
+struct SignInPage<'a> {
+    has_github: bool,
+    next: &'a str,
+}
+
+#[derive(Template)]
+#[template(path = "invitation.html")]
+struct Invitation<'a> {
+    name: &'a str,
+    token: &'a str,
+}
+
+pub async fn page(State(app): State<AppState>, Query(query): Query<Parameters>) -> Result {
+    let has_github = app.github().await?.is_some_and(GitHub::signs_in);
+    Ok(bare_page("Sign in", SignInPage { has_github, next: local_path(&query.next) }))
+}
+
+/// A reviewer's link travels through chat and mail, whose previews must not use it up.
+pub async fn open_link(
+    State(app): State<AppState>,
+    method: Method,
+    jar: CookieJar,
+    Query(Parameters { token, .. }): Query<Parameters>,
+) -> Result<Response> {
+    Ok(match app.store.invited_reviewer(&digest(&token)).await? {
+        Some(name) => {
+            bare_page("Sign in", Invitation { name: &name, token: &token }).into_response()
+        }
+        None if method == Method::HEAD => ().into_response(),
+        None => enter(&app, jar, app.sign_in_by_link(&token).await?, "/").await?.into_response(),
+    })
+}
+
+pub async fn accept_invitation(
+    State(app): State<AppState>,
+    jar: CookieJar,
+    Form(form): Form<Parameters>,
+) -> Result<(CookieJar, Redirect)> {
+    enter(&app, jar, app.sign_in_by_link(&form.token).await?, "/").await
+}
+
+pub async fn leave_for_github(
+    State(app): State<AppState>,
+    jar: CookieJar,
+    Query(query): Query<Parameters>,
+) -> Result<(CookieJar, Redirect)> {
+    let (state, verifier) = (random_secret(), random_secret());
+    let attempt = Attempt { callback_url: &callback_url(&app), state: &state, verifier: &verifier };
+    let url = app.github().await?.and_then(|github| github.authorize_url(&attempt));
+    let kept = [state, verifier, local_path(&query.next).into()].join(".");
+    Ok((
+        Secret::SignIn.keep(&app, jar, kept, TIME_AT_GITHUB),
+        Redirect::to(&url.ok_or_else(Refusal::not_found)?),
+    ))
+}
+
+pub async fn return_from_github(
+    State(app): State<AppState>,
+    jar: CookieJar,
+    Query(query): Query<Parameters>,
+) -> Result<(CookieJar, Redirect)> {
+    let kept = Secret::SignIn.read(&app, &jar).unwrap_or_default();
+    let (state, verifier, next) = match kept.splitn(3, '.').collect::<Vec<_>>()[..] {
+        [state, verifier, next]
+            if digest(state) == digest(&query.state) && !query.code.is_empty() =>
+        {
+            (state, verifier, next)
+        }
+        _ => {
+            return Err(Error::Forbidden(
+                "The sign-in was cancelled, took too long, or began in another browser.".into(),
+            )
+            .into());
+        }
+    };
+    let attempt = Attempt { callback_url: &callback_url(&app), state, verifier };
+    let session = app.sign_in_by_github(&attempt, &query.code).await?;
+    enter(&app, Secret::SignIn.forget(&app, jar), session, next).await
+}
+
+pub async fn sign_out(
+    State(app): State<AppState>,
+    jar: CookieJar,
+) -> Result<(CookieJar, Redirect)> {
+    end_session(&app, &jar).await?;
+    Ok((Secret::Session.forget(&app, jar), Redirect::to("/sign-in")))
+}
+
+pub fn callback_url(app: &App) -> String {
+    format!("{}{CALLBACK}", app.public_url)
+}
+
+async fn enter(
+    app: &App,
+    jar: CookieJar,
+    session: NewSession,
+    next: &str,
+) -> Result<(CookieJar, Redirect)> {
+    end_session(app, &jar).await?;
+    Ok((
+        Secret::Session.keep(app, jar, session.secret, session.life),
+        Redirect::to(local_path(next)),
+    ))
+}
+
+async fn end_session(app: &App, jar: &CookieJar) -> Result<()> {
+    if let Some(secret) = Secret::Session.read(app, jar) {
+        app.sign_out(&secret).await?;
+    }
+    Ok(())
+}
