@@ -3,8 +3,8 @@
 mod ci;
 mod client;
 mod completions;
-mod doctor;
 mod demo;
+mod doctor;
 mod fix;
 mod gate;
 pub mod input;

@@ -6,7 +6,7 @@ use crate::plan::split_calls;
 use crate::render::outline::loss_phrase;
 use crate::review::prose;
 
-const LINE: usize = 36;
+const LINE: usize = 38;
 
 /// An address cut where the eye needs it: `module.app.` `data.aws_region` `current`.
 pub struct Parts<'a> {
@@ -48,6 +48,7 @@ pub(super) fn of(stops: &[&Stop]) -> Label {
     let fate = match worst {
         Some(impact) => loss_phrase(impact.loses),
         None if is_root => "starts here",
+        None if first.kind.starts_with("data.") => "read postponed",
         None => "passes it on",
     };
     let through = stops[0]

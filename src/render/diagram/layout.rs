@@ -92,5 +92,11 @@ fn stack(slots: &mut [Slot], columns: usize) -> usize {
 /// From the letter widths, in tenths of a pixel, of the stylesheet's three fonts.
 fn width_of(label: &Label) -> usize {
     let lines = [(&label.kind, 67), (&label.name, 73), (&label.note, 60)];
-    lines.iter().map(|(text, letter)| text.chars().count() * letter / 10).max().unwrap_or(0) + 22
+    lines
+        .iter()
+        .map(|(text, letter)| text.chars().count() * letter / 10)
+        .max()
+        .unwrap_or(0)
+        .max(110)
+        + 22
 }

@@ -1,8 +1,8 @@
 //! The JSON API. One registration gives both a route and its OpenAPI description.
 
 mod decisions;
-mod lists;
 mod gates;
+mod lists;
 mod plans;
 mod verdicts;
 

@@ -14,6 +14,7 @@ use super::decision;
 use super::html::{Pages, Panel, view};
 use super::pushes::{self, Push};
 use super::shell::{self, Refusal, Result, Tab};
+use crate::render::diagram::Diagram;
 use crate::render::report::{Group, Part, Report};
 use crate::render::wording;
 use crate::service::{Reviewed, Standing};
@@ -21,7 +22,7 @@ use crate::store::{PullRequest, PullRequestState, StoredPlan};
 use crate::verdict::{Item, Workspace};
 use crate::web::AppState;
 
-const ENTRIES: usize = 20;
+const ENTRIES: usize = 10;
 const LINKED_WORKSPACES: usize = 8;
 const LISTED_WORKSPACES: usize = 300;
 
@@ -56,6 +57,9 @@ struct Entry<'a> {
     ids: String,
     label: Option<String>,
     summary: Option<&'a str>,
+    diagram: Option<Diagram>,
+    /// What introduces the best remedy, and its sentence.
+    fix: Option<(&'static str, &'a str)>,
     is_new: bool,
     workspaces: usize,
     /// The first few workspaces, each with the address of the item in its plan.
@@ -106,14 +110,19 @@ fn entry<'a>(group: &Group<'a>, standing: &'a Standing, head: Option<&Push>) -> 
         };
         Some((workspace, url))
     });
+    let cause = match group.part {
+        Some(Part::Cause(cause)) => Some(cause),
+        _ => None,
+    };
     Entry {
         item: group.item,
+        diagram: cause.and_then(Diagram::of),
+        fix: group
+            .part
+            .and_then(Part::fix)
+            .map(|fix| (cause.map_or("Fix", |cause| wording::remedy_label(cause, 0)), fix)),
         ids: group.ids.join(" "),
-        label: match group.part {
-            Some(Part::Cause(cause)) => Some(wording::traits(cause)),
-            Some(Part::Finding(_)) => Some("Finding".into()),
-            _ => None,
-        },
+        label: cause.map(wording::traits),
         summary: group.part.map(Part::summary),
         is_new: head.is_some_and(|push| group.ids.iter().any(|id| push.new_ids.contains(*id))),
         workspaces: group.workspaces.len(),

@@ -29,6 +29,7 @@ pub struct Diff {
 struct Row {
     path: String,
     forces: bool,
+    is_pending: bool,
     start: String,
     removed: String,
     added: String,
@@ -43,7 +44,7 @@ impl Diff {
     /// The rows from `first` on, for as long as `budget` bytes of text last.
     pub fn within(change: &Change, first: usize, budget: usize) -> Self {
         let mut differences = change.differences();
-        differences.sort_by_key(|difference| !difference.forces);
+        differences.sort_by_key(|difference| (!difference.forces, is_pending(difference)));
         let mut diff = Self {
             rows: Vec::new(),
             moved_from: change.previous_address.as_deref().map(view::text),
@@ -88,6 +89,7 @@ impl Row {
         let row = Self {
             path: view::text(&difference.path),
             forces: difference.forces,
+            is_pending: is_pending(difference),
             start: shown_start,
             removed: cut(&before[start..before.len() - end], most),
             added: cut(&after[start..after.len() - end], most),
@@ -95,6 +97,11 @@ impl Row {
         };
         (row, is_cut)
     }
+}
+
+/// The new value is not known yet. A string that says so would have its quotation marks.
+fn is_pending(difference: &Difference) -> bool {
+    difference.after.as_deref() == Some("(known after apply)")
 }
 
 /// A string of several lines, such as a script or a policy, is shown as its lines.

@@ -12,6 +12,18 @@ pub struct Panel {
     pub action: Option<String>,
 }
 
+impl Panel {
+    /// The verdict's reasons and warnings, but for the lists of ids, which the cards show better.
+    pub fn notices(&self) -> impl Iterator<Item = &String> {
+        let first_of = |standing| self.verdict.items.iter().find(|item| item.standing == standing);
+        let listed = [Standing::NeedsApproval, Standing::Rejected].map(first_of);
+        let reasons = self.verdict.reasons.iter();
+        reasons
+            .filter(move |reason| !listed.iter().flatten().any(|item| reason.contains(&item.id)))
+            .chain(&self.verdict.warnings)
+    }
+}
+
 /// Items of one standing that are decided together.
 pub struct Ballot<'a>(Vec<&'a Item>);
 

@@ -10,7 +10,7 @@ pub use crate::render::outline::loss_phrase;
 use crate::render::wording;
 use crate::review::{CauseKind, Counts, Risk, prose};
 use crate::service::Job;
-use crate::verdict::{Outcome, PlanState, Standing};
+use crate::verdict::{Outcome, PlanState, Standing, Verdict};
 
 const LONGEST_TEXT: usize = 600;
 
@@ -122,10 +122,13 @@ pub fn standing_tone(standing: Standing) -> &'static str {
     }
 }
 
-pub fn outcome_tone(outcome: Outcome) -> &'static str {
-    match outcome {
+pub fn outcome_tone(verdict: &Verdict) -> &'static str {
+    let only_waits =
+        verdict.items.iter().map(|item| item.standing).max() == Some(Standing::NeedsApproval);
+    match verdict.outcome {
         Outcome::Pass => "approved",
         Outcome::Pending => "waiting",
+        Outcome::Block if only_waits => "waiting",
         Outcome::Block => "rejected",
     }
 }
