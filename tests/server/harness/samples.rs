@@ -1,0 +1,48 @@
+//! Plans to upload.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+pub const CASCADE: &str = "gcp-module-depends-on-cascade";
+
+pub fn cases() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/cases")
+}
+
+pub fn case_file(case: &str, file: &str) -> Vec<u8> {
+    std::fs::read(cases().join(case).join(file)).unwrap()
+}
+
+/// One cause of high risk, with six members.
+pub fn cascade() -> Vec<u8> {
+    case_file(CASCADE, "plan.json")
+}
+
+pub fn harmless() -> Vec<u8> {
+    case_file("no-changes", "plan.json")
+}
+
+/// The log of a run that saved no plan.
+pub fn failed() -> Vec<u8> {
+    case_file("unsupported-argument-saves-no-plan", "log.jsonl")
+}
+
+/// One cause, which deletes these instances of a bucket.
+pub fn deleting<T: AsRef<str>>(keys: &[T]) -> Vec<u8> {
+    let change = |key: &T| {
+        let key = key.as_ref();
+        json!({
+            "address": format!("aws_s3_bucket.data[{}]", json!(key)),
+            "mode": "managed", "type": "aws_s3_bucket", "name": "data", "index": key,
+            "action_reason": "delete_because_no_resource_config",
+            "change": { "actions": ["delete"], "before": { "bucket": format!("data-{key}") }, "after": null },
+        })
+    };
+    let changes: Vec<Value> = keys.iter().map(change).collect();
+    let plan = json!({
+        "format_version": "1.2", "terraform_version": "1.11.4", "planned_values": { "root_module": {} },
+        "resource_changes": changes, "configuration": { "root_module": {} }, "complete": true, "errored": false,
+    });
+    plan.to_string().into()
+}

@@ -1,0 +1,5 @@
+//! The service, through its binary.
+
+mod fake_github;
+mod harness;
+mod spine;
