@@ -33,10 +33,10 @@ impl<'p> Graph<'p> {
     pub fn upstream_of_targets(
         &self,
         scope: ScopeId,
-        targets: &'p [Reference],
+        targets: impl IntoIterator<Item = &'p Reference>,
     ) -> Vec<Upstream<'p>> {
         let mut search = Search::new(self);
-        targets.iter().for_each(|target| search.push_target(scope, target));
+        targets.into_iter().for_each(|target| search.push_target(scope, target));
         search.run()
     }
 

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use crate::plan::{Change, Json, Path, Step};
+use crate::review::causes::kinds::deferred_read::Barrier;
 use crate::review::graph::{Graph, ObjectId, ScopeId, Sources};
 
 /// Up to this many supplies are compared by substring. More are only looked up by whole values.
@@ -24,6 +25,7 @@ pub struct Suppliers<'g, 'p> {
     pub graph: &'g Graph<'p>,
     arguments: RefCell<HashMap<Place<'p>, Rc<Argument<'p>>>>,
     drift: OnceCell<HashMap<&'p str, &'p Change>>,
+    barriers: RefCell<HashMap<Barrier<'p>, bool>>,
     /// For a created object that is a renamed one, its old self.
     pub predecessors: HashMap<ObjectId, ObjectId>,
     pub(super) dependents: OnceCell<HashMap<Cow<'p, str>, ObjectId>>,
@@ -67,6 +69,7 @@ impl<'g, 'p> Suppliers<'g, 'p> {
             graph,
             arguments: RefCell::default(),
             drift: OnceCell::new(),
+            barriers: RefCell::default(),
             predecessors: HashMap::default(),
             dependents: OnceCell::new(),
         }
@@ -100,6 +103,12 @@ impl<'g, 'p> Suppliers<'g, 'p> {
             .entry((object.scope, object.local_block(), path))
             .or_insert_with_key(|key| find(key).into())
             .clone()
+    }
+
+    /// Whether anything is pending behind the barrier.
+    pub fn holds(&self, barrier: Barrier<'p>) -> bool {
+        let is_pending = || !barrier.pending(self.graph).is_empty();
+        *self.barriers.borrow_mut().entry(barrier).or_insert_with(is_pending)
     }
 
     /// The change made to an object outside Terraform.

@@ -1,6 +1,6 @@
 //! The places that make a read wait, by Terraform's own rules. They join blocks, not instances.
 
-use crate::plan::{Action, Expression, Location, Reference, Target};
+use crate::plan::{Action, Block, Expression, Location, Reference, Target};
 use crate::review::causes::doubt::Doubt;
 use crate::review::causes::trace::{Carries, Edge, Node, Reason};
 use crate::review::graph::{Graph, Object, ObjectId, ScopeId, Upstream};
@@ -22,45 +22,48 @@ pub enum Why {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Barrier<'p> {
     pub why: Why,
-    /// The read's module instance. For a module's `depends_on`, that module.
+    /// The read's module. For a module's `depends_on`, that module.
     pub scope: ScopeId,
     /// The data block. Empty for a module's `depends_on`, which all its reads share.
     pub block: &'p str,
+    side: Side,
+}
+
+/// In the read's own module, only its own instance counts. Elsewhere every instance does, so that
+/// side of a barrier is worked out once for all of them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+enum Side {
+    OwnInstance,
+    OtherModules,
 }
 
 impl<'p> Barrier<'p> {
-    pub(super) fn of(why: Why, read: &Object<'p>) -> Self {
-        Self { why, scope: read.scope, block: read.local_block() }
-    }
-
+    /// Every place that can make this read wait.
     pub(super) fn before(graph: &Graph<'p>, read: &Object<'p>) -> Vec<Self> {
         let Some(block) = read.block else { return Vec::new() };
-        let calls = graph.enclosing(read.scope).filter(|&scope| {
-            graph.scopes[scope].call.is_some_and(|call| !call.depends_on.is_empty())
-        });
-        let mut barriers: Vec<_> = calls
-            .map(|scope| Self {
-                why: Why::ModuleDependsOn,
-                scope: graph.scopes[scope].template,
-                block: "",
-            })
-            .collect();
-        let has_conditions =
-            block.origin.as_ref().is_some_and(|origin| origin.conditions.is_some());
-        let own = [
-            (Why::OwnDependsOn, !block.depends_on.is_empty()),
-            (
-                Why::Reference,
-                block.arguments.all_references().next().is_some()
-                    || block.count.is_some()
-                    || block.for_each.is_some(),
-            ),
-            (Why::Condition, has_conditions),
-        ];
-        barriers.extend(
-            own.into_iter().filter(|(_, applies)| *applies).map(|(why, _)| Self::of(why, read)),
-        );
+        let mut barriers = Vec::new();
+        for scope in graph.enclosing(read.scope).map(|scope| &graph.scopes[scope]) {
+            if scope.call.is_some_and(|call| !call.depends_on.is_empty()) {
+                let (why, side) = (Why::ModuleDependsOn, Side::OtherModules);
+                barriers.push(Self { why, scope: scope.template, block: "", side });
+            }
+        }
+        if !block.depends_on.is_empty() {
+            barriers.extend(Self::sides(graph, Why::OwnDependsOn, read));
+        }
+        if direct_arguments(block).any(|(_, argument)| argument.all_references().next().is_some()) {
+            barriers.push(Self::sides(graph, Why::Reference, read)[0]);
+        }
+        if block.origin.as_ref().is_some_and(|origin| origin.conditions.is_some()) {
+            barriers.extend(Self::sides(graph, Why::Condition, read));
+        }
         barriers
+    }
+
+    pub(super) fn sides(graph: &Graph<'p>, why: Why, read: &Object<'p>) -> [Self; 2] {
+        let own =
+            Self { why, scope: read.scope, block: read.local_block(), side: Side::OwnInstance };
+        [own, Self { scope: graph.scopes[read.scope].template, side: Side::OtherModules, ..own }]
     }
 
     /// The `depends_on` entries that make this barrier.
@@ -79,89 +82,70 @@ impl<'p> Barrier<'p> {
 
     /// The managed objects behind the barrier that have any action.
     pub fn pending(self, graph: &Graph<'p>) -> Vec<Reason<'p>> {
-        let scope = &graph.scopes[self.scope];
-        let block = scope.module.and_then(|module| module.block(self.block));
-        let direct = |reference: &'p Reference| match reference.target() {
-            Target::Block(address) => graph.instances(self.scope, address),
-            _ => &[],
+        let is_pending = |id: &&ObjectId| {
+            !graph.objects[**id].is_data() && graph.objects[**id].action() != Action::NoOp
         };
-        let all =
-            |upstream: Vec<Upstream<'p>>, attribute: &'p str, doubt: Option<Doubt>| {
-                let mut found = Vec::new();
-                for Upstream { scope, block, inferred } in upstream {
-                    // Terraform skips only the other instances of the data source's own module.
-                    let is_own_module = self.why != Why::ModuleDependsOn
-                        && scope == graph.scopes[self.scope].template;
-                    let ids = if is_own_module {
-                        graph.instances(self.scope, block)
-                    } else {
-                        graph.all_instances(scope, block)
-                    };
-                    found.extend(ids.iter().map(|&id| {
-                        (id, attribute, doubt.or(inferred.then_some(Doubt::Remembered)))
-                    }));
-                }
-                found
+        let own_module = graph.scopes[self.scope].template;
+        let mut reasons = Vec::new();
+        for (Upstream { scope, block, inferred }, attribute) in self.awaited_blocks(graph) {
+            let ids = match (self.side, graph.scopes[scope].template == own_module) {
+                (Side::OwnInstance, true) => graph.instances(self.scope, block),
+                (Side::OtherModules, false) => graph.all_instances(scope, block),
+                _ => &[],
             };
-        let found: Vec<(ObjectId, &str, Option<Doubt>)> = match (self.why, block) {
-            (Why::ModuleDependsOn, _) => all(
-                graph.upstream_of_targets(scope.parent.unwrap_or_default(), self.targets(graph)),
-                "depends_on",
-                None,
-            ),
-            (Why::OwnDependsOn, Some(block)) => block
-                .depends_on
-                .iter()
-                .flat_map(|target| match target.target() {
-                    Target::Module(_) => all(
-                        graph.upstream_of_targets(self.scope, std::slice::from_ref(target)),
-                        "depends_on",
-                        None,
-                    ),
-                    _ => direct(target).iter().map(|&id| (id, "depends_on", None)).collect(),
-                })
-                .collect(),
-            (Why::Reference, Some(block)) => {
-                let repetition = [("count", &block.count), ("for_each", &block.for_each)];
-                let repetition = repetition
-                    .into_iter()
-                    .filter_map(|(name, expression)| Some((name, expression.as_deref()?)));
-                let arguments =
-                    block.arguments.parts.iter().map(|(name, argument)| (name.as_str(), argument));
+            let doubt = match self.why {
+                Why::Unseen => Some(Doubt::Condition),
+                _ => inferred.then_some(Doubt::Remembered),
+            };
+            let edge =
+                |&id| Edge { doubt, ..Edge::new(Node::Object(id), Carries::Order, attribute) };
+            reasons.extend(ids.iter().filter(is_pending).map(edge).map(Reason::Upstream));
+        }
+        reasons
+    }
+
+    /// Each with the argument that makes the read wait for it.
+    fn awaited_blocks(self, graph: &Graph<'p>) -> Vec<(Upstream<'p>, &'p str)> {
+        let scope = &graph.scopes[self.scope];
+        let through = |attribute: &'p str, all: Vec<Upstream<'p>>| {
+            all.into_iter().map(|upstream| (upstream, attribute)).collect()
+        };
+        let direct = |reference: &'p Reference| match reference.target() {
+            Target::Block(block) => Some(Upstream { scope: self.scope, block, inferred: false }),
+            _ => None,
+        };
+        let targets = self.targets(graph);
+        let declared = scope.module.and_then(|module| Some((module, module.block(self.block)?)));
+        match (self.why, declared) {
+            (Why::ModuleDependsOn, _) => {
+                let caller = scope.parent.unwrap_or_default();
+                through("depends_on", graph.upstream_of_targets(caller, targets))
+            }
+            (Why::OwnDependsOn, _) => {
+                let modules = targets.iter().filter(|target| direct(target).is_none());
+                let mut all = graph.upstream_of_targets(self.scope, modules);
+                all.extend(targets.iter().filter_map(direct));
+                through("depends_on", all)
+            }
+            (Why::Reference, Some((_, block))) => {
                 let referred = |(name, argument): (&'p str, &'p Expression)| {
-                    argument.all_references().flat_map(direct).map(move |&id| (id, name, None))
+                    argument.all_references().filter_map(direct).map(move |block| (block, name))
                 };
-                arguments.chain(repetition).flat_map(referred).collect()
+                direct_arguments(block).flat_map(referred).collect()
             }
-            (Why::Condition, Some(block)) => {
-                all(graph.upstream_of_block(self.scope, block), "postcondition", None)
+            (Why::Condition, Some((_, block))) => {
+                through("postcondition", graph.upstream_of_block(self.scope, block))
             }
-            (Why::Unseen, Some(block)) => {
+            (Why::Unseen, Some((module, block))) => {
                 // A variable that the JSON shows no use of is likely the condition's.
-                let variables = scope.module.into_iter().flat_map(|module| {
-                    module.variables.keys().map(move |name| (module, name.as_str()))
-                });
-                let unused = variables
-                    .filter(|(module, name)| !module.refers_to(Target::Variable(name)))
-                    .map(|(_, name)| name);
-                let upstream = [
-                    graph.upstream_of_block(self.scope, block),
-                    graph.upstream_of_variables(self.scope, unused),
-                ];
-                all(upstream.concat(), "postcondition", Some(Doubt::Condition))
+                let variables = module.variables.keys().map(|name| name.as_str());
+                let unused = variables.filter(|name| !module.refers_to(Target::Variable(name)));
+                let mut all = graph.upstream_of_variables(self.scope, unused);
+                all.extend(graph.upstream_of_block(self.scope, block));
+                through("postcondition", all)
             }
             (_, None) => Vec::new(),
-        };
-        let is_pending = |id: ObjectId| {
-            !graph.objects[id].is_data() && graph.objects[id].action() != Action::NoOp
-        };
-        let edge = |(id, attribute, doubt)| {
-            Reason::Upstream(Edge {
-                doubt,
-                ..Edge::new(Node::Object(id), Carries::Order, attribute)
-            })
-        };
-        found.into_iter().filter(|(id, ..)| is_pending(*id)).map(edge).collect()
+        }
     }
 
     pub fn location(self, graph: &Graph<'p>, attribute: &str) -> Option<Location> {
@@ -177,4 +161,10 @@ impl<'p> Barrier<'p> {
             _ => block.location(attribute),
         }
     }
+}
+
+fn direct_arguments(block: &Block) -> impl Iterator<Item = (&str, &Expression)> {
+    let repetition = [("count", block.count.as_deref()), ("for_each", block.for_each.as_deref())];
+    let arguments = block.arguments.parts.iter().map(|(name, argument)| (name.as_str(), argument));
+    arguments.chain(repetition.into_iter().filter_map(|(name, keys)| Some((name, keys?))))
 }

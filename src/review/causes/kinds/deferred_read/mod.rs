@@ -26,7 +26,8 @@ pub fn reasons<'p>(suppliers: &Suppliers<'_, 'p>, id: ObjectId) -> Vec<Reason<'p
     let waits = |barrier: Barrier<'p>| {
         Reason::Upstream(Edge::new(Node::Barrier(barrier), Carries::Order, ""))
     };
-    let mut reasons: Vec<_> = Barrier::before(graph, read).into_iter().map(waits).collect();
+    let barriers = Barrier::before(graph, read);
+    let mut reasons: Vec<_> = barriers.iter().copied().map(waits).collect();
     if matches!(read.change.reason, None | Some(plan::Reason::ReadBecauseConfigUnknown)) {
         let mut leaves = read.change.leaves_at(&[]);
         let is_certain = read.change.reason.is_some();
@@ -37,20 +38,32 @@ pub fn reasons<'p>(suppliers: &Suppliers<'_, 'p>, id: ObjectId) -> Vec<Reason<'p
         });
         reasons.extend(suppliers.of_unknown_leaves(id, &leaves));
     }
-    if read.change.reason == Some(plan::Reason::ReadBecauseDependencyPending)
+    let is_held =
+        |barriers: &[Barrier<'p>]| barriers.iter().any(|&barrier| suppliers.holds(barrier));
+    let must_guess = read.change.reason == Some(plan::Reason::ReadBecauseDependencyPending)
         && !graph.scopes[read.scope].has_source()
-    {
-        reasons.push(waits(Barrier::of(Why::Unseen, read)));
-        let remembered =
-            suppliers.remembered(id).into_iter().filter(|&other| !graph.objects[other].is_data());
-        let edge = |other| Edge {
-            doubt: Some(Doubt::Condition),
-            blurred: true,
-            ..Edge::new(Node::Object(other), Carries::Order, "postcondition")
-        };
-        reasons.extend(remembered.map(edge).map(Reason::Upstream));
+        && !is_held(&barriers);
+    if must_guess {
+        let unseen = Barrier::sides(graph, Why::Unseen, read);
+        reasons.extend(if is_held(&unseen) {
+            unseen.map(waits).into()
+        } else {
+            remembered(suppliers, id)
+        });
     }
     reasons
+}
+
+/// The last resort: whatever is pending among the stored dependencies of those that use the read.
+fn remembered<'p>(suppliers: &Suppliers<'_, 'p>, id: ObjectId) -> Vec<Reason<'p>> {
+    let edge = |other| Edge::new(Node::Object(other), Carries::Order, "postcondition");
+    let managed = suppliers
+        .remembered(id)
+        .into_iter()
+        .filter(|&other| !suppliers.graph.objects[other].is_data());
+    managed
+        .map(|other| Reason::Upstream(Edge { doubt: Some(Doubt::Condition), ..edge(other) }))
+        .collect()
 }
 
 /// The origin of a read or a barrier. Every pending change counts, since each alone postpones it.
@@ -69,13 +82,6 @@ pub fn conclude<'p>(
             Reason::Event(event) => function = Some(event),
         }
     }
-    // Guesses count only where nothing better explains the read.
-    let sureness = |edge: &Edge<'p>| match edge.from {
-        Node::Barrier(barrier) => u8::from(barrier.why == Why::Unseen),
-        _ => 2 * u8::from(edge.carries == Carries::Order && edge.blurred),
-    };
-    let surest = edges.iter().map(sureness).min();
-    edges.retain(|edge| Some(sureness(edge)) == surest);
     if let Some(event) = function.filter(|event| edges.is_empty() || event.doubt.is_none()) {
         return Traced {
             leaves: event.leaf.into_iter().collect(),

@@ -2,7 +2,7 @@
 
 mod edits;
 
-pub use edits::edits;
+pub use edits::{Edits, edits};
 
 use super::{Scene, Story};
 use crate::review::causes::group::Group;
