@@ -1,9 +1,9 @@
-// Usage: pages.js LINK [URL...]. Signs in, then inspects one page of each kind that links lead to, and each URL.
+// Usage: pages.js LINK. Signs in, then inspects one page of each kind that links lead to.
 
 import assert from "node:assert/strict";
 import { inBrowser, inspect } from "./browser.js";
 
-const [link = "", ...extra] = process.argv.slice(2);
+const [link = ""] = process.argv.slice(2);
 
 /** A name that pages of one kind share. @param {string} url */
 function kindOf(url) {
@@ -16,7 +16,6 @@ await inBrowser(async (page) => {
   await page.goto(link);
   const { origin } = new URL(page.url());
   const queue = new Map([page.url(), `${origin}/search?q=bucket`].map((url) => [kindOf(url), url]));
-  for (const [position, url] of extra.entries()) queue.set(`extra-${position}`, url);
   for (const [kind, url] of queue) {
     assert.ok((await page.goto(url))?.ok(), url);
     await inspect(page, kind);

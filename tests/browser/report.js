@@ -12,7 +12,7 @@ await inBrowser(async (page) => {
   await inspect(page, "report");
   const rows = page.locator("details.change:visible");
   const all = await rows.count();
-  await page.getByLabel("Search").fill("display_name");
+  await page.getByLabel("Search").fill("google_service_account.ingest");
   assert.ok(all > 1);
   assert.equal(await rows.count(), 1);
   await rows.locator("summary").click();

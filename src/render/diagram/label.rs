@@ -4,7 +4,7 @@ use super::Label;
 use super::fold::Stop;
 use crate::plan::split_calls;
 use crate::render::outline::loss_phrase;
-use crate::review::prose;
+use crate::review::{CauseKind, prose};
 
 const LINE: usize = 38;
 
@@ -29,7 +29,7 @@ impl<'a> Parts<'a> {
     }
 }
 
-pub(super) fn of(stops: &[&Stop]) -> Label {
+pub(super) fn of(stops: &[&Stop], cause: CauseKind) -> Label {
     let first = Parts::of(stops[0].address);
     let one_kind = stops.iter().all(|stop| Parts::of(stop.address).kind == first.kind);
     let steps = stops.iter().map(|stop| stop.depth.abs_diff(stops[0].depth)).max().unwrap_or(0);
@@ -45,10 +45,11 @@ pub(super) fn of(stops: &[&Stop]) -> Label {
     };
     let worst = stops.iter().filter_map(|stop| stop.impact).max_by_key(|impact| impact.risk);
     let is_root = stops.iter().any(|stop| stop.is_root);
+    let postpones = cause == CauseKind::DeferredRead;
     let fate = match worst {
         Some(impact) => loss_phrase(impact.loses),
         None if is_root => "starts here",
-        None if first.kind.starts_with("data.") => "read postponed",
+        None if postpones && first.kind.starts_with("data.") => "read postponed",
         None => "passes it on",
     };
     let through = stops[0]
