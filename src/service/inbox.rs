@@ -43,8 +43,8 @@ impl App {
         }
     }
 
-    /// Lets a page show what has only just happened, if that is quick.
-    pub async fn freshen_inbox(self: &Arc<Self>) -> Result<()> {
+    /// Lets a page show what has only just happened, if that is quick. Says whether it lags.
+    pub async fn freshen_inbox(self: &Arc<Self>) -> Result<bool> {
         if (1..=10).contains(&self.store.backlog_size(11).await?)
             && let Ok(turn) = self.freshening.clone().try_lock_owned()
         {
@@ -52,7 +52,7 @@ impl App {
             let work = tokio::spawn(async move { (app.work_off_backlog().await, turn) });
             timeout(PAGE_PATIENCE, work).await.ok();
         }
-        Ok(())
+        Ok(self.store.backlog_size(1).await? > 0)
     }
 
     /// Takes the newest events, and says how many.

@@ -73,6 +73,7 @@ struct InboxPage {
     filter: Filter,
     repositories: Options,
     entries: Vec<InboxEntry>,
+    lags: bool,
     pages: Pages,
     start: Option<Start>,
 }
@@ -83,7 +84,7 @@ pub async fn inbox(
     uri: Uri,
     Query(filter): Query<Filter>,
 ) -> Result {
-    app.freshen_inbox().await?;
+    let lags = app.freshen_inbox().await?;
     let reach = filter.reach(&app, &viewer).await?;
     let mut entries =
         app.store.inbox(&reach, &filter.criteria()?, filter.offset(), ROWS + 1).await?;
@@ -94,7 +95,7 @@ pub async fn inbox(
         &viewer,
         Tab::Inbox,
         "Inbox",
-        InboxPage { filter, repositories, entries, pages, start },
+        InboxPage { filter, repositories, entries, lags, pages, start },
     ))
 }
 

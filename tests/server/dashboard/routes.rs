@@ -22,7 +22,7 @@ impl Walk {
     /// Every GET and POST of every route, with what a rightful caller would send.
     async fn run(&self, request: impl Fn(Method, &str) -> RequestBuilder) -> Vec<(String, Answer)> {
         let fields = [("items", &*self.cause), ("seen", &self.seen), ("step", "approve"), ("name", "acme/new"), ("id", "1")];
-        let decision = json!({ "repo": REPO, "pr": 1, "decision": "approve", "ids": [self.cause] });
+        let decision = json!({ "repo": REPO, "pr": 1, "action": "approve", "items": [self.cause] });
         let mut answers = Vec::new();
         for path in &self.paths {
             let post = request(Method::POST, path).header("sec-fetch-site", "same-origin");
