@@ -45,7 +45,9 @@ class Server:
         self.binary, self.environment, self.address = binary, environment, address
 
     def command(self, *arguments: str) -> str:
-        return subprocess.check_output([self.binary, *arguments], env=self.environment, text=True).strip()
+        return subprocess.check_output(
+            [self.binary, *arguments], env=self.environment, text=True
+        ).strip()
 
     def connect(self) -> http.client.HTTPConnection:
         return http.client.HTTPConnection(self.address, timeout=600)
@@ -53,7 +55,9 @@ class Server:
     def sign_in(self, *options: str) -> dict[str, str]:
         connection = self.connect()
         form = {"Content-Type": "application/x-www-form-urlencoded"}
-        connection.request("POST", "/sign-in/link", urlsplit(self.command("login", *options)).query, form)
+        connection.request(
+            "POST", "/sign-in/link", urlsplit(self.command("login", *options)).query, form
+        )
         return {"Cookie": connection.getresponse().headers["Set-Cookie"].split(";")[0]}
 
 
@@ -95,7 +99,9 @@ def fill(server: Server, plans: int) -> None:
             name = REPOSITORIES[0 if pull % 2 else 1 + pull // 2 % 20]
             for number in range(2 * WORKSPACES):
                 push, workspace = divmod(number, WORKSPACES)
-                query = f"repo={name}&pr={pull + 1}&sha={2 * pull + push:040x}&workspace=w{workspace}"
+                query = (
+                    f"repo={name}&pr={pull + 1}&sha={2 * pull + push:040x}&workspace=w{workspace}"
+                )
                 upload(connection, tokens[name], query, bodies[(pull + number) % len(bodies)])
 
     with ThreadPoolExecutor(CLIENTS) as pool:
@@ -110,20 +116,46 @@ def replacements(size: int, blocks: int, changing: int, chained: bool = False) -
         source = f"aws_s3_bucket.b{block - 1}" if chained and block else f"random_id.r{block}"
         if source.startswith("random_id"):
             head = {"address": source, "mode": "managed", "type": "random_id", "name": f"r{block}"}
-            changes.append(head | {"change": {"actions": ["create"], "after": {}, "after_unknown": {"id": True}}})
+            changes.append(
+                head
+                | {"change": {"actions": ["create"], "after": {}, "after_unknown": {"id": True}}}
+            )
             resources.append(head)
-        head = {"address": f"aws_s3_bucket.b{block}", "mode": "managed", "type": "aws_s3_bucket", "name": f"b{block}"}
-        resources.append(head | {"expressions": {"bucket": {"references": [f"{source}.id", source]}}})
+        head = {
+            "address": f"aws_s3_bucket.b{block}",
+            "mode": "managed",
+            "type": "aws_s3_bucket",
+            "name": f"b{block}",
+        }
+        resources.append(
+            head | {"expressions": {"bucket": {"references": [f"{source}.id", source]}}}
+        )
         for index in range(size // blocks):
-            before = {"id": f"b{block}-{index}", "bucket": f"b{block}-{index}", "tags": {"team": "data"}}
+            before = {
+                "id": f"b{block}-{index}",
+                "bucket": f"b{block}-{index}",
+                "tags": {"team": "data"},
+            }
             change: Json = {"actions": ["no-op"], "before": before, "after": before}
             if block * (size // blocks) + index < changing:
                 change |= {"actions": ["delete", "create"], "after": {"tags": before["tags"]}}
-                change |= {"after_unknown": {"id": True, "bucket": True}, "replace_paths": [["bucket"]]}
-            changes.append(head | {"address": f"{head['address']}[{index}]", "index": index, "change": change})
-    plan = {"format_version": "1.2", "terraform_version": "1.11.4", "planned_values": {}, "complete": True}
+                change |= {
+                    "after_unknown": {"id": True, "bucket": True},
+                    "replace_paths": [["bucket"]],
+                }
+            changes.append(
+                head | {"address": f"{head['address']}[{index}]", "index": index, "change": change}
+            )
+    plan = {
+        "format_version": "1.2",
+        "terraform_version": "1.11.4",
+        "planned_values": {},
+        "complete": True,
+    }
     configuration = {"root_module": {"resources": resources}}
-    return gzip.compress(json.dumps(plan | {"resource_changes": changes, "configuration": configuration}).encode(), 1)
+    return gzip.compress(
+        json.dumps(plan | {"resource_changes": changes, "configuration": configuration}).encode(), 1
+    )
 
 
 def large_pages(server: Server) -> Iterator[tuple[str, str]]:
@@ -145,7 +177,12 @@ def large_pages(server: Server) -> Iterator[tuple[str, str]]:
         yield f"{shape}: one diff", f"{url}/diff?address={quote(cause['members'][-1])}"
     cascade = (CASES / "gcp-module-depends-on-cascade/plan.json").read_bytes()
     for workspace in range(200):
-        upload(connection, token, f"repo={name}&pr=2000000&sha={'f' * 40}&workspace=w{workspace}", cascade)
+        upload(
+            connection,
+            token,
+            f"repo={name}&pr=2000000&sha={'f' * 40}&workspace=w{workspace}",
+            cascade,
+        )
     yield "Pull request with 200 workspaces", f"/repos/{name}/pulls/2000000"
 
 
@@ -166,7 +203,9 @@ def lists(name: str) -> dict[str, str]:
     }
 
 
-def fetch(connection: http.client.HTTPConnection, path: str, cookie: dict[str, str]) -> tuple[float, bytes]:
+def fetch(
+    connection: http.client.HTTPConnection, path: str, cookie: dict[str, str]
+) -> tuple[float, bytes]:
     started = time.perf_counter()
     connection.request("GET", path, headers=cookie)
     reply = connection.getresponse()
@@ -177,19 +216,30 @@ def fetch(connection: http.client.HTTPConnection, path: str, cookie: dict[str, s
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("binary")
     parser.add_argument("--plans", type=int, default=100_000)
     parser.add_argument("--requests", type=int, default=40, help="for each page")
     parser.add_argument("--data-dir")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, serving(options.binary, options.data_dir or scratch) as server:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        serving(options.binary, options.data_dir or scratch) as server,
+    ):
         operator = server.sign_in()
         if b"Send the first plan" in fetch(server.connect(), "/plans", operator)[1]:
             fill(server, options.plans)
-        pages = [(label, path, operator) for label, path in [*lists(REPOSITORIES[0]).items(), *large_pages(server)]]
+        pages = [
+            (label, path, operator)
+            for label, path in [*lists(REPOSITORIES[0]).items(), *large_pages(server)]
+        ]
         reviewer = server.sign_in("--reviewer", "reviewer", "--repo", REPOSITORIES[1])
-        pages += [(f"{label}, for a reader of one repository", path, reviewer) for label, path in [("Inbox", "/"), ("Plans", "/plans")]]
+        pages += [
+            (f"{label}, for a reader of one repository", path, reviewer)
+            for label, path in [("Inbox", "/"), ("Plans", "/plans")]
+        ]
         while b"still being added" in fetch(server.connect(), "/", operator)[1]:
             time.sleep(2)
 
@@ -199,7 +249,10 @@ def main() -> int:
             runs = [fetch(connection, path, cookie) for _ in range(options.requests)]
             times, size = [taken for taken, _ in runs], len(runs[0][1])
             p95 = statistics.quantiles(times, n=20, method="inclusive")[-1]
-            print(f"| {label} | {times[0]:.0f} | {statistics.median(times):.0f} | {p95:.0f} | {size / 1000:.0f} |", flush=True)
+            print(
+                f"| {label} | {times[0]:.0f} | {statistics.median(times):.0f} | {p95:.0f} | {size / 1000:.0f} |",
+                flush=True,
+            )
             missed |= p95 > 100 or size >= 500_000
         return int(missed)
 

@@ -48,7 +48,10 @@ pub fn fold(cause: &Cause) -> Folded {
             group.iter().for_each(|&index| box_of[index] = boxes.len());
             boxes.push((
                 column,
-                label::of(&group.iter().map(|&index| &stops[index]).collect::<Vec<_>>(), cause.kind),
+                label::of(
+                    &group.iter().map(|&index| &stops[index]).collect::<Vec<_>>(),
+                    cause.kind,
+                ),
             ));
         }
     }

@@ -4,8 +4,15 @@ use plancause::render::diagram::Diagram;
 use plancause::review::{Cause, CauseKind, Confidence, Hop, Risk};
 
 fn cause(hops: impl IntoIterator<Item = (usize, usize, bool)>) -> Cause {
-    let address = |number: usize| format!("module.m{}.type_{}.name[{number}]", number % 3, number % 7);
-    let hop = |(from, to, inferred)| Hop { from: address(from), to: address(to), attribute: "name".into(), location: None, inferred };
+    let address =
+        |number: usize| format!("module.m{}.type_{}.name[{number}]", number % 3, number % 7);
+    let hop = |(from, to, inferred)| Hop {
+        from: address(from),
+        to: address(to),
+        attribute: "name".into(),
+        location: None,
+        inferred,
+    };
     Cause {
         id: "id".into(),
         kind: CauseKind::DeferredRead,
@@ -31,7 +38,10 @@ fn names(diagram: &Diagram) -> Vec<&str> {
 #[test]
 fn a_long_chain_keeps_its_ends_and_its_doubt() {
     let diagram = Diagram::of(&cause((0..1000).map(|step| (step, step + 1, step == 500)))).unwrap();
-    assert_eq!(names(&diagram), ["m0 / name[0]", "m1 / name[1]", "997 in between", "m0 / name[999]", "m1 / name[1000]"]);
+    assert_eq!(
+        names(&diagram),
+        ["m0 / name[0]", "m1 / name[1]", "997 in between", "m0 / name[999]", "m1 / name[1000]"]
+    );
     let dashed: Vec<bool> = diagram.arrows.iter().map(|arrow| arrow.inferred).collect();
     assert_eq!(dashed, [false, false, true, false]);
 }
@@ -39,7 +49,10 @@ fn a_long_chain_keeps_its_ends_and_its_doubt() {
 #[test]
 fn a_wide_fan_out_is_folded_by_type() {
     let diagram = Diagram::of(&cause((1..=7000).map(|member| (0, member, false)))).unwrap();
-    assert_eq!(names(&diagram), ["m0 / name[0]", "1000 resources", "1000 resources", "1000 resources", "4000 more"]);
+    assert_eq!(
+        names(&diagram),
+        ["m0 / name[0]", "1000 resources", "1000 resources", "1000 resources", "4000 more"]
+    );
     assert!(!diagram.has_inferred());
 }
 
@@ -48,16 +61,27 @@ fn any_graph_gives_boxes_that_fit_apart_and_account_for_every_address() {
     for seed in 0..300 {
         let mut random = fastrand::Rng::with_seed(seed);
         let size = random.usize(2..60);
-        let mut hops: Vec<_> = (1..size).map(|to| (random.usize(..to), to, random.bool())).collect();
-        hops.extend((0..random.usize(..8)).map(|_| (random.usize(..size), random.usize(..size), false)));
+        let mut hops: Vec<_> =
+            (1..size).map(|to| (random.usize(..to), to, random.bool())).collect();
+        hops.extend(
+            (0..random.usize(..8)).map(|_| (random.usize(..size), random.usize(..size), false)),
+        );
         let diagram = Diagram::of(&cause(hops)).unwrap();
         assert!(diagram.nodes.len() <= 20, "seed {seed}");
-        let counted = names(&diagram).into_iter().map(|name| name.split(' ').next().unwrap().parse().unwrap_or(1));
+        let counted = names(&diagram)
+            .into_iter()
+            .map(|name| name.split(' ').next().unwrap().parse().unwrap_or(1));
         assert_eq!(counted.sum::<usize>(), size, "seed {seed}");
         for (position, a) in diagram.nodes.iter().enumerate() {
-            assert!(a.x + a.width <= diagram.width && a.y + a.height <= diagram.height, "seed {seed}");
+            assert!(
+                a.x + a.width <= diagram.width && a.y + a.height <= diagram.height,
+                "seed {seed}"
+            );
             for b in &diagram.nodes[position + 1..] {
-                assert!(a.x + a.width < b.x || a.y + a.height < b.y || b.y + b.height < a.y, "seed {seed}");
+                assert!(
+                    a.x + a.width < b.x || a.y + a.height < b.y || b.y + b.height < a.y,
+                    "seed {seed}"
+                );
             }
         }
     }

@@ -32,7 +32,12 @@ async fn approved() -> (World, String) {
     let world = World::new().await;
     world.open(1, &["main.tf"]).await;
     let cause = world.upload(&sha(1), "pr=1", one_bucket()).await.cause();
-    world.sign_in("reviewer").await.decide(&format!("/repos/{REPO}/pulls/1"), "approve", "").await.expect(303);
+    world
+        .sign_in("reviewer")
+        .await
+        .decide(&format!("/repos/{REPO}/pulls/1"), "approve", "")
+        .await
+        .expect(303);
     world.settle().await;
     (world, cause)
 }
@@ -46,7 +51,10 @@ fn merge(world: &World, number: i64, commit: u32) {
 async fn an_unmerged_pull_request_opens_it_for_its_own_head_alone() {
     let (world, _) = approved().await;
     assert_eq!(gate(&world, 1, one_bucket()).await, "open");
-    assert_eq!(state(ask(&world.server, &world.token, 1, "workspace=other", one_bucket()).await), "waiting");
+    assert_eq!(
+        state(ask(&world.server, &world.token, 1, "workspace=other", one_bucket()).await),
+        "waiting"
+    );
     assert_eq!(state(ask(&world.server, &world.token, 50, "pr=1", one_bucket()).await), "waiting");
 
     world.github.state().repo().pull(1).push(&sha(2));
@@ -132,7 +140,8 @@ async fn expiry_revocation_rejection_and_the_policy_shut_it() {
     assert_eq!(with_policy("").await, "open");
 
     let (reviewer, pull) = (world.sign_in("reviewer").await, format!("/repos/{REPO}/pulls/1"));
-    let page = format!("/plans/{}", ask(&world.server, &world.token, MERGE, "", one_bucket()).await.id());
+    let page =
+        format!("/plans/{}", ask(&world.server, &world.token, MERGE, "", one_bucket()).await.id());
     reviewer.decide(&page, "reject", "Not today").await.expect(303);
     let rejected = ask(&world.server, &world.token, MERGE, "", one_bucket()).await;
     assert_eq!(rejected.json["blocking"][0]["id"], cause);
@@ -162,8 +171,15 @@ async fn a_merge_queues_commit_has_the_approvals_of_what_is_in_it() {
     let (world, _) = approved().await;
     assert_eq!(gate(&world, 70, one_bucket()).await, "waiting");
     let head_ref = format!("refs/heads/gh-readonly-queue/main/pr-1-{}", sha(0));
-    let group = serde_json::json!({ "head_sha": sha(70), "base_sha": sha(0), "head_ref": head_ref });
-    world.github.deliver("merge_group", serde_json::json!({ "action": "checks_requested", "merge_group": group })).await;
+    let group =
+        serde_json::json!({ "head_sha": sha(70), "base_sha": sha(0), "head_ref": head_ref });
+    world
+        .github
+        .deliver(
+            "merge_group",
+            serde_json::json!({ "action": "checks_requested", "merge_group": group }),
+        )
+        .await;
     world.settle().await;
     assert_eq!(gate(&world, 70, one_bucket()).await, "open");
 }
@@ -187,7 +203,8 @@ async fn it_stays_shut_while_github_cannot_answer() {
 async fn without_github_a_direct_push_is_approved_on_the_gates_page() {
     let database = Database::new().await;
     let server = Server::on(&database, &[]).await;
-    let (token, reviewer) = (server.token(REPO), server.reviewer(&["--reviewer", "reviewer"]).await);
+    let (token, reviewer) =
+        (server.token(REPO), server.reviewer(&["--reviewer", "reviewer"]).await);
     let first = ask(&server, &token, 7, "", one_bucket()).await;
     let page = first.json["url"].as_str().unwrap().strip_prefix(&server.url).unwrap();
     let inbox_links = async |expected: bool| {

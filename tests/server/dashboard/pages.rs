@@ -15,7 +15,8 @@ fn assert_shows(page: &str, expected: &[&str], unexpected: &[&str]) {
 
 async fn caught_up(world: &World) {
     world.settle().await;
-    eventually("the inbox", async || (world.database.count("backlog").await == 0).then_some(())).await;
+    eventually("the inbox", async || (world.database.count("backlog").await == 0).then_some(()))
+        .await;
 }
 
 /// The pull requests in the inbox, in order.
@@ -29,7 +30,9 @@ async fn a_cascade_is_one_card_with_its_source_after_a_restart() {
     let mut world = World::new().await;
     world.open(1, &["envs/prod/main.tf"]).await;
     let part = |file| reqwest::multipart::Part::bytes(case_file(CASCADE, file));
-    let form = reqwest::multipart::Form::new().part("plan", part("plan.json")).part("source", part("tfplan"));
+    let form = reqwest::multipart::Form::new()
+        .part("plan", part("plan.json"))
+        .part("source", part("tfplan"));
     let upload = world.server.upload(&world.token, &sha(1), "pr=1&dir=envs/prod").multipart(form);
     let url = format!("/plans/{}", Answer::to(upload).await.expect(201).id());
     world.settle().await;
@@ -40,12 +43,28 @@ async fn a_cascade_is_one_card_with_its_source_after_a_restart() {
     let page = reviewer.page(&url).await;
     assert_eq!(page.matches("Postponed lookup").count(), 1);
     let source = format!("{}/{REPO}/blob/{}/envs/prod/main.tf#L11", world.github.url, sha(1));
-    assert_shows(&page, &["<code>google_service_account.ingest</code>", &source, "forces replacement"], &["style=", "<script>"]);
+    assert_shows(
+        &page,
+        &["<code>google_service_account.ingest</code>", &source, "forces replacement"],
+        &["style=", "<script>"],
+    );
 
     let diff = reviewer.page(&format!("{url}/diff?address={BUCKET}")).await;
-    assert_shows(&diff, &[r#"<tr class="forces"><th scope="row">name"#, "(known after apply)"], &["<html"]);
-    assert_shows(&reviewer.page(&format!("{url}/changes?q=BUCKET.land")).await, &["bucket.landing"], &["topic"]);
-    assert_shows(&reviewer.page(&format!("{url}/changes?action=update")).await, &["account.ingest"], &["landing"]);
+    assert_shows(
+        &diff,
+        &[r#"<tr class="forces"><th scope="row">name"#, "(known after apply)"],
+        &["<html"],
+    );
+    assert_shows(
+        &reviewer.page(&format!("{url}/changes?q=BUCKET.land")).await,
+        &["bucket.landing"],
+        &["topic"],
+    );
+    assert_shows(
+        &reviewer.page(&format!("{url}/changes?action=update")).await,
+        &["account.ingest"],
+        &["landing"],
+    );
     reviewer.get(&format!("{url}/diff?address=nothing")).await.expect(404);
     reviewer.get(&format!("{url}/changes?q=%00")).await.expect(400);
 }
@@ -54,9 +73,13 @@ async fn a_cascade_is_one_card_with_its_source_after_a_restart() {
 async fn the_inbox_follows_uploads_decisions_pushes_and_the_policy() {
     let world = World::new().await;
     let images = case_file("newer-image-replaces-instances", "plan.json");
-    for (number, workspace, plan) in [(1, "data", cascade()), (2, "web", images), (3, "web", harmless())] {
+    for (number, workspace, plan) in
+        [(1, "data", cascade()), (2, "web", images), (3, "web", harmless())]
+    {
         world.open(number, &["main.tf"]).await;
-        world.upload(&sha(number as u32), &format!("pr={number}&workspace={workspace}"), plan).await;
+        world
+            .upload(&sha(number as u32), &format!("pr={number}&workspace={workspace}"), plan)
+            .await;
     }
     caught_up(&world).await;
     let reviewer = world.sign_in("reviewer").await;
@@ -65,7 +88,11 @@ async fn the_inbox_follows_uploads_decisions_pushes_and_the_policy() {
         assert_eq!(inbox(&reviewer, query).await, ["2"], "{query}");
     }
     assert_eq!(inbox(&reviewer, "repo=acme/other").await, [""; 0]);
-    assert_shows(&reviewer.page("/search?q=Landing").await, &["bucket.landing"], &["aws_instance.node"]);
+    assert_shows(
+        &reviewer.page("/search?q=Landing").await,
+        &["bucket.landing"],
+        &["aws_instance.node"],
+    );
 
     reviewer.decide(&format!("/repos/{REPO}/pulls/1"), "approve", "").await.expect(303);
     caught_up(&world).await;
@@ -91,8 +118,16 @@ async fn a_pull_request_shows_its_workspaces_and_pushes_and_approves_only_what_i
     world.settle().await;
     let (reviewer, url) = (world.sign_in("reviewer").await, format!("/repos/{REPO}/pulls/1"));
     let early = reviewer.get(&url).await.expect(200);
-    assert_shows(&early.text, &["In 1 of 3 workspaces", "New in this push", ">Gone<", "Awaited"], &[]);
-    assert_shows(&reviewer.page(&format!("/plans/{}", old.id())).await, &["A later push"], &["Approve</button>"]);
+    assert_shows(
+        &early.text,
+        &["In 1 of 3 workspaces", "New in this push", ">Gone<", "Awaited"],
+        &[],
+    );
+    assert_shows(
+        &reviewer.page(&format!("/plans/{}", old.id())).await,
+        &["A later push"],
+        &["Approve</button>"],
+    );
 
     world.upload(&sha(2), "pr=1&workspace=b", cascade()).await;
     world.upload(&sha(2), "pr=1&workspace=c", harmless()).await;
@@ -103,7 +138,11 @@ async fn a_pull_request_shows_its_workspaces_and_pushes_and_approves_only_what_i
     assert_eq!(world.conclusion(&sha(2)).await, "success");
 
     world.upload(&sha(3), "workspace=a", cascade()).await;
-    assert_shows(&reviewer.page(&format!("/repos/{REPO}")).await, &["2 ×", "Postponed lookup", "4 high risk"], &["aws_s3"]);
+    assert_shows(
+        &reviewer.page(&format!("/repos/{REPO}")).await,
+        &["2 ×", "Postponed lookup", "4 high risk"],
+        &["aws_s3"],
+    );
     let history = reviewer.page(&format!("/repos/{REPO}/resource?address={BUCKET}")).await;
     assert_eq!(history.matches("Postponed lookup").count(), 3);
 }
@@ -113,7 +152,11 @@ async fn every_case_has_a_page_without_its_secrets() {
     let database = Database::new().await;
     let server = Server::on(&database, &[]).await;
     let (token, operator) = (server.token(REPO), server.operator().await);
-    for folder in std::fs::read_dir(cases()).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
+    for folder in std::fs::read_dir(cases())
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_dir())
+    {
         let read = |file| std::fs::read(folder.join(file));
         let plan = read("plan.json").or_else(|_| read("log.jsonl")).unwrap();
         let uploaded = Answer::to(server.upload(&token, &sha(1), "").body(plan)).await;
@@ -138,26 +181,46 @@ async fn any_text_stays_text_and_any_size_stays_small() {
     let hostile = "<img src=x>\"'`&\u{202e}\n";
     let keys: Vec<String> = (0..3000).map(|number| format!("{hostile}{number}")).collect();
     let mut plan: Value = serde_json::from_slice(&deleting(&keys)).unwrap();
-    let wide: serde_json::Map<_, _> = (0..5000).map(|number| (format!("{hostile}{number}"), json!(hostile))).collect();
+    let wide: serde_json::Map<_, _> =
+        (0..5000).map(|number| (format!("{hostile}{number}"), json!(hostile))).collect();
     for change in &mut plan["resource_changes"].as_array_mut().unwrap()[..2] {
         change["change"]["before"] = json!({ "a": hostile.repeat(100_000), "tags": wide });
     }
-    let upload = server.upload(&token, &sha(1), "pr=1&workspace=%3Cimg%20src=x%3E").body(plan.to_string());
+    let upload =
+        server.upload(&token, &sha(1), "pr=1&workspace=%3Cimg%20src=x%3E").body(plan.to_string());
     let uploaded = Answer::to(upload).await.expect(201);
     let (url, pull) = (format!("/plans/{}", uploaded.id()), format!("/repos/{REPO}/pulls/1"));
     operator.decide(&url, "reject", hostile).await.expect(303);
-    let address = plancause::github::escape(plan["resource_changes"][0]["address"].as_str().unwrap());
+    let address =
+        plancause::github::escape(plan["resource_changes"][0]["address"].as_str().unwrap());
     let cause = format!("{url}/causes/{}", uploaded.cause());
     eventually("the search", async || (database.count("backlog").await == 0).then_some(())).await;
-    let of_address = [format!("{url}/change"), format!("{url}/diff"), format!("/repos/{REPO}/resource")];
-    let others = [&url, &pull, &cause, &format!("{url}/changes"), "/plans", "/search?q=%3Cimg", "/settings/audit"];
-    for path in of_address.map(|path| format!("{path}?address={address}")).into_iter().chain(others.map(String::from)) {
+    let of_address =
+        [format!("{url}/change"), format!("{url}/diff"), format!("/repos/{REPO}/resource")];
+    let others = [
+        &url,
+        &pull,
+        &cause,
+        &format!("{url}/changes"),
+        "/plans",
+        "/search?q=%3Cimg",
+        "/settings/audit",
+    ];
+    for path in of_address
+        .map(|path| format!("{path}?address={address}"))
+        .into_iter()
+        .chain(others.map(String::from))
+    {
         let page = operator.page(&path).await;
         assert!(page.len() < 500_000, "{path} has {} bytes", page.len());
         assert_shows(&page, &["&#60;img src=x&#62;"], &["<img", "\u{202e}"]);
     }
     assert_shows(&operator.page(&format!("{cause}?page=29")).await, &["Previous"], &["Next"]);
-    assert_shows(&operator.page(&format!("{cause}?page=4000000000")).await, &["Previous"], &["Next"]);
+    assert_shows(
+        &operator.page(&format!("{cause}?page=4000000000")).await,
+        &["Previous"],
+        &["Next"],
+    );
     let whole = operator.get(&format!("{url}/change.json?address={address}")).await.expect(200);
     assert_eq!(whole.json.as_array().unwrap().len(), 5001);
 }

@@ -4,7 +4,7 @@ use plancause::service::Job;
 use serde_json::Value;
 
 use crate::fake_github::FakeGitHub;
-use crate::harness::{Answer, Database, REPO, Server, World, cascade, eventually, sha};
+use crate::harness::{Answer, Database, REPO, Server, World, cascade, sha};
 
 #[tokio::test]
 async fn an_admin_makes_and_revokes_a_token_and_exports_the_log() {
@@ -18,12 +18,22 @@ async fn an_admin_makes_and_revokes_a_token_and_exports_the_log() {
     upload().await.expect(201);
 
     let page = admin.get(&format!("{base}/settings")).await.expect(200);
-    assert!(page.text.contains("Used <time") && page.text.contains("3 days") && !page.text.contains(&token));
+    assert!(
+        page.text.contains("Used <time")
+            && page.text.contains("3 days")
+            && !page.text.contains(&token)
+    );
     let readers_page = world.sign_in("reviewer").await.page(&format!("{base}/settings")).await;
     assert!(readers_page.contains("3 days") && !readers_page.contains("nightly"));
     let id = page.between(r#"name="id" value=""#, "\"");
     world.server.token("acme/other");
-    world.server.operator().await.submit("/repos/acme/other/tokens/revoke", &[("id", &id)]).await.expect(404);
+    world
+        .server
+        .operator()
+        .await
+        .submit("/repos/acme/other/tokens/revoke", &[("id", &id)])
+        .await
+        .expect(404);
     admin.submit(&format!("{base}/tokens/revoke"), &[("id", &id)]).await.expect(303);
     upload().await.expect(401);
 
@@ -31,10 +41,14 @@ async fn an_admin_makes_and_revokes_a_token_and_exports_the_log() {
                 SELECT repository_id, 'someone', 'approve', n, '{}', E'a,\"b\"\\nc' FROM plans, generate_series(1, 2500) n";
     world.database.execute(many).await;
     let export = admin.page(&format!("{base}/audit.csv")).await;
-    let rows: Vec<_> = csv::Reader::from_reader(export.as_bytes()).into_records().map(Result::unwrap).collect();
+    let rows: Vec<_> =
+        csv::Reader::from_reader(export.as_bytes()).into_records().map(Result::unwrap).collect();
     assert_eq!(rows.len(), 2503);
     assert_eq!(&rows[0][9], "a,\"b\"\nc");
-    assert_eq!([&rows[2500][4], &rows[2500][6], &rows[2500][7]], ["admin", "revoke token", &format!("'=nightly() ({id})")]);
+    assert_eq!(
+        [&rows[2500][4], &rows[2500][6], &rows[2500][7]],
+        ["admin", "revoke token", &format!("'=nightly() ({id})")]
+    );
 }
 
 #[tokio::test]
@@ -44,33 +58,52 @@ async fn a_failed_delivery_is_listed_and_can_be_retried() {
     world.settle().await;
     let job = Job::PullRequest { repository: 1, number: 1 }.row().job;
     let given_up = "INSERT INTO jobs (job, repository_id, attempts, last_error, failed_at)";
-    world.database.execute(&format!("{given_up} VALUES ('{job}', 1, 300, 'GitHub answered 502', now())")).await;
+    world
+        .database
+        .execute(&format!("{given_up} VALUES ('{job}', 1, 300, 'GitHub answered 502', now())"))
+        .await;
 
     let (mut admin, base) = (world.sign_in("admin").await, format!("/repos/{REPO}"));
     let page = admin.get(&format!("{base}/settings")).await.expect(200);
     assert!(page.text.contains("Given up") && page.text.contains("Comment on pull request 1"));
     let id = page.between(r#"<button class="small" name="id" value=""#, "\"");
     admin.submit(&format!("{base}/deliveries/retry"), &[("id", &id)]).await.expect(303);
-    eventually("the retry", async || (world.database.count("jobs").await == 0).then_some(())).await;
+    world.settle().await;
+    assert!(!admin.page(&format!("{base}/settings")).await.contains("GitHub answered 502"));
 }
 
 #[tokio::test]
 async fn the_operator_makes_the_app_from_a_manifest() {
     let (database, github) = (Database::new().await, FakeGitHub::start().await);
     let (api, key) = (format!("{}/api/v3", github.url), "k".repeat(32));
-    let server = Server::on(&database, &[("PLANCAUSE_GITHUB_API_URL", &api), ("PLANCAUSE_SECRET_KEY", &key)]).await;
+    let server = Server::on(
+        &database,
+        &[("PLANCAUSE_GITHUB_API_URL", &api), ("PLANCAUSE_SECRET_KEY", &key)],
+    )
+    .await;
     assert!(!server.nobody().page("/sign-in").await.contains("Sign in with GitHub"));
     let mut operator = server.operator().await;
     let page = operator.submit("/settings/github", &[("organization", "acme")]).await.expect(200);
-    assert!(page.headers["content-security-policy"].to_str().unwrap().ends_with(&format!("form-action 'self' {}", github.url)));
-    let state = page.between(&format!("action=\"{}/organizations/acme/settings/apps/new?state=", github.url), "\"");
-    let manifest: Value = serde_json::from_str(&page.between(r#"name="manifest" value=""#, "\"")).unwrap();
+    assert!(
+        page.headers["content-security-policy"]
+            .to_str()
+            .unwrap()
+            .ends_with(&format!("form-action 'self' {}", github.url))
+    );
+    let state = page.between(
+        &format!("action=\"{}/organizations/acme/settings/apps/new?state=", github.url),
+        "\"",
+    );
+    let manifest: Value =
+        serde_json::from_str(&page.between(r#"name="manifest" value=""#, "\"")).unwrap();
     assert_eq!(manifest["callback_urls"][0], format!("{}/sign-in/github/callback", server.url));
     let back = manifest["redirect_url"].as_str().unwrap().strip_prefix(&server.url).unwrap();
 
     operator.visit(&format!("{back}?code=good-code&state=other")).await.expect(403);
     operator.visit(&format!("{back}?code=good-code&state={state}")).await.expect(303);
-    assert!(operator.page("/settings").await.contains("/github-apps/plancause-test/installations/new"));
+    assert!(
+        operator.page("/settings").await.contains("/github-apps/plancause-test/installations/new")
+    );
     operator.submit("/settings/github", &[]).await.expect(409);
 
     let world = World { token: server.token(REPO), server, github, database };

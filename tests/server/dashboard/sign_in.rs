@@ -34,7 +34,10 @@ async fn the_operators_link_works_once_and_not_after_it_expires() {
 
     let copy = operator.clone();
     operator.submit("/sign-out", &[]).await.expect(303);
-    assert_eq!(copy.get("/plans?risk=high").await.expect(303).location(), "/sign-in?next=%2Fplans%3Frisk%3Dhigh");
+    assert_eq!(
+        copy.get("/plans?risk=high").await.expect(303).location(),
+        "/sign-in?next=%2Fplans%3Frisk%3Dhigh"
+    );
     assert!(!server.log().contains(link.split_once('=').unwrap().1));
 }
 
@@ -42,7 +45,8 @@ async fn the_operators_link_works_once_and_not_after_it_expires() {
 async fn a_named_reviewer_approves_without_github_until_removed() {
     let database = Database::new().await;
     let server = Server::on(&database, &[]).await;
-    let uploaded = Answer::to(server.upload(&server.token(REPO), &sha(1), "pr=1").body(cascade())).await;
+    let uploaded =
+        Answer::to(server.upload(&server.token(REPO), &sha(1), "pr=1").body(cascade())).await;
     let page = format!("/plans/{}", uploaded.expect(201).id());
 
     let link = server.link(&["--reviewer", "second pair of eyes", "--repo", REPO]);
@@ -50,14 +54,20 @@ async fn a_named_reviewer_approves_without_github_until_removed() {
         assert!(!server.nobody().get(&link).await.expect(200).headers.contains_key("set-cookie"));
     }
     let mut reviewer = server.nobody();
-    reviewer.submit("/sign-in/link", &[("token", link.split_once('=').unwrap().1)]).await.expect(303);
+    reviewer
+        .submit("/sign-in/link", &[("token", link.split_once('=').unwrap().1)])
+        .await
+        .expect(303);
     reviewer.decide(&page, "approve", "").await.expect(303);
     assert!(reviewer.page(&page).await.contains("By <code>second pair of eyes</code>"));
     reviewer.submit(&format!("/repos/{REPO}/tokens"), &[("name", "mine")]).await.expect(403);
 
     let mut operator = server.operator().await;
     operator.submit("/settings/reviewers", &[("name", "Operator")]).await.expect(400);
-    operator.submit("/settings/reviewers/remove", &[("name", "second pair of eyes")]).await.expect(303);
+    operator
+        .submit("/settings/reviewers/remove", &[("name", "second pair of eyes")])
+        .await
+        .expect(303);
     reviewer.get(&page).await.expect(303);
 }
 
@@ -72,7 +82,9 @@ async fn github_sends_back_only_the_browser_that_left_and_only_to_this_server() 
     assert_eq!(visitor.visit(&callback).await.expect(303).location(), page);
     replay.visit(&callback).await.expect(403);
 
-    for next in ["//elsewhere.example", "/%5Celsewhere.example", "https://elsewhere.example", "/%09/x"] {
+    for next in
+        ["//elsewhere.example", "/%5Celsewhere.example", "https://elsewhere.example", "/%09/x"]
+    {
         let callback = world.authorize(&mut visitor, "reviewer", next).await;
         assert_eq!(visitor.visit(&callback).await.expect(303).location(), "/");
     }
@@ -112,8 +124,15 @@ async fn access_that_github_takes_away_ends_here() {
 async fn a_form_from_another_site_is_refused() {
     let (world, page) = world_with_a_plan().await;
     let admin = world.sign_in("admin").await;
-    let post = || admin.request(Method::POST, &format!("/repos/{REPO}/tokens")).form(&[("name", "forged")]);
-    for (name, value) in [("sec-fetch-site", "cross-site"), ("sec-fetch-site", "same-site"), ("origin", "https://elsewhere.example"), ("origin", "null")] {
+    let post = || {
+        admin.request(Method::POST, &format!("/repos/{REPO}/tokens")).form(&[("name", "forged")])
+    };
+    for (name, value) in [
+        ("sec-fetch-site", "cross-site"),
+        ("sec-fetch-site", "same-site"),
+        ("origin", "https://elsewhere.example"),
+        ("origin", "null"),
+    ] {
         Answer::to(post().header(name, value)).await.expect(403);
     }
     assert_eq!(world.database.count("tokens WHERE name = 'forged'").await, 0);

@@ -110,7 +110,7 @@ pub(super) fn answer(state: &mut State, call: &Call) -> Option<Reply> {
             state.is_manifest_used = true;
             let app = json!({
                 "id": APP_ID, "slug": SLUG, "pem": private_key(), "webhook_secret": WEBHOOK_SECRET,
-                "client_id": "client-id", "client_secret": "client-secret-of-the-tests",
+                "client_id": super::users::CLIENT_ID, "client_secret": super::users::CLIENT_SECRET,
             });
             Reply::new(201, app)
         }

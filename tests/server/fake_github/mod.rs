@@ -9,6 +9,7 @@ mod comments;
 pub mod contract;
 mod repositories;
 mod state;
+mod users;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -60,6 +61,8 @@ impl FakeGitHub {
             ("PLANCAUSE_GITHUB_APP_ID", APP_ID.to_string()),
             ("PLANCAUSE_GITHUB_PRIVATE_KEY", app::private_key().into()),
             ("PLANCAUSE_GITHUB_WEBHOOK_SECRET", WEBHOOK_SECRET.into()),
+            ("PLANCAUSE_GITHUB_CLIENT_ID", users::CLIENT_ID.into()),
+            ("PLANCAUSE_GITHUB_CLIENT_SECRET", users::CLIENT_SECRET.into()),
         ]
     }
 
@@ -122,6 +125,7 @@ impl FakeGitHub {
 
 fn answer(state: &mut State, call: &Call) -> Reply {
     let reply = app::answer(state, call)
+        .or_else(|| users::answer(state, call))
         .or_else(|| actions::answer_outside_api(state, call))
         .or_else(|| repositories::answer(state, call))
         .unwrap_or_else(|| Reply::error(501, "The fake has no such route"));

@@ -32,6 +32,7 @@ pub struct State {
     /// Gives any call trouble at random.
     pub chaos: Option<fastrand::Rng>,
     pub stalled: usize,
+    pub users: super::users::Users,
     pub(super) troubles: Vec<(&'static str, &'static str, Trouble)>,
     /// With the status that each got.
     pub(super) deliveries: Vec<(Delivery, u16)>,

@@ -43,7 +43,10 @@ pub(super) fn answer(state: &mut State, call: &Call) -> Option<Reply> {
 
 fn authorize(state: &mut State, call: &Call) -> Reply {
     let query = &call.query;
-    if query["client_id"] != CLIENT_ID || query["code_challenge_method"] != "S256" || query["code_challenge"].len() != 43 {
+    if query["client_id"] != CLIENT_ID
+        || query["code_challenge_method"] != "S256"
+        || query["code_challenge"].len() != 43
+    {
         return Reply::error(422, "Not a request of this App");
     }
     let code = format!("code-{}", state.new_id());
@@ -56,11 +59,14 @@ fn redeem(state: &mut State, call: &Call) -> Reply {
     let challenge = BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(field("code_verifier")));
     let granted = state.users.codes.remove(field("code")).filter(|(_, asked)| {
         (field("client_id"), field("client_secret")) == (CLIENT_ID, CLIENT_SECRET)
-            && (field("redirect_uri"), &challenge) == (&asked["redirect_uri"], &asked["code_challenge"])
+            && (field("redirect_uri"), &challenge)
+                == (&asked["redirect_uri"], &asked["code_challenge"])
             && call.headers["accept"] == "application/json"
     });
     Reply::ok(match granted {
-        Some((login, _)) => json!({ "access_token": state.user_token(&login), "expires_in": 28_800 }),
+        Some((login, _)) => {
+            json!({ "access_token": state.user_token(&login), "expires_in": 28_800 })
+        }
         None => json!({ "error": "bad_verification_code" }),
     })
 }
@@ -68,14 +74,22 @@ fn redeem(state: &mut State, call: &Call) -> Reply {
 fn as_user(state: &State, call: &Call, login: &str, route: &[&str]) -> Option<Reply> {
     Some(match route {
         [] => Reply::ok(user(login)),
-        ["installations"] => call.page(vec![json!({ "id": state.installation_id })], Some("installations")),
+        ["installations"] => {
+            call.page(vec![json!({ "id": state.installation_id })], Some("installations"))
+        }
         ["installations", _, "repositories"] => {
-            let listed = state.repositories.iter().filter(|it| it.installed).filter_map(|repository| {
-                let role = repository.roles.get(login).copied().or((!repository.private).then_some("read"))?;
-                let mut entry = repository.json();
-                entry["permissions"] = json!({ "admin": role == "admin", "push": role != "read", "pull": true });
-                Some(entry)
-            });
+            let listed =
+                state.repositories.iter().filter(|it| it.installed).filter_map(|repository| {
+                    let role = repository
+                        .roles
+                        .get(login)
+                        .copied()
+                        .or((!repository.private).then_some("read"))?;
+                    let mut entry = repository.json();
+                    entry["permissions"] =
+                        json!({ "admin": role == "admin", "push": role != "read", "pull": true });
+                    Some(entry)
+                });
             call.page(listed.collect(), Some("repositories"))
         }
         _ => return None,

@@ -3,6 +3,7 @@
 mod database;
 mod samples;
 mod server;
+mod visitor;
 mod world;
 
 use std::time::{Duration, Instant};
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 pub use database::{Database, postgres_program};
 pub use samples::*;
 pub use server::{Answer, Server, plancause};
+pub use visitor::Visitor;
 pub use world::World;
 
 pub const REPO: &str = "acme/infra";

@@ -15,15 +15,25 @@ pub struct Visitor {
 
 impl Server {
     pub fn nobody(&self) -> Visitor {
-        let client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
-        Visitor { server: self.url.clone(), client: client.build().unwrap(), cookies: BTreeMap::new() }
+        let client =
+            reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+        Visitor {
+            server: self.url.clone(),
+            client: client.pool_max_idle_per_host(0).build().unwrap(),
+            cookies: BTreeMap::new(),
+        }
     }
 
     /// The path and query of the link that `plancause login` prints.
     pub fn link(&self, options: &[&str]) -> String {
         let output = self.command().arg("login").args(options).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap().trim_end().strip_prefix(&self.public_url()).unwrap().into()
+        String::from_utf8(output.stdout)
+            .unwrap()
+            .trim_end()
+            .strip_prefix(&self.public_url())
+            .unwrap()
+            .into()
     }
 
     pub async fn operator(&self) -> Visitor {
@@ -34,7 +44,10 @@ impl Server {
 
     pub async fn reviewer(&self, options: &[&str]) -> Visitor {
         let (mut visitor, link) = (self.nobody(), self.link(options));
-        visitor.submit("/sign-in/link", &[("token", link.split_once('=').unwrap().1)]).await.expect(303);
+        visitor
+            .submit("/sign-in/link", &[("token", link.split_once('=').unwrap().1)])
+            .await
+            .expect(303);
         visitor
     }
 }
@@ -65,14 +78,21 @@ impl Answer {
     #[track_caller]
     pub fn between(&self, start: &str, end: &str) -> String {
         let found = self.text.split_once(start).and_then(|(_, rest)| rest.split_once(end));
-        found.unwrap_or_else(|| panic!("no {start} in {}", self.text)).0.replace("&#34;", "\"").replace("&#38;", "&")
+        found
+            .unwrap_or_else(|| panic!("no {start} in {}", self.text))
+            .0
+            .replace("&#34;", "\"")
+            .replace("&#38;", "&")
     }
 }
 
 impl Visitor {
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        let cookies: Vec<_> = self.cookies.iter().map(|(name, value)| format!("{name}={value}")).collect();
-        self.client.request(method, format!("{}{path}", self.server)).header("cookie", cookies.join("; "))
+        let cookies: Vec<_> =
+            self.cookies.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        self.client
+            .request(method, format!("{}{path}", self.server))
+            .header("cookie", cookies.join("; "))
     }
 
     pub async fn get(&self, path: &str) -> Answer {
@@ -102,15 +122,21 @@ impl Visitor {
     }
 
     pub async fn decide_on(&self, page: &Answer, step: &str, reason: &str) -> Answer {
-        let [items, seen] = ["items", "seen"].map(|name| page.between(&format!(r#"name="{name}" value=""#), "\""));
+        let [items, seen] =
+            ["items", "seen"].map(|name| page.between(&format!(r#"name="{name}" value=""#), "\""));
         let action = page.between(r#"<form class="row grow" method="post" action=""#, "\"");
-        Answer::to(self.form(&action, &[("items", &items), ("seen", &seen), ("step", step), ("reason", reason)])).await
+        Answer::to(self.form(
+            &action,
+            &[("items", &items), ("seen", &seen), ("step", step), ("reason", reason)],
+        ))
+        .await
     }
 
     async fn keeping_cookies(&mut self, request: RequestBuilder) -> Answer {
         let answer = Answer::to(request).await;
         for cookie in answer.headers.get_all("set-cookie") {
-            let (name, value) = cookie.to_str().unwrap().split(';').next().unwrap().split_once('=').unwrap();
+            let (name, value) =
+                cookie.to_str().unwrap().split(';').next().unwrap().split_once('=').unwrap();
             self.cookies.insert(name.into(), value.into());
         }
         answer
