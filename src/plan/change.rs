@@ -1,6 +1,7 @@
 //! One object and what the plan does to it.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
@@ -48,6 +49,10 @@ impl Change {
     /// Whether the plan does anything with it. A move or an import can come with no other action.
     pub fn matters(&self) -> bool {
         self.action != Action::NoOp || self.importing || self.previous_address.is_some()
+    }
+
+    pub(super) fn order(&self, other: &Self) -> Ordering {
+        (&self.address, &self.deposed).cmp(&(&other.address, &other.deposed))
     }
 
     /// The refreshed value. Null for a create or a read.

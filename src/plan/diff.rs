@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::json::MAX_DEPTH;
 use super::{Change, Json, Path, Step};
 
 /// The smallest part of a value that differs.
@@ -71,7 +70,7 @@ fn descend<'a>(path: &mut Vec<Step>, sides: [Json<'a>; 3], leaves: &mut Vec<Leaf
         return;
     }
     let opens = |value: Json<'_>| value.is_collection() || value.is_empty();
-    if !(opens(before) && opens(after)) || path.len() >= MAX_DEPTH {
+    if !(opens(before) && opens(after)) {
         if before != after {
             leaves.push(Leaf { path: Path(path.clone()), before, after: Some(after) });
         }

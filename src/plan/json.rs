@@ -8,17 +8,42 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
 use super::Step;
 
-/// Code that descends into a value treats whatever lies deeper as one leaf.
-pub(super) const MAX_DEPTH: usize = 64;
+/// Deeper values are refused, so that code may recurse into any other.
+const MAX_DEPTH: usize = 128;
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 #[serde(transparent)]
 pub struct JsonBuf(Option<Box<RawValue>>);
+
+impl<'de> Deserialize<'de> for JsonBuf {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let raw = Option::<Box<RawValue>>::deserialize(deserializer)?;
+        check_depth(raw.as_deref())?;
+        Ok(Self(raw))
+    }
+}
+
+/// Borrows a value of the input, unless it is nested too deeply.
+pub(super) fn shallow<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<&'de RawValue>, D::Error> {
+    Option::deserialize(deserializer).and_then(check_depth)
+}
+
+fn check_depth<E: serde::de::Error>(raw: Option<&RawValue>) -> Result<Option<&RawValue>, E> {
+    let text = Json::from(raw).0.as_bytes();
+    let count = |bracket: u8| memchr::memchr_iter(bracket, text).count();
+    let may_be_deep = text.len() > 2 * MAX_DEPTH && count(b'{') + count(b'[') > MAX_DEPTH;
+    if may_be_deep && value_length(text).is_none() {
+        return Err(E::custom(format_args!("nested more than {MAX_DEPTH} levels deep")));
+    }
+    Ok(raw)
+}
 
 impl JsonBuf {
     pub fn view(&self) -> Json<'_> {
@@ -56,9 +81,8 @@ impl<'a> Json<'a> {
     /// The object or array that a string holds, if it holds one.
     pub fn embedded_in(text: &'a str) -> Option<Self> {
         let text = text.trim();
-        text.starts_with(['{', '['])
-            .then(|| serde_json::from_str::<&RawValue>(text).ok())?
-            .map(|raw| Self(raw.get()))
+        let raw = text.starts_with(['{', '[']).then(|| serde_json::from_str(text).ok())??;
+        check_depth::<serde_json::Error>(Some(raw)).ok().map(Self::from)
     }
 
     pub fn raw(self) -> &'a str {
@@ -178,17 +202,14 @@ impl<'a> Json<'a> {
 
     /// The strings, numbers and booleans at any depth.
     pub fn scalars(self) -> Vec<Json<'a>> {
-        let (mut found, mut pending) = (Vec::new(), vec![(self, 0)]);
-        while let Some((value, depth)) = pending.pop() {
-            if value.is_collection() && depth < MAX_DEPTH {
-                let values = value.entries().map(|(_, member)| member).chain(value.items());
-                pending.extend(values.map(|child| (child, depth + 1)));
-            } else if !value.is_null() {
-                found.push(value);
-            }
+        if !self.is_collection() {
+            return if self.is_null() { Vec::new() } else { vec![self] };
         }
-        found.reverse();
-        found
+        self.entries()
+            .map(|(_, member)| member)
+            .chain(self.items())
+            .flat_map(Self::scalars)
+            .collect()
     }
 
     /// An array's items, or an object's keys and values in turn.
@@ -201,9 +222,12 @@ impl<'a> Json<'a> {
             Some(Json(value))
         })
     }
+}
 
-    fn write_canonical(self, f: &mut fmt::Formatter<'_>, depth: usize) -> fmt::Result {
-        if self.is_collection() && depth < MAX_DEPTH {
+/// The same text for equal values, however they were spaced, ordered or escaped.
+impl fmt::Display for Json<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_collection() {
             let mut children: Vec<_> = self.children().collect();
             children.sort_by(|a, b| a.0.cmp(&b.0));
             f.write_str(&self.0[..1])?;
@@ -212,7 +236,7 @@ impl<'a> Json<'a> {
                 if let Step::Key(key) = step {
                     write!(f, "{}:", serde_json::Value::from(key.as_str()))?;
                 }
-                child.write_canonical(f, depth + 1)?;
+                child.fmt(f)?;
             }
             return f.write_str(&self.0[self.0.len() - 1..]);
         }
@@ -220,13 +244,6 @@ impl<'a> Json<'a> {
             Some(Cow::Owned(text)) => write!(f, "{}", serde_json::Value::from(text)),
             _ => f.write_str(self.0),
         }
-    }
-}
-
-/// The same text for equal values, however they were spaced, ordered or escaped.
-impl fmt::Display for Json<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write_canonical(f, 0)
     }
 }
 
@@ -242,7 +259,7 @@ impl PartialEq for Json<'_> {
     }
 }
 
-/// Length of the value that `text` starts with; none at a closing bracket.
+/// Length of the value that `text` starts with; none at a closing bracket, or if it is too deep.
 fn value_length(text: &[u8]) -> Option<usize> {
     match text.first()? {
         b'}' | b']' => None,
@@ -252,6 +269,7 @@ fn value_length(text: &[u8]) -> Option<usize> {
             loop {
                 match text.get(at)? {
                     b'"' => at += string_length(&text[at..])? - 1,
+                    b'{' | b'[' if depth == MAX_DEPTH => return None,
                     b'{' | b'[' => depth += 1,
                     b'}' | b']' if depth == 1 => return Some(at + 1),
                     b'}' | b']' => depth -= 1,

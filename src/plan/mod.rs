@@ -78,7 +78,7 @@ impl Plan {
     /// Gives the same plan the same order, however its input was arranged.
     fn sort(&mut self) {
         for list in [&mut self.changes, &mut self.unlisted, &mut self.drift, &mut self.outputs] {
-            list.sort_by(|a, b| a.address.cmp(&b.address).then_with(|| a.deposed.cmp(&b.deposed)));
+            list.sort_by(Change::order);
         }
         self.deferred.sort();
         self.invocations.sort();

@@ -117,7 +117,7 @@ fn no_cut_of_a_plan_reads_as_a_plan() {
 }
 
 #[test]
-fn nesting_past_the_limit_is_refused_or_hidden() {
+fn nesting_past_the_limit_is_refused() {
     let modules = (0..200).fold("{}".to_owned(), |inner, _| {
         format!(r#"{{"module_calls":{{"m":{{"module":{inner}}}}}}}"#)
     });
@@ -126,16 +126,15 @@ fn nesting_past_the_limit_is_refused_or_hidden() {
     );
     assert!(read(plan.as_bytes(), None).unwrap_err().to_string().contains("nested more than 128"));
 
-    let deep =
-        format!(r#"{}{{"password":"hunter2-secret"}}{}"#, "[".repeat(20_000), "]".repeat(20_000));
-    let plan =
-        plan_with([change("a_b.c", &["delete", "create"], json!({"v": "DEEP"}), json!({"v": []}))])
-            .to_string()
-            .replace("\"DEEP\"", &deep);
-    let (plans, mut written) = (read(plan.as_bytes(), None).unwrap(), Vec::new());
-    plans[0].write(&mut written).unwrap();
-    assert!(!String::from_utf8(written).unwrap().contains("hunter2"));
-    assert_eq!(review(&plans[0]).counts.replace, 1);
+    let nested = |depth: usize| format!(r#"{}"hunter2"{}"#, "[".repeat(depth), "]".repeat(depth));
+    let plan = plan_with([change("a_b.c", &["delete", "create"], json!({"v": "DEEP"}), json!({}))]);
+    let redacted = json!({"plancause_format": 1, "plan": {"variables": {"v": "DEEP"}}});
+    for plan in [plan, redacted] {
+        let read =
+            |depth| read(plan.to_string().replace("\"DEEP\"", &nested(depth)).as_bytes(), None);
+        assert_eq!(review(&read(127).unwrap()[0]).status, Status::Complete);
+        assert!(read(100_000).unwrap_err().to_string().contains("nested more than 128"));
+    }
 }
 
 #[test]

@@ -179,3 +179,13 @@ fn a_log_loses_the_secrets_of_its_plan() {
         plan.errored && plan.diagnostics[0].summary.starts_with("the server refused (sensitive ")
     );
 }
+
+#[test]
+fn a_large_plan_is_written_the_same_each_time() {
+    let script = |index| json!({"user_data": STANDARD.encode(format!("{index} first-secret-1"))});
+    let users = (0..2000)
+        .map(|index| change(&format!("a_b.c[{index}]"), &["create"], json!(null), script(index)));
+    let plan = plan_with(users.chain([marked("first-secret-1")]));
+    assert!(serial_form(&plan).contains("(sensitive 2001)"));
+    assert!(serial_form(&plan) == serial_form(&plan));
+}

@@ -63,10 +63,10 @@ pub fn plan(document: Document<'_>, diagnostics: Vec<Diagnostic>, source: Option
             .add_marked(Marked::new(invocation.config_values, [invocation.config_sensitive, None]));
         plan.invocations.push(invocation.address);
     }
-    let redactor = redact_rest(&mut plan, found, source);
+    let mut redactor = redact_rest(&mut plan, found, source);
     outputs.retain(|draft| draft.change.action != Action::NoOp);
     [plan.changes, plan.unlisted, plan.drift, plan.outputs] =
-        [changes, unlisted, drift, outputs].map(|list| map(list, |draft| draft.finish(&redactor)));
+        [changes, unlisted, drift, outputs].map(|list| finish(list, &mut redactor));
     if redactor.touched_an_address() {
         plan.sort();
     }
@@ -95,10 +95,28 @@ fn redact_rest(plan: &mut Plan, mut found: Found, source: Option<&Source>) -> Re
         found.extend(source.secrets.clone());
     }
     found.add_from_context(plan);
-    let redactor = Redactor::new(found);
+    let mut redactor = Redactor::new(found);
     redactor.redact_context(plan);
+    redactor.keep_late_numbers();
     plan.sort();
     redactor
+}
+
+fn finish(drafts: Vec<Draft<'_>>, redactor: &mut Redactor) -> Vec<Change> {
+    let mut values = map(drafts.iter().collect(), |draft| draft.redacted_values(redactor));
+    // Threads would number the texts that they come upon differently each time.
+    if redactor.forget_late_numbers() {
+        values = drafts.iter().map(|draft| draft.redacted_values(redactor)).collect();
+    }
+    let changes =
+        drafts.into_iter().zip(values).map(|(draft, [before, after, unknown, depends_on])| {
+            let mut change = Change { before, after, unknown, depends_on, ..draft.change };
+            redactor.redact_names(&mut change);
+            change
+        });
+    let changes = changes.collect();
+    redactor.keep_late_numbers();
+    changes
 }
 
 fn map<T: Send, U: Send>(items: Vec<T>, convert: impl Fn(T) -> U + Sync + Send) -> Vec<U> {
@@ -135,7 +153,7 @@ fn drafts(entries: Vec<Entry<'_>>) -> Vec<Draft<'_>> {
 }
 
 fn sort(drafts: &mut [Draft<'_>]) {
-    drafts.sort_by_cached_key(|draft| (draft.change.address.clone(), draft.change.deposed.clone()));
+    drafts.sort_by(|a, b| a.change.order(&b.change));
 }
 
 /// Gives each change what the prior state knows of it, and returns the objects that have no change.
@@ -205,18 +223,10 @@ impl<'a> Draft<'a> {
         found
     }
 
-    fn finish(self, redactor: &Redactor) -> Change {
+    fn redacted_values(&self, redactor: &Redactor) -> [JsonBuf; 4] {
         let [before, after] = self.sides().map(|side| redactor.value(side));
         let unknown =
             self.values.after_unknown.filter(|mask| Json::from(Some(*mask)).marks_anything());
-        let mut change = Change {
-            before,
-            after,
-            unknown: redactor.mask(unknown),
-            depends_on: JsonBuf::copy_of(self.depends_on),
-            ..self.change
-        };
-        redactor.redact_names(&mut change);
-        change
+        [before, after, redactor.mask(unknown), JsonBuf::copy_of(self.depends_on)]
     }
 }

@@ -61,8 +61,10 @@ impl<'a> Document<'a> {
             return Ok((document, head.at));
         }
         let large = may_split && text.len() - start > PARALLEL_BYTES;
-        let middle =
-            large.then(|| memchr::memmem::rfind(text.as_bytes(), br#""prior_state":"#)).flatten();
+        // The prior state follows the changes, which hold each of its objects twice.
+        let search = start + (text.len() - start) / 2;
+        let find = || memchr::memmem::find(&text.as_bytes()[search..], br#""prior_state":"#);
+        let middle = large.then(find).flatten().map(|offset| search + offset);
         if let Some(middle) = middle {
             // A guess: the second half counts only if the first arrives exactly at its start.
             let (mut tail, mut later) = (Cursor { text, at: middle }, Self::default());

@@ -6,6 +6,7 @@ use compact_str::CompactString;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::plan::json::shallow;
 use crate::plan::{Action, Address, Json, Path, Reason, Step};
 
 pub type Raw<'a> = Option<&'a RawValue>;
@@ -46,15 +47,15 @@ impl Entry<'_> {
 pub struct Values<'a> {
     #[serde(borrow)]
     actions: Raw<'a>,
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "shallow")]
     pub before: Raw<'a>,
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "shallow")]
     pub after: Raw<'a>,
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "shallow")]
     pub after_unknown: Raw<'a>,
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "shallow")]
     pub before_sensitive: Raw<'a>,
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "shallow")]
     pub after_sensitive: Raw<'a>,
     pub replace_paths: Option<Vec<Path>>,
     #[serde(borrow)]
@@ -78,9 +79,9 @@ pub struct Deferred<'a> {
 #[serde(default)]
 pub struct Invocation<'a> {
     pub address: String,
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "shallow")]
     pub config_values: Raw<'a>,
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "shallow")]
     pub config_sensitive: Raw<'a>,
 }
 
@@ -88,7 +89,7 @@ pub struct Invocation<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Named<'a> {
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "shallow")]
     pub value: Raw<'a>,
     pub sensitive: bool,
 }
@@ -153,11 +154,11 @@ pub struct StateObject<'a> {
     name: Raw<'a>,
     #[serde(borrow)]
     index: Raw<'a>,
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "shallow")]
     pub values: Raw<'a>,
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "shallow")]
     pub sensitive_values: Raw<'a>,
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "shallow")]
     pub depends_on: Raw<'a>,
     pub tainted: bool,
     #[serde(borrow)]

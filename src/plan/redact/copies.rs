@@ -149,6 +149,6 @@ fn sign_of(form: &str, reach: Reach) -> String {
     if reach == Reach::Whole && run == form {
         format!("\"{run}\"")
     } else {
-        run[run.len().saturating_sub(12)..].into()
+        run[..run.len().min(32)].into()
     }
 }

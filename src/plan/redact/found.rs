@@ -1,8 +1,11 @@
 //! Collects a plan's secrets, so that their unmarked copies can be found.
 
 use super::{Marked, Masks, is_attribute_name, plain};
-use crate::plan::json::MAX_DEPTH;
+
 use crate::plan::{Json, Step};
+
+/// Documents inside strings inside documents are opened this often, and then read as text.
+const MAX_EMBEDDING: usize = 4;
 
 /// In the order of discovery, with repeats.
 #[derive(Default, Clone)]
@@ -53,9 +56,6 @@ impl Found {
         if value.is_null() || masks.hides_nothing() && !plain::may_hold_secret(value.raw()) {
             return;
         }
-        if depth >= MAX_DEPTH {
-            return self.0.push(value.text().into());
-        }
         if !value.is_collection() {
             return self.walk_scalar(value, masks, depth);
         }
@@ -75,7 +75,7 @@ impl Found {
                     _ => {}
                 }
             }
-            self.walk(child, child_masks, depth + 1);
+            self.walk(child, child_masks, depth);
         }
         if names_a_secret {
             self.add_strings(paired_value);
@@ -87,7 +87,7 @@ impl Found {
         if masks.hides_all() {
             self.add(&text);
         }
-        match Json::embedded_in(&text) {
+        match Json::embedded_in(&text).filter(|_| depth < MAX_EMBEDDING) {
             Some(document) => self.walk(document, Masks::NONE, depth + 1),
             None => self.add_from_text(&plain::decoded_script(&text).map_or(text, Into::into)),
         }

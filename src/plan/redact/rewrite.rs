@@ -1,6 +1,7 @@
 //! Copies values and names with tokens in place of secrets.
 
 use std::borrow::Cow;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::HashMap;
@@ -8,7 +9,6 @@ use serde_json::value::RawValue;
 
 use super::copies::{Copies, Reach};
 use super::{Found, Marked, Masks, is_attribute_name, token};
-use crate::plan::json::MAX_DEPTH;
 use crate::plan::{Change, Json, JsonBuf, Path, Step};
 
 pub struct Redactor {
@@ -16,7 +16,7 @@ pub struct Redactor {
     copies: Option<Copies>,
     /// Hidden texts that are no one secret, such as a base64 script that holds one. Their tokens
     /// must differ too, or a change would vanish.
-    others: std::sync::Mutex<HashMap<String, usize>>,
+    late: Mutex<HashMap<String, usize>>,
     touched_an_address: AtomicBool,
 }
 
@@ -28,23 +28,32 @@ impl Redactor {
             numbers.entry(secret).or_insert(next);
         }
         let copies = Copies::new(numbers.keys().map(String::as_str));
-        Self {
-            numbers,
-            copies,
-            others: std::sync::Mutex::default(),
-            touched_an_address: false.into(),
-        }
+        Self { numbers, copies, late: Mutex::default(), touched_an_address: false.into() }
     }
 
     pub fn touched_an_address(&self) -> bool {
         self.touched_an_address.load(Ordering::Relaxed)
     }
 
+    /// Drops the numbers given out since [`Self::keep_late_numbers`], and says whether there were any.
+    pub fn forget_late_numbers(&mut self) -> bool {
+        !self.take_late().is_empty()
+    }
+
+    pub fn keep_late_numbers(&mut self) {
+        let late = self.take_late();
+        self.numbers.extend(late);
+    }
+
+    fn take_late(&mut self) -> HashMap<String, usize> {
+        std::mem::take(self.late.get_mut().expect("no holder panics"))
+    }
+
     fn number(&self, secret: &str) -> usize {
         self.numbers.get(secret).copied().unwrap_or_else(|| {
-            let mut others = self.others.lock().expect("no holder panics");
-            let next = self.numbers.len() + others.len() + 1;
-            *others.entry(secret.into()).or_insert(next)
+            let mut late = self.late.lock().expect("no holder panics");
+            let next = self.numbers.len() + late.len() + 1;
+            *late.entry(secret.into()).or_insert(next)
         })
     }
 
@@ -109,7 +118,7 @@ impl Redactor {
     }
 
     pub fn value(&self, marked: Marked<'_>) -> JsonBuf {
-        self.rewritten(marked.value.into(), marked.masks, 0)
+        self.rewritten(marked.value.into(), marked.masks)
             .unwrap_or_else(|| JsonBuf::copy_of(marked.value))
     }
 
@@ -120,7 +129,7 @@ impl Redactor {
 
     pub(super) fn constant(&self, value: &mut JsonBuf, hide_all: bool) {
         if let Some(clean) =
-            self.rewritten(value.view(), if hide_all { Masks::ALL } else { Masks::NONE }, 0)
+            self.rewritten(value.view(), if hide_all { Masks::ALL } else { Masks::NONE })
         {
             *value = clean;
         }
@@ -134,10 +143,10 @@ impl Redactor {
         value.is_empty() || masks.hides_nothing() && !self.may_be_in(value.raw())
     }
 
-    fn rewritten(&self, value: Json<'_>, masks: Masks<'_>, depth: usize) -> Option<JsonBuf> {
+    fn rewritten(&self, value: Json<'_>, masks: Masks<'_>) -> Option<JsonBuf> {
         (!self.is_clean(value, masks)).then(|| {
             let mut json = String::with_capacity(value.raw().len());
-            self.write(&mut json, value, masks, depth);
+            self.write(&mut json, value, masks);
             JsonBuf::parse(json)
         })
     }
@@ -150,21 +159,21 @@ impl Redactor {
         }
     }
 
-    fn write(&self, json: &mut String, value: Json<'_>, masks: Masks<'_>, depth: usize) {
+    fn write(&self, json: &mut String, value: Json<'_>, masks: Masks<'_>) {
         let string = |text: &str| serde_json::Value::from(text).to_string();
         if self.is_clean(value, masks) {
             json.push_str(value.raw());
-        } else if value.is_collection() && depth < MAX_DEPTH {
+        } else if value.is_collection() {
             json.push_str(&value.raw()[..1]);
             for (position, (step, child, child_masks)) in masks.children(value).enumerate() {
                 json.push_str(if position == 0 { "" } else { "," });
                 if let Step::Key(key) = &step {
                     json.extend([&string(&self.key(key, masks.hides_all())), ":"]);
                 }
-                self.write(json, child, child_masks, depth + 1);
+                self.write(json, child, child_masks);
             }
             json.push(if value.is_object() { '}' } else { ']' });
-        } else if masks.hides_all() || value.is_collection() {
+        } else if masks.hides_all() {
             json.push_str(&string(&self.token(&value.text())));
         } else {
             let least = if value.as_str().is_some() { Reach::Whole } else { Reach::Word };

@@ -126,14 +126,18 @@ pub fn place<'p>(graph: &Graph<'p>, destroyed: &[ObjectId], placed: &mut Placed)
     let losing: HashSet<_> = losers.iter().map(|(loser, _)| *loser).collect();
     let mut steady_by_scope = foldhash::HashMap::default();
     let mut sets = Sets::new(losers.len());
-    for (position, (loser, _)) in losers.iter().enumerate() {
+    for (position, (loser, ids)) in losers.iter().enumerate() {
         sets.share(position, loser.template(graph));
         let mut deciders = loser.deciders(graph);
         // An input that also decides a block that keeps its instances is probably not the edited one.
         if deciders.len() > 1 {
+            // A block that only shrinks says nothing about those with a single instance.
+            let is_shrinking =
+                ids.len() < graph.instances(loser.scope, graph.objects[ids[0]].local_block()).len();
+            let least = if is_shrinking { 2 } else { 1 };
             let steady = steady_by_scope
-                .entry(loser.scope)
-                .or_insert_with(|| steady_deciders(graph, loser.scope, &losing));
+                .entry((loser.scope, least))
+                .or_insert_with(|| steady_deciders(graph, loser.scope, least, &losing));
             if deciders.iter().any(|decider| !steady.contains(decider)) {
                 deciders.retain(|decider| !steady.contains(decider));
             }
@@ -156,12 +160,13 @@ pub fn place<'p>(graph: &Graph<'p>, destroyed: &[ObjectId], placed: &mut Placed)
 fn steady_deciders<'p>(
     graph: &Graph<'p>,
     scope: ScopeId,
+    least_instances: usize,
     losing: &HashSet<Repeated<'p>>,
 ) -> HashSet<Repeated<'p>> {
     let blocks = graph.scopes[scope].module.into_iter().flat_map(|module| &module.blocks);
     let is_steady = |address: &'p str| {
         let instances = graph.instances(scope, address);
-        !instances.is_empty()
+        instances.len() >= least_instances
             && instances.iter().all(|&id| graph.objects[id].action() != Action::Create)
     };
     let steady = blocks

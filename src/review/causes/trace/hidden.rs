@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 
 use super::suppliers::{Argument, Pool, Supply};
-use super::{MOST_CHOSEN, Suppliers, mentions, texts};
+use super::{HANDLES, MOST_CHOSEN, Suppliers, mentions, texts};
 use crate::plan::{Action, Leaf, Path, Target, split_calls};
 use crate::review::graph::{Graph, Object, ObjectId, ROOT, ScopeId};
 
@@ -25,7 +25,11 @@ impl<'p> Suppliers<'_, 'p> {
         let mut matched = pool.equal_to(key.as_ref(), &old);
         if matched.is_empty() {
             let is_mentioned = |supply: &&Supply<'p>| {
-                supply.marks.iter().any(|mark| mark.len() >= 8 && mentions(&old, mark))
+                let handles =
+                    HANDLES.iter().filter_map(|name| self.old_value(supply.id).get(name).as_str());
+                handles
+                    .filter(|handle| supply.marks.contains(handle))
+                    .any(|handle| mentions(&old, &handle))
             };
             matched.extend(
                 pool.comparable(key.as_ref())

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
 
-pub use suppliers::{MOST_CHOSEN, Suppliers, mentions, texts};
+pub use suppliers::{HANDLES, MOST_CHOSEN, Suppliers, mentions, texts};
 
 use super::doubt::Doubt;
 use super::group::Placed;

@@ -11,6 +11,8 @@ use crate::plan::{Change, Json, Path, Step};
 use crate::review::causes::kinds::deferred_read::Barrier;
 use crate::review::graph::{Graph, ObjectId, ScopeId, Sources};
 
+/// Attributes by which other objects refer to an object.
+pub const HANDLES: [&str; 4] = ["id", "arn", "name", "self_link"];
 /// Up to this many supplies are compared by substring. More are only looked up by whole values.
 const MOST_COMPARED: usize = 64;
 /// When nothing tells them apart, this many stand for the rest.

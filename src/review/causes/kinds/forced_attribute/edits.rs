@@ -30,9 +30,9 @@ enum Place<'p> {
     /// A variable whose value is what is new, or an updated resource that hands the value down.
     Shown(Repeated<'p>),
     /// A variable or local of unknown value, whose users differ in this way.
-    Suspected(Repeated<'p>, String),
+    Suspected(Repeated<'p>, Signature),
     /// The code of a module that is called more than once, and how the value differs.
-    Code(String, &'p str, String),
+    Code(String, &'p str, Signature),
 }
 
 pub fn edits<'p>(suppliers: &Suppliers<'_, 'p>, trace: &Trace<'p>, origins: &[&Origin]) -> Edits {
@@ -113,24 +113,34 @@ fn places_of<'p>(suppliers: &Suppliers<'_, 'p>, id: ObjectId, leaf: &Leaf<'p>) -
     let (graph, object) = (suppliers.graph, &suppliers.graph.objects[id]);
     let argument = suppliers.argument(id, &leaf.path);
     let difference = Difference::of(leaf);
+    let signature = difference.signature();
     let place =
         |input: &Input<'p>| Repeated { scope: input.scope, target: input.target }.template(graph);
     let mut places = Vec::new();
     for input in &argument.sources.inputs {
         match input.value.map_or(Verdict::Possible, |value| difference.judge(value)) {
             Verdict::Shown => places.push(Place::Shown(place(input))),
-            Verdict::Possible => {
-                places.push(Place::Suspected(place(input), difference.signature()))
-            }
+            Verdict::Possible => places.push(Place::Suspected(place(input), signature.clone())),
             Verdict::Unchanged => {}
         }
     }
     // A hidden local may use any variable of its module, and so may one in each caller.
     for scope in argument.sources.hidden.iter().flat_map(|&scope| graph.enclosing(scope)) {
-        let behind_locals = graph.variables_of(scope).into_iter();
-        let shown = behind_locals
-            .filter(|input| input.value.is_some_and(|value| difference.is_shown_by_text(value)));
-        places.extend(shown.map(|input| Place::Shown(place(&input))));
+        for input in graph.variables_of(scope) {
+            match input.value {
+                Some(value) if difference.is_shown_by_text(value) => {
+                    places.push(Place::Shown(place(&input)))
+                }
+                None if matches!(
+                    (input.target, &signature),
+                    (Target::Local(_), Signature::Words(_))
+                ) =>
+                {
+                    places.push(Place::Suspected(place(&input), signature.clone()))
+                }
+                _ => {}
+            }
+        }
     }
     if let Some(crate::review::causes::trace::Reason::Upstream(edge)) =
         suppliers.of_known_leaf(id, leaf, |action| action == Action::Update)
@@ -146,10 +156,20 @@ fn places_of<'p>(suppliers: &Suppliers<'_, 'p>, id: ObjectId, leaf: &Leaf<'p>) -
         places.push(Place::Code(
             graph.code_of(object.scope),
             object.local_block(),
-            difference.signature(),
+            signature.clone(),
         ));
     }
     places
+}
+
+/// How a value differs. Ranges and numbers are computed from their input, so for them only the
+/// kind of value counts.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Signature {
+    Address,
+    Number,
+    /// Each word that went (true) or came.
+    Words(Vec<(bool, String)>),
 }
 
 enum Verdict {
@@ -202,9 +222,7 @@ impl<'p> Difference<'p> {
         value.as_str().is_some_and(|text| mentions(&self.new, &text) && !mentions(&self.old, &text))
     }
 
-    /// The words that went and came. Ranges and numbers are computed from their input, so for them
-    /// only the kind of value counts.
-    fn signature(&self) -> String {
+    fn signature(&self) -> Signature {
         let [old, new] = [&self.old, &self.new].map(|values| values.join(" ").to_lowercase());
         let all_are = |test: fn(&str) -> bool| test(&old) && test(&new);
         if all_are(|text| {
@@ -212,15 +230,17 @@ impl<'p> Difference<'p> {
                 .next()
                 .is_some_and(|address| address.parse::<std::net::IpAddr>().is_ok())
         }) {
-            return "address".into();
+            return Signature::Address;
         } else if all_are(|text| text.parse::<f64>().is_ok()) {
-            return "number".into();
+            return Signature::Number;
         }
         let [old, new]: [HashSet<&str>; 2] = [&old, &new].map(|text| words(text).collect());
-        let mut changed: Vec<_> =
-            old.symmetric_difference(&new).map(|word| (old.contains(word), *word)).collect();
+        let mut changed: Vec<_> = old
+            .symmetric_difference(&new)
+            .map(|word| (old.contains(word), (*word).to_owned()))
+            .collect();
         changed.sort_unstable();
-        format!("{changed:?}")
+        Signature::Words(changed)
     }
 }
 

@@ -13,12 +13,9 @@ use crate::review::CauseKind;
 use crate::review::causes::doubt::Doubt;
 use crate::review::causes::group::{Group, Placed};
 use crate::review::causes::sets::Sets;
-use crate::review::causes::trace::{Suppliers, texts};
+use crate::review::causes::trace::{HANDLES, Suppliers, texts};
 use crate::review::graph::{Graph, ObjectId};
 use family::{Family, Shift};
-
-/// Attributes by which other objects refer to an object.
-const HANDLES: [&str; 4] = ["id", "arn", "name", "self_link"];
 
 pub fn place(suppliers: &Suppliers<'_, '_>, placed: &mut Placed) {
     let graph = suppliers.graph;

@@ -15,8 +15,6 @@ const DEFAULTED: [&str; 8] = [
     "namespace",
     "metadata.0.namespace",
 ];
-/// Deeper values are compared as text.
-const MAX_DEPTH: usize = 32;
 
 /// How to compare other objects with a created one.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -113,25 +111,25 @@ impl Yardstick<'_> {
     /// Equal for objects that are alike. Empty when there is nothing to go by.
     pub fn measure(&self, object: Json<'_>) -> String {
         match &self.identity {
-            Some(names) => labelled(
-                names.iter().map(|name| (*name, essence(object.dotted(name), Json::NULL, 0))),
-            ),
-            None => essence(object, self.unknown.0, 0),
+            Some(names) => {
+                labelled(names.iter().map(|name| (*name, essence(object.dotted(name), Json::NULL))))
+            }
+            None => essence(object, self.unknown.0),
         }
     }
 }
 
 /// A value without its unknown parts, and without the empty ones that a state has and a plan lacks.
-fn essence(value: Json<'_>, unknown: Json<'_>, depth: usize) -> String {
+fn essence(value: Json<'_>, unknown: Json<'_>) -> String {
     if unknown.is_true() || !value.is_set() {
         return String::new();
     }
-    if !value.is_collection() || depth >= MAX_DEPTH {
+    if !value.is_collection() {
         return value.to_string();
     }
     let masks: foldhash::HashMap<_, _> = unknown.children().collect();
     let child = |(step, child): (crate::plan::Step, Json<'_>)| {
-        let inner = essence(child, masks.get(&step).copied().unwrap_or(Json::NULL), depth + 1);
+        let inner = essence(child, masks.get(&step).copied().unwrap_or(Json::NULL));
         // The items of a set are in no order.
         (step.as_key().unwrap_or_default().to_owned(), inner)
     };
