@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::{App, Result, Standing};
+use super::{App, Error, Result, Standing};
 use crate::store::{Event, PullRequestState, Repository, Topic, Waiting};
 use crate::verdict;
 
@@ -71,7 +71,13 @@ impl App {
                 self.store.end_applied_approvals(id, workspace).await?;
             }
             for topic in events.flat_map(topics).collect::<BTreeSet<_>>() {
-                self.update_entry(&repository, &topic).await?;
+                match self.update_entry(&repository, &topic).await {
+                    // One unreadable row must not hold up every other entry.
+                    Err(Error::Database(error @ sqlx::Error::Decode(_))) => {
+                        tracing::error!(%error, ?topic, "left out of the inbox")
+                    }
+                    outcome => outcome?,
+                }
             }
         }
         let taken = batch.events.len();

@@ -96,7 +96,8 @@ impl Store {
         .map(HashSet::from_iter)
     }
 
-    /// Ends the workspace's approvals whose item is gone from a later complete plan.
+    /// Ends the workspace's approvals whose item is gone from a later complete plan. A cause that
+    /// only has another id there, with all its members still to be destroyed, is not gone.
     ///
     /// Before an approval has opened the gate, only a plan that must contain its change can tell:
     /// one of the same commit, or one outside any pull request that is not from before the merge.
@@ -118,7 +119,14 @@ impl Store {
                              SELECT FROM gate_commits g JOIN pull_requests other USING (repository_id, number)
                              WHERE g.repository_id = $1 AND g.sha = later.sha
                              AND coalesce(other.merged_at < q.merged_at, true))
-                     END)
+                     END
+                     AND coalesce((
+                         SELECT bool_or(still.cause_id IS NULL)
+                         FROM plans seen JOIN changes member ON member.plan_id = seen.id
+                         LEFT JOIN changes still ON (still.repository_id, left(still.address, 400), still.plan_id)
+                             = ($1, left(member.address, 400), later.id) AND still.address = member.address
+                         WHERE member.cause_id = item_id
+                         AND (seen.repository_id, seen.sha, seen.workspace) = ($1, a.sha, $2)), true))
                  ORDER BY a.id FOR UPDATE OF a)",
         )
         .bind(repository_id)

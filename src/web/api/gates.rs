@@ -5,6 +5,7 @@ use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
 use uuid::Uuid;
 
+use super::Refusals;
 use crate::service::Uploader;
 use crate::service::gate::Answer;
 use crate::web::{AppState, Problem, UploadQuery, UploadRequest};
@@ -19,8 +20,7 @@ use crate::web::{AppState, Problem, UploadQuery, UploadRequest};
     request_body(content = Object, content_type = "application/json"),
     responses(
         (status = 200, description = "The plan is kept and judged", body = Answer),
-        (status = "4XX", description = "Refused", body = Problem, content_type = "application/problem+json"),
-        (status = 503, description = "GitHub or the database did not answer", body = Problem, content_type = "application/problem+json"),
+        Refusals,
     ),
 )]
 pub async fn enter(
@@ -36,7 +36,7 @@ pub async fn enter(
     params(("id" = Uuid, Path)),
     responses(
         (status = 200, description = "The present answer", body = Answer),
-        (status = "4XX", description = "Refused, or not a gate of this token's repository", body = Problem, content_type = "application/problem+json"),
+        Refusals,
     ),
 )]
 pub async fn ask(

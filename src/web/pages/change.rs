@@ -106,21 +106,22 @@ pub async fn fragment(
     Extension(pass): Extension<PlanReader>,
     Query(wanted): Query<Wanted>,
 ) -> Result {
-    Ok(Html(abridged(&pass.plan, &load(&app, &pass, &wanted).await?, IN_A_ROW).to_string()))
+    let diff = Diff::within(&load(&app, &pass, &wanted).await?, 0, IN_A_ROW);
+    Ok(Html(with_link(diff, &pass.plan, &wanted.address).to_string()))
 }
 
+/// What a card shows of its first member.
 pub async fn preview(app: &App, plan: &StoredPlan, address: &str) -> Result<Option<Diff>> {
-    Ok(app.store.change_at(plan, address).await?.map(|change| abridged(plan, &change, ON_A_CARD)))
+    let Some(change) = app.store.change_at(plan, address).await? else { return Ok(None) };
+    let mut diff = Diff::within(&change, 0, ON_A_CARD);
+    diff.keep_forcing();
+    Ok(Some(with_link(diff, plan, address)))
 }
 
-fn abridged(plan: &StoredPlan, change: &Change, budget: usize) -> Diff {
-    let mut diff = Diff::within(change, 0, budget);
-    let label = if diff.next.is_some() || diff.is_cut {
-        "The whole diff, and its history"
-    } else {
-        "Its page and history"
-    };
-    diff.links.push((link(plan, "change", &change.key()), label));
+fn with_link(mut diff: Diff, plan: &StoredPlan, address: &str) -> Diff {
+    let label =
+        if diff.next.is_some() || diff.is_cut { "The whole diff" } else { "Open as a page" };
+    diff.links.push((link(plan, "change", address), label));
     diff
 }
 

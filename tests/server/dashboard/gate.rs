@@ -76,12 +76,13 @@ async fn a_merged_approval_lasts_until_a_later_plan_shows_it_applied() {
     assert_eq!(own.json["pull_request"], 1);
     assert_eq!(gate(&world, MERGE, deleting(&["a", "b"])).await, "waiting");
     assert_eq!(gate(&world, MERGE, failed()).await, "failed");
+    assert_eq!(gate(&world, MERGE, one_bucket()).await, "open", "neither shows it applied");
 
     let again = world.server.get(&format!("/api/v1/gates/{}", own.id())).bearer_auth(&world.token);
     assert_eq!(gate(&world, MERGE + 2, harmless()).await, "open");
     assert_eq!(state(Answer::to(again).await), "waiting");
     assert_eq!(gate(&world, MERGE, one_bucket()).await, "waiting");
-    assert_eq!(world.database.count("audit_log WHERE action = 'pass gate'").await, 2);
+    assert_eq!(world.database.count("audit_log WHERE action = 'pass gate'").await, 3);
     world.settle().await;
 }
 

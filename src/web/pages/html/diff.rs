@@ -44,7 +44,10 @@ impl Diff {
     /// The rows from `first` on, for as long as `budget` bytes of text last.
     pub fn within(change: &Change, first: usize, budget: usize) -> Self {
         let mut differences = change.differences();
-        differences.sort_by_key(|difference| (!difference.forces, is_pending(difference)));
+        // A replacement resets most attributes, which says less than one that is given a value.
+        let is_reset =
+            |difference: &Difference| difference.after.is_none() || is_pending(difference);
+        differences.sort_by_key(|difference| (!difference.forces, is_reset(difference)));
         let mut diff = Self {
             rows: Vec::new(),
             moved_from: change.previous_address.as_deref().map(view::text),
@@ -66,6 +69,14 @@ impl Diff {
             diff.rows.push(row);
         }
         diff
+    }
+
+    /// Leaves out the rest, if some attribute forces a replacement.
+    pub fn keep_forcing(&mut self) {
+        if let Some(others @ 1..) = self.rows.iter().position(|row| !row.forces) {
+            self.rows.truncate(others);
+            self.next = Some(others);
+        }
     }
 }
 
