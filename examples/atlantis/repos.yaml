@@ -14,5 +14,6 @@ workflows:
         - run: plancause upload "$SHOWFILE" --source "$PLANFILE"
     apply:
       steps:
+        - show
         - run: plancause gate "$SHOWFILE" --source "$PLANFILE"
         - apply

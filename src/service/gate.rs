@@ -145,7 +145,10 @@ impl App {
     }
 
     /// `None` only for a repository that has never been on GitHub.
-    async fn connection_for_gate(&self, repository_id: i64) -> Result<Option<Connection<'_>>> {
+    pub(super) async fn connection_for_gate(
+        &self,
+        repository_id: i64,
+    ) -> Result<Option<Connection<'_>>> {
         let was_there = self.store.repository(repository_id).await?.github_id.is_some();
         match self.connect(repository_id).await {
             Err(Error::Conflict(_)) if !was_there => Ok(None),

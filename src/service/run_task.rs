@@ -9,10 +9,10 @@ use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
 use super::settings::{given, web_url};
-use super::{App, Error, Job, Result, Reviewed, Upload, digest, names};
+use super::{App, Error, Job, Result, Reviewed, Upload, digest, gate, names};
 use crate::hcp::{self, Hcp, Stage, Status, Task, TaskResult};
-use crate::store::{NewJob, Origin, PlanContext, RunTask, StoredPlan};
-use crate::verdict::{Outcome, Standing};
+use crate::store::{NewJob, Origin, PlanContext, RunTask};
+use crate::verdict::Outcome;
 
 /// HCP Terraform ends a task that is silent for 10 minutes, and any task after 60.
 const LONGEST_SILENCE: TimeDelta = TimeDelta::minutes(4);
@@ -128,30 +128,22 @@ impl App {
             None => self.take_run_plan(hcp, task, stored).await?,
         };
         let plan = self.store.plan(plan_id).await?.context("the run's plan is gone")?;
-        let standing = self.run_standing(&plan).await?;
-        let verdict = &standing.verdict;
-        let awaits_approval =
-            verdict.items.first().is_some_and(|item| item.standing == Standing::NeedsApproval)
-                && verdict.reasons.len() == 1;
-        let may_wait = plan.context.gate
-            && task.is_mandatory()
-            && Utc::now() - stored.received_at < LONGEST_WAIT;
-        let status = match verdict.outcome {
-            Outcome::Pass => Status::Passed,
-            _ if awaits_approval && may_wait => Status::Running,
-            _ => Status::Failed,
-        };
-        Ok(TaskResult::of(
-            status,
-            verdict,
-            &Reviewed::planned(&standing.plans)[0],
-            &self.plan_url(plan_id),
-        ))
-    }
-
-    async fn run_standing(&self, plan: &StoredPlan) -> Result<super::Standing> {
         let repository = self.store.repository(plan.context.repository_id).await?;
-        self.plan_standing(&repository, plan).await
+        let (status, standing) = if plan.context.gate {
+            let may_wait = task.is_mandatory() && Utc::now() - stored.received_at < LONGEST_WAIT;
+            let status = match self.ask_gate(repository.id, plan_id).await?.state {
+                gate::State::Open => Status::Passed,
+                gate::State::Waiting if may_wait => Status::Running,
+                _ => Status::Failed,
+            };
+            (status, self.gate_standing(&repository, &plan).await?.0)
+        } else {
+            let standing = self.plan_standing(&repository, &plan).await?;
+            let has_passed = standing.verdict.outcome == Outcome::Pass;
+            (if has_passed { Status::Passed } else { Status::Failed }, standing)
+        };
+        let planned = Reviewed::planned(&standing.plans);
+        Ok(TaskResult::of(status, &standing.verdict, &planned[0], &self.plan_url(plan_id)))
     }
 
     /// A run that can be applied goes to the gate. One that cannot counts for its pull request.
@@ -171,18 +163,28 @@ impl App {
         let context = PlanContext {
             repository_id: self.store.ensure_repository(&repository).await?.id,
             sha: sha.to_ascii_lowercase(),
-            pull_request: task.pull_request().filter(|_| task.is_speculative),
+            pull_request: task.pull_request(),
             workspace: task.workspace_name.clone(),
             directory: names::check_directory(directory).ok().map(|()| directory.into()),
             origin: Origin::Hcp,
-            gate: !task.is_speculative,
             workflow: Some(format!("HCP Terraform {}", task.organization_name)),
             run_id: Some(stored.received_at.timestamp_micros()),
             run_attempt: Some(1),
             run_url: task.run_app_url.clone().filter(|url| names::check_link(url).is_ok()),
+            ..PlanContext::default()
         };
         let plan = hcp.plan(task, self.settings.max_plan_bytes()).await?.into();
-        let id = self.ingest(Upload { context, plan, ..Upload::default() }).await?.id;
+        let upload = Upload { context, plan, ..Upload::default() };
+        let id = if task.is_speculative {
+            if let Some(mut connection) =
+                self.connection_for_gate(upload.context.repository_id).await?
+            {
+                self.refresh_policy(&mut connection).await?;
+            }
+            self.ingest(upload).await?.id
+        } else {
+            self.enter_gate(upload).await?.id
+        };
         self.store.record_run_task_plan(&task.task_result_id, id).await?;
         Ok(id)
     }

@@ -97,14 +97,19 @@ pub(super) fn answer(state: &mut State, call: &Call) -> Option<Reply> {
         return Some(Reply::error(401, "A JSON web token could not be decoded"));
     }
     Some(match (call.method.as_str(), &segments[..]) {
-        ("GET", ["app"]) => {
+        ("GET", ["app", listed @ ..]) if matches!(listed, [] | ["installations"]) => {
+            let granted = plancause::github::PERMISSIONS.into_iter();
+            let granted = granted.filter(|(name, _)| state.withheld != Some(name));
             let permissions = serde_json::Map::from_iter(
-                plancause::github::PERMISSIONS.map(|(name, level)| (name.into(), level.into())),
+                granted.map(|(name, level)| (name.into(), level.into())),
             );
             let events = plancause::github::EVENTS;
-            Reply::ok(
-                json!({ "id": APP_ID, "slug": SLUG, "permissions": permissions, "events": events }),
-            )
+            Reply::ok(if listed.is_empty() {
+                json!({ "id": APP_ID, "slug": SLUG, "permissions": permissions, "events": events })
+            } else {
+                let account = json!({ "login": "acme" });
+                json!([{ "id": state.installation_id, "account": account, "permissions": permissions, "events": events }])
+            })
         }
         ("POST", ["app-manifests", "good-code", "conversions"]) if !state.is_manifest_used => {
             state.is_manifest_used = true;
@@ -128,6 +133,7 @@ pub(super) fn answer(state: &mut State, call: &Call) -> Option<Reply> {
             Reply::new(201, json!({ "token": token, "expires_at": expires_at, "permissions": {} }))
         }
         ("POST", ["app", "installations", _, "access_tokens"]) => Reply::found(None),
+        ("GET", ["app", "hook", "config"]) => Reply::ok(json!({ "url": state.webhook_url })),
         ("GET", ["app", "hook", "deliveries"]) => {
             let entry = |(id, (delivery, status)): (usize, &(Delivery, u16))| json!({ "id": id, "guid": delivery.guid, "delivered_at": delivery.at, "status_code": status });
             Reply::ok(state.deliveries.iter().enumerate().rev().take(100).map(entry).collect())

@@ -28,6 +28,8 @@ pub struct State {
     pub breaches: Vec<String>,
     /// The end of a path that the App lacks the permission for.
     pub forbidden: Option<&'static str>,
+    /// A permission that the App says it lacks.
+    pub withheld: Option<&'static str>,
     pub installation_tokens: Vec<String>,
     /// Gives any call trouble at random.
     pub chaos: Option<fastrand::Rng>,

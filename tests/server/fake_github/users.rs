@@ -37,6 +37,12 @@ pub(super) fn answer(state: &mut State, call: &Call) -> Option<Reply> {
             Some(login) => as_user(state, call, login, rest),
             None => Some(Reply::error(401, "Bad credentials")),
         },
+        ("GET", ["repos", owner, name]) => {
+            let login = state.users.tokens.get(call.bearer())?;
+            let repository = state.find(owner, name).ok().map(|place| &state.repositories[place]);
+            let seen = repository.filter(|it| !it.private || it.roles.contains_key(login));
+            Some(Reply::found(seen.map(super::Repository::json)))
+        }
         _ => None,
     }
 }
