@@ -64,6 +64,7 @@ ENTRY: Table = {
         "role": [str],
         "member": [str],
         "shared?": bool,
+        "family?": str,
     },
     "reaches_beyond_state?": bool,
     "namespaced?": bool,
@@ -183,6 +184,12 @@ def sense_faults(entry: Table, catalogue: dict[str, Any]) -> Iterator[str]:
         yield "a grant loses access"
     if "grant" in entry and not entry["grant"]["member"]:
         yield "a grant needs a `member`"
+    family = entry.get("grant", {}).get("family")
+    if family and "grant" not in catalogue.get(family, {}):
+        yield f"family {family} is no grant"
+    parents = [parent["type"] for parent in entry.get("parents", [])]
+    if entry.get("namespaced") and "kubernetes_namespace" not in parents:
+        yield "a namespaced type needs its namespace as a parent"
     for parent in entry.get("parents", []):
         if parent["type"] not in catalogue:
             yield f"parent {parent['type']} is not in the catalogue"
@@ -198,8 +205,6 @@ def configured_paths(entry: Table) -> Iterator[tuple[str, str]]:
         yield from ((key, item["attribute"]) for item in entry.get(key, []))
     for key in ("target", "role", "member"):
         yield from ((f"grant.{key}", p) for p in entry.get("grant", {}).get(key, []))
-    if entry.get("namespaced"):
-        yield "namespaced", "metadata.0.namespace"
 
 
 def schema_faults(name: str, entry: Table, schemas: Schemas) -> Iterator[str]:

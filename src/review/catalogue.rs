@@ -135,6 +135,8 @@ pub struct Grant {
     pub member: Vec<String>,
     #[serde(default)]
     pub shared: bool,
+    /// Shared by types that can hold the same grant.
+    pub family: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]

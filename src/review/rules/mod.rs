@@ -1,8 +1,178 @@
-//! Damage that a plan does not show as a destroy.
+//! Damage that a plan does not show as a destroy, and the failures that it leads to.
+//!
+//! A rule is one file and one line of [`RULES`]. `facts` holds what several rules need.
 
-use super::Finding;
-use super::graph::Graph;
+mod action_invocation;
+mod aks_kubelet_identity;
+mod data_forgotten;
+mod delete_will_fail;
+mod facts;
+mod gcs_owner_lockout;
+mod grant_revoked;
+mod helm_set_structured;
+mod iam_authoritative;
+mod iam_race;
+mod k8s_cluster_admin;
+mod k8s_default_secret;
+mod k8s_implicit_namespace;
+mod k8s_provider_auth;
+mod k8s_provider_unknown;
+mod orphaned_child;
+mod protection_removed;
+mod read_of_pending_object;
+mod unknown_action;
 
-pub(super) fn check(_graph: &Graph<'_>) -> Vec<Finding> {
-    Vec::new()
+use std::cmp::Reverse;
+
+pub(super) use facts::Survey;
+pub(super) use facts::connections::PROVIDERS;
+
+use super::failure::Symptom;
+use super::fingerprint::Fingerprint;
+use super::graph::{Graph, Object};
+use super::{Finding, Language, Risk};
+use crate::plan::Location;
+
+/// In the manual's order.
+pub static RULES: &[Rule] = &[
+    iam_race::RULE,
+    iam_authoritative::RULE,
+    grant_revoked::RULE,
+    gcs_owner_lockout::RULE,
+    orphaned_child::RULE,
+    protection_removed::RULE,
+    delete_will_fail::RULE,
+    data_forgotten::RULE,
+    read_of_pending_object::RULE,
+    k8s_default_secret::RULE,
+    k8s_cluster_admin::RULE,
+    k8s_provider_unknown::RULE,
+    k8s_provider_auth::RULE,
+    k8s_implicit_namespace::RULE,
+    aks_kubelet_identity::RULE,
+    helm_set_structured::RULE,
+    unknown_action::RULE,
+    action_invocation::RULE,
+];
+
+/// Its texts are prose, and make both its page in the manual and `plancause explain`.
+pub struct Rule {
+    pub id: &'static str,
+    pub title: &'static str,
+    /// The usual risk. The explanation says when a finding has another.
+    pub risk: Risk,
+    pub explanation: &'static [&'static str],
+    pub fix: &'static str,
+    pub example: Option<(Language, &'static str)>,
+    check: fn(&Survey<'_, '_>) -> Vec<Hit>,
+    /// Knows this rule's errors in a failed run.
+    recognise: Option<Recogniser>,
+}
+
+type Recogniser = for<'p> fn(&Survey<'_, 'p>, &Symptom<'p>) -> Option<Advice>;
+
+pub fn find(id: &str) -> Option<&'static Rule> {
+    RULES.iter().find(|rule| rule.id == id)
+}
+
+/// What will happen, or did, and what to do about it.
+pub(super) struct Advice {
+    pub summary: String,
+    pub fix: String,
+    pub code: Option<(Language, String)>,
+}
+
+impl Advice {
+    pub fn new(summary: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { summary: summary.into(), fix: fix.into(), code: None }
+    }
+
+    fn with_hcl(self, code: impl Into<String>) -> Self {
+        Self { code: Some((Language::Hcl, code.into())), ..self }
+    }
+
+    fn with_command(self, words: &[&str]) -> Self {
+        let command = shlex::try_join(words.iter().copied()).ok();
+        Self { code: command.map(|command| (Language::Shell, command)), ..self }
+    }
+}
+
+/// A finding before it has its rule and its id.
+struct Hit {
+    address: String,
+    location: Option<Location>,
+    advice: Advice,
+    /// All that an approval of it covers, also what the summary only counts.
+    facts: Vec<String>,
+    /// Where it differs from the rule's.
+    risk: Option<Risk>,
+    /// Planning cannot get past it, so it explains an errored plan that comes without a log.
+    stops_plan: bool,
+}
+
+impl Hit {
+    fn at(address: impl Into<String>, location: Option<Location>, advice: Advice) -> Self {
+        let address = address.into();
+        Self { address, location, advice, facts: Vec::new(), risk: None, stops_plan: false }
+    }
+
+    /// Points at an argument of the object's block.
+    fn on(object: &Object<'_>, argument: &str, advice: Advice) -> Self {
+        Self::at(object.change.key(), object.location(argument), advice)
+            .because([<&str>::from(object.action())])
+    }
+
+    fn because(mut self, facts: impl IntoIterator<Item = impl ToString>) -> Self {
+        self.facts.extend(facts.into_iter().map(|fact| fact.to_string()));
+        self
+    }
+
+    fn with_risk(self, risk: Risk) -> Self {
+        Self { risk: Some(risk), ..self }
+    }
+
+    fn into_finding(self, rule: &Rule) -> Finding {
+        let mut fingerprint = Fingerprint::of(rule.id);
+        for fact in [&self.address].into_iter().chain(&self.facts) {
+            fingerprint.add(fact);
+        }
+        let (language, code) = self.advice.code.unzip();
+        Finding {
+            id: fingerprint.id(),
+            rule: rule.id.into(),
+            address: self.address,
+            risk: self.risk.unwrap_or(rule.risk),
+            summary: self.advice.summary,
+            fix: self.advice.fix,
+            code,
+            language,
+            location: self.location,
+        }
+    }
+}
+
+/// Riskiest first, then in the order of the rules and the addresses.
+pub(super) fn check(graph: &Graph<'_>) -> Vec<Finding> {
+    let survey = Survey::new(graph);
+    let mut findings = Vec::new();
+    for rule in RULES {
+        let mut hits = (rule.check)(&survey);
+        hits.sort_by(|a, b| crate::plan::natural_order(&a.address, &b.address));
+        hits.dedup_by(|later, first| later.address == first.address && later.facts == first.facts);
+        findings.extend(hits.into_iter().map(|hit| hit.into_finding(rule)));
+    }
+    findings.sort_by_key(|finding| Reverse(finding.risk));
+    findings
+}
+
+pub(super) fn recognise<'p>(survey: &Survey<'_, 'p>, symptom: &Symptom<'p>) -> Option<(&'static str, Advice)> {
+    RULES.iter().find_map(|rule| Some((rule.id, rule.recognise?(survey, symptom)?)))
+}
+
+/// A fault that no plan gets past.
+pub(super) fn fatal_fault(survey: &Survey<'_, '_>) -> Option<(&'static str, Advice)> {
+    RULES.iter().find_map(|rule| {
+        let hit = (rule.check)(survey).into_iter().find(|hit| hit.stops_plan)?;
+        Some((rule.id, hit.advice))
+    })
 }

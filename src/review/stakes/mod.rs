@@ -1,12 +1,16 @@
 //! What destroying an object costs.
 
+mod name;
+
 use std::collections::BTreeMap;
+
+pub use name::Name;
 
 use super::catalogue::{Effect, Guard, ResourceType};
 use super::graph::Object;
 use super::prose::{and, code, count};
 use super::{Impact, Loss, Risk};
-use crate::plan::{Action, Change, Path};
+use crate::plan::{Action, Change, Json, Leaf, Path};
 
 impl Loss {
     pub fn risk(self) -> Risk {
@@ -70,13 +74,15 @@ fn guard_note(guard: &Guard) -> String {
 
 /// Whether the new object will have the old one's identity: none if that is not known yet.
 pub fn keeps_identity(kind: &ResourceType, change: &Change) -> Option<bool> {
+    let name = |value: Json<'_>| Name::read(&change.resource_type, &value.text());
+    let differs = |leaf: &Leaf<'_>| leaf.after.is_some_and(|after| !name(after).fits(&name(leaf.before)));
     let mut is_known = !kind.identity.is_empty();
     for attribute in &kind.identity {
         let leaves = change.leaves_at(&Path::dotted(attribute));
-        if leaves.iter().any(|leaf| leaf.after.is_some()) {
+        if leaves.iter().any(differs) {
             return Some(false);
         }
-        is_known &= leaves.is_empty();
+        is_known &= leaves.iter().all(|leaf| leaf.after.is_some());
     }
     is_known.then_some(true)
 }
@@ -96,6 +102,9 @@ fn order_note(kind: &ResourceType, change: &Change, loses: Loss) -> Option<&'sta
         }
         Action::Replace if !may_collide && matches!(loses, Loss::Uptime | Loss::Access) => {
             Some("`create_before_destroy` would avoid the gap between the delete and the create.")
+        }
+        Action::Replace if kind.grant.is_some() => {
+            Some("Access is missing until it is created again. Do not use `create_before_destroy`: the delete could revoke the new grant.")
         }
         Action::Replace if kind.unique && keeps == Some(true) && loses == Loss::Uptime => {
             Some("It keeps its name, so `create_before_destroy` would collide.")

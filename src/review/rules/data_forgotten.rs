@@ -1,0 +1,32 @@
+//! Data that no configuration looks after any more.
+
+use super::{Advice, Hit, Rule, Survey};
+use crate::review::stakes::loss;
+use crate::review::{Loss, Risk};
+
+pub(super) const RULE: Rule = Rule {
+    id: "data-forgotten",
+    title: "An object that holds data leaves the state",
+    risk: Risk::Medium,
+    explanation: &[
+        "A `removed` block or `destroy = false` drops an object from the state and leaves it alive. \
+         Its data stays, but no plan guards it, shows its drift or deletes it any more. A type that the catalogue lacks may hold data, so it counts too.",
+    ],
+    fix: "Import the object into the configuration that takes it over, or record who now looks after it.",
+    example: None,
+    check,
+    recognise: None,
+};
+
+fn check(survey: &Survey<'_, '_>) -> Vec<Hit> {
+    let forgotten = survey.pending.iter().filter(|object| object.action().forgets());
+    let at_stake = forgotten.filter(|object| loss(object).is_data_loss() || loss(object) == Loss::Unknown);
+    at_stake
+        .map(|object| {
+            let noun = object.kind.map_or("object", |kind| &kind.noun);
+            let successor = if object.action().creates() { " A new, empty one takes its address." } else { "" };
+            let summary = format!("This {noun} leaves the state and lives on unmanaged, with whatever it holds.{successor}");
+            Hit::on(object, "", Advice::new(summary, RULE.fix))
+        })
+        .collect()
+}

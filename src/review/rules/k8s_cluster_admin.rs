@@ -1,0 +1,71 @@
+//! New holders of `cluster-admin`.
+
+use std::collections::BTreeSet;
+
+use super::{Advice, Hit, Rule, Survey};
+use crate::plan::{Json, Path};
+use crate::review::Risk;
+use crate::review::graph::Object;
+use crate::review::prose::{code, names};
+
+pub(super) const RULE: Rule = Rule {
+    id: "k8s-cluster-admin",
+    title: "A binding to `cluster-admin` is created or widened",
+    risk: Risk::Medium,
+    explanation: &[
+        "`cluster-admin` may do anything, including reading every secret and granting any role. A cluster role binding gives that everywhere, and a role binding in one namespace. \
+         A binding that gains no subject raises nothing.",
+    ],
+    fix: "Bind a role with only the verbs and resources that the subject needs, or the built-in `admin`, `edit` or `view` in one namespace.",
+    example: None,
+    check,
+    recognise: None,
+};
+
+/// Where a binding has its role, its subjects and its namespace: as blocks, and as a manifest.
+const FORMS: [[&str; 3]; 2] = [
+    ["role_ref.0", "subject", "metadata.0.namespace"],
+    ["manifest.roleRef", "manifest.subjects", "manifest.metadata.namespace"],
+];
+
+fn check(survey: &Survey<'_, '_>) -> Vec<Hit> {
+    let may_bind = |object: &&&Object<'_>| {
+        let change = object.change;
+        change.resource_type.starts_with("kubernetes_") && !object.is_data() && change.after().raw().contains("cluster-admin")
+    };
+    let candidates = survey.pending.iter().filter(may_bind);
+    candidates.filter_map(|object| FORMS.iter().find_map(|form| hit(object, form))).collect()
+}
+
+fn hit(object: &Object<'_>, &[role, subjects, namespace]: &[&str; 3]) -> Option<Hit> {
+    let change = object.change;
+    let binds = |value: Json<'_>| {
+        let role = value.dotted(role);
+        role.get("name").text() == "cluster-admin" && role.get("kind").text() != "Role"
+    };
+    let admins = |value: Json<'_>| -> BTreeSet<String> {
+        value.dotted(subjects).items().filter(|_| binds(value)).map(subject).collect()
+    };
+    let place = change.after().dotted(namespace);
+    let old = if place == change.before().dotted(namespace) { admins(change.before()) } else { BTreeSet::new() };
+    let mut new = &admins(change.after()) - &old;
+    if binds(change.after()) && change.unknown().mask_at(&Path::dotted(subjects)).is_true() {
+        new.insert(UNKNOWN.into());
+    }
+    if new.is_empty() {
+        return None;
+    }
+    let reach = place.as_str().filter(|name| !name.is_empty());
+    let reach = reach.map_or("the whole cluster".into(), |name| format!("the namespace {}", code(&name)));
+    let summary = format!("This gives {} full control of {reach} as `cluster-admin`, secrets included.", names(&new, 3));
+    let argument = Path::dotted(role);
+    Some(Hit::on(object, argument.attribute(), Advice::new(summary, RULE.fix)).because([reach]).because(new))
+}
+
+const UNKNOWN: &str = "(known after apply)";
+
+/// Only a service account has a namespace; the provider fills one in for the others too.
+fn subject(value: Json<'_>) -> String {
+    let [kind, name, namespace] = ["kind", "name", "namespace"].map(|key| value.get(key).as_str().unwrap_or(UNKNOWN.into()));
+    if kind == "ServiceAccount" { format!("{kind} {namespace}/{name}") } else { format!("{kind} {name}") }
+}

@@ -1,0 +1,83 @@
+//! Deletes that the plan shows only for the parent.
+
+use super::facts::is_pending;
+use super::facts::parents::Parents;
+use super::{Advice, Hit, Rule, Survey};
+use crate::review::graph::Object;
+use crate::review::prose::code;
+use crate::review::stakes::loss;
+use crate::review::{Language, Risk};
+
+pub(super) const RULE: Rule = Rule {
+    id: "orphaned-child",
+    title: "An unchanged resource goes with the parent that it lives in",
+    risk: Risk::Medium,
+    explanation: &[
+        "Some objects exist only inside another: a bucket's grants, a repository's lifecycle policy, the contents of a namespace. \
+         If the parent is replaced under the same name, the child's arguments do not change, so the plan shows nothing for it. It is deleted with the old parent all the same.",
+        "The state keeps the child until the next plan finds it missing. The risk is `high` if the child holds data or keys.",
+    ],
+    fix: "Tie the child to its parent with `replace_triggered_by`, so that one apply replaces both. Otherwise plan and apply again at once.",
+    example: Some((Language::Hcl, "lifecycle {\n  replace_triggered_by = [aws_ecr_repository.api.id]\n}")),
+    check,
+    recognise: None,
+};
+
+fn check<'g, 'p>(survey: &Survey<'g, 'p>) -> Vec<Hit> {
+    if !survey.pending.iter().any(|object| object.action().destroys()) {
+        return Vec::new();
+    }
+    // What a failed plan did not reach may well have been replaced too.
+    let unreached = survey.graph.plan.unlisted.as_ptr_range();
+    let is_unchanged = |object: &&Object<'p>| {
+        let is_unreached = survey.errored() && unreached.contains(&std::ptr::from_ref(object.change));
+        !is_pending(object) && object.remains() && !is_unreached
+    };
+    let mut parents = Parents::destroyed(&survey.pending);
+    let mut seen = foldhash::HashSet::default();
+    let mut hits = Vec::new();
+    loop {
+        let mut orphans = Vec::new();
+        for objects in survey.by_type().values() {
+            if !objects.iter().find_map(|object| object.kind).is_some_and(|kind| parents.may_hold(kind)) {
+                continue;
+            }
+            for child in objects.iter().copied().filter(is_unchanged) {
+                if let Some((parent, attribute)) = parents.around(child)
+                    && seen.insert(child.address())
+                {
+                    hits.push(hit(child, parent, attribute));
+                    orphans.push(child);
+                }
+            }
+        }
+        if orphans.is_empty() {
+            return hits;
+        }
+        parents = Parents::new(orphans);
+    }
+}
+
+fn hit(child: &Object<'_>, parent: &Object<'_>, attribute: &str) -> Hit {
+    let noun = child.kind.map_or("object", |kind| &kind.noun);
+    let fate = match parent.action() {
+        action if action.replaces() => "is replaced",
+        action if action.destroys() => "is deleted",
+        _ => "goes with its own parent",
+    };
+    let loses = loss(child);
+    let contents = if loses.is_data_loss() { ", with all that it holds" } else { "" };
+    let summary = format!("This {noun} shows no change, but it lives inside {}, which {fate}. It goes too{contents}, and stays in the state until the next plan.", code(parent.address()));
+    let advice = if !parent.action().replaces() {
+        Advice::new(summary, format!("Keep the parent, or remove this {noun} with it. If the parent comes back under the same name, plan and apply again at once."))
+    } else if parent.scope == child.scope {
+        Advice::new(summary, format!("Avoid the parent's replacement, or add this to the {noun} so that one apply replaces both. Otherwise plan and apply again at once."))
+            .with_hcl(format!("lifecycle {{\n  replace_triggered_by = [{}.id]\n}}", parent.change.address.local()))
+    } else {
+        // `replace_triggered_by` cannot name a resource of another module.
+        Advice::new(summary, "Avoid the parent's replacement, or replace both in one apply. Otherwise plan and apply again at once.")
+            .with_command(&["terraform", "plan", "-replace", child.address()])
+    };
+    let argument = attribute.split('.').next().unwrap_or_default();
+    Hit::on(child, argument, advice).because([parent.address(), fate]).with_risk(loses.risk().max(RULE.risk))
+}
