@@ -55,19 +55,23 @@ fn heading(rule: &Rule) -> String {
 }
 
 fn list() -> String {
-    RULES.iter().map(heading).collect::<String>() + "\nRead about one with `plancause explain RULE`.\n"
+    RULES.iter().map(heading).collect::<String>()
+        + "\nRead about one with `plancause explain RULE`.\n"
 }
 
 fn text(rule: &Rule) -> String {
     let mut parts = vec![heading(rule)];
     parts.extend(rule.explanation.iter().map(|prose| paragraph(2, prose)));
     parts.push(paragraph(2, &format!("Fix: {}", rule.fix)));
-    parts.extend(rule.example.map(|(_, code)| code.lines().map(|line| format!("      {line}\n")).collect()));
+    parts.extend(
+        rule.example.map(|(_, code)| code.lines().map(|line| format!("      {line}\n")).collect()),
+    );
     parts.join("\n")
 }
 
 fn section(rule: &Rule) -> String {
-    let mut parts = vec![format!("## {}", rule.id), format!("{}. Usual risk: `{}`.", rule.title, rule.risk)];
+    let mut parts =
+        vec![format!("## {}", rule.id), format!("{}. Usual risk: `{}`.", rule.title, rule.risk)];
     parts.extend(rule.explanation.iter().map(ToString::to_string));
     parts.push(format!("**Fix:** {}", rule.fix));
     parts.extend(rule.example.map(|(language, code)| fence(&language.to_string(), code)));
@@ -75,8 +79,12 @@ fn section(rule: &Rule) -> String {
 }
 
 fn manual() -> String {
-    let row = |rule: &Rule| format!("| [`{0}`](#{0}) | {1} | {2} |\n", rule.id, rule.risk, rule.title);
+    let row =
+        |rule: &Rule| format!("| [`{0}`](#{0}) | {1} | {2} |\n", rule.id, rule.risk, rule.title);
     let rows: String = RULES.iter().map(row).collect();
     let sections: Vec<_> = RULES.iter().map(section).collect();
-    format!("{INTRODUCTION}\n\n| rule | risk | finds |\n|---|---|---|\n{rows}\n{}", sections.join("\n"))
+    format!(
+        "{INTRODUCTION}\n\n| rule | risk | finds |\n|---|---|---|\n{rows}\n{}",
+        sections.join("\n")
+    )
 }

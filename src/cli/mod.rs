@@ -5,6 +5,7 @@ mod client;
 mod completions;
 mod demo;
 mod doctor;
+mod explain;
 mod fix;
 mod gate;
 pub mod input;
@@ -45,6 +46,8 @@ enum Command {
     Fix(fix::Arguments),
     /// Print a plan without its secrets, safe to keep as a CI artifact
     Redact(redact::Arguments),
+    /// Say what a rule finds and how to mend it
+    Explain(explain::Arguments),
     /// Run the service
     Serve(Box<crate::service::Settings>),
     /// Manage upload tokens
@@ -68,6 +71,7 @@ pub fn run() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Review(arguments) => review::run(&arguments),
         Command::Fix(arguments) => fix::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
         Command::Redact(arguments) => redact::run(&arguments),
         Command::Serve(settings) => serve::run(*settings),
         Command::Token(command) => token::run(command),

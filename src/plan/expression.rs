@@ -16,6 +16,8 @@ pub struct Expression {
     pub references: Vec<Reference>,
     /// A resource's constants are kept only in a failed plan, which has no other trace of them.
     pub constant: Option<JsonBuf>,
+    /// The constant is the source's own text, so redaction makes it a token.
+    pub is_from_source: bool,
     /// Arguments, nested blocks, an object's members or a list's items.
     pub parts: Vec<(CompactString, Expression)>,
     /// Calls `timestamp()`, `uuid()` or the like. Needs the source.
@@ -26,6 +28,7 @@ pub struct Expression {
 
 impl Expression {
     pub const EMPTY: Self = Self {
+        is_from_source: false,
         references: Vec::new(),
         constant: None,
         parts: Vec::new(),

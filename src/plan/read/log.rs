@@ -43,7 +43,6 @@ struct Message {
     diagnostic: Option<Logged>,
 }
 
-/// The snippet's code is left out: it is source text, and may hold a literal secret.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Logged {
@@ -69,6 +68,7 @@ struct Position {
 #[serde(default)]
 struct Snippet {
     context: Option<String>,
+    code: String,
     values: Option<Vec<Seen>>,
 }
 
@@ -82,7 +82,12 @@ impl From<Message> for Diagnostic {
     fn from(message: Message) -> Self {
         let logged =
             message.diagnostic.unwrap_or(Logged { summary: message.message, ..Logged::default() });
-        let values = logged.snippet.values.into_iter().flatten();
+        let seen = logged.snippet.values.into_iter().flatten();
+        let mut values: Vec<_> =
+            seen.map(|seen| format!("{} {}", seen.traversal, seen.statement)).collect();
+        if values.is_empty() {
+            values.extend(assigned_reference(&logged.snippet.code));
+        }
         Self {
             summary: logged.summary,
             detail: logged.detail,
@@ -91,9 +96,37 @@ impl From<Message> for Diagnostic {
                 .range
                 .map(|range| Location { file: range.filename, line: range.start.line }),
             context: logged.snippet.context,
-            values: values.map(|seen| format!("{} {}", seen.traversal, seen.statement)).collect(),
+            values,
         }
     }
+}
+
+/// All that is kept of a line of source, which may hold a literal secret: the attribute that it
+/// assigns, as in `name = data.kubernetes_service_account.robot.default_secret_name`.
+fn assigned_reference(line: &str) -> Option<String> {
+    let value = line.split_once(" = ")?.1.trim();
+    let is_reference = (value.starts_with("data.") || value.split('.').next()?.contains('_'))
+        && value.matches('.').count() >= 2
+        && value.bytes().all(
+            |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-' | b'.' | b'[' | b']'),
+        );
+    is_reference.then(|| format!("{value} is what the argument is set to"))
+}
+
+/// Without what a CI system or Terragrunt puts before each line.
+fn without_prefix(line: &str) -> &str {
+    let is_time = |word: &str| {
+        word.starts_with(|c: char| c.is_ascii_digit())
+            && word.matches(':').count() >= 2
+            && word.bytes().all(|byte| byte.is_ascii_digit() || b"-:.TZ+".contains(&byte))
+    };
+    let (first, rest) = line.split_once(' ').unwrap_or((line, ""));
+    if !is_time(first) {
+        return line;
+    }
+    let tool = ["terraform: ", "tofu: "].into_iter().find_map(|tool| rest.split_once(tool));
+    tool.filter(|_| rest.starts_with("STD") || rest.starts_with("ERROR"))
+        .map_or(rest, |(_, text)| text)
 }
 
 /// Errors as a terminal shows them, with or without colour and the box around them.
@@ -111,7 +144,8 @@ impl PrintedErrors {
         });
 
         let line = anstream::adapter::strip_str(line).to_string();
-        let line = line.strip_prefix('│').unwrap_or(&line).trim();
+        let line = without_prefix(&line);
+        let line = line.strip_prefix('│').unwrap_or(line).trim();
         if let Some(summary) =
             line.strip_prefix("Error: ").filter(|_| self.errors.len() < MAX_ERRORS)
         {
@@ -132,10 +166,12 @@ impl PrintedErrors {
             error.context = place.get(3).map(|context| context.as_str().into());
         } else if let Some(value) = line.strip_prefix('│') {
             error.values.push(value.trim().into());
-        } else if !is_source
-            && !line.starts_with('├')
-            && !error.detail.ends_with("\n\n") | !line.is_empty()
-        {
+        } else if is_source {
+            error.values.extend(assigned_reference(line));
+        } else if line.starts_with('├') {
+            // The values that follow say more.
+            error.values.clear();
+        } else if !line.is_empty() || !error.detail.ends_with("\n\n") {
             error.detail.extend([line, "\n"]);
         }
     }

@@ -166,6 +166,9 @@ impl Redactor {
 
     fn expression(&self, expression: &mut Expression, on_constant: &dyn Fn(&mut JsonBuf)) {
         expression.for_each_mut(&mut |part| {
+            if std::mem::take(&mut part.is_from_source) {
+                part.constant.iter_mut().for_each(|constant| self.constant(constant, true));
+            }
             part.constant.iter_mut().for_each(on_constant);
             for reference in &mut part.references {
                 if let Some(clean) = self.address(&reference.text) {

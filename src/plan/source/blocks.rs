@@ -11,7 +11,8 @@ use super::flow::Scope;
 use super::{SourceFile, join_paths, json_syntax};
 use crate::plan::redact::{Found, is_secret_name};
 use crate::plan::{
-    Block, Expression, Location, Module, ModuleCall, Origin, Output, Provider, Step, decode,
+    Block, Expression, JsonBuf, Location, Module, ModuleCall, Origin, Output, Provider, Step,
+    decode,
 };
 
 const META_ARGUMENTS: [&str; 5] = ["count", "for_each", "depends_on", "provider", "providers"];
@@ -154,7 +155,7 @@ impl FileReader<'_> {
             ("provider", [name]) => folder.providers.push(Provider {
                 name: (*name).into(),
                 alias: literal(body, "alias").map(Into::into),
-                arguments: self.body(body),
+                arguments: self.provider_settings(body),
                 location: Some(Location { file: self.path.into(), line: self.line(block.span()) }),
                 ..Provider::default()
             }),
@@ -216,10 +217,42 @@ impl FileReader<'_> {
     }
 
     fn attribute(&mut self, attribute: &hcl_edit::structure::Attribute) -> Expression {
-        if is_secret_name(attribute.key.as_str()) {
-            attribute.value.as_str().into_iter().for_each(|secret| self.secrets.add(secret));
+        let value = self.value(attribute.key.as_str(), &attribute.value);
+        Expression { line: self.line(attribute.span()), ..value }
+    }
+
+    /// A literal name or credential is kept, to end up as a token: a log has no other values, and
+    /// rules compare names and look for credentials written in place.
+    fn value(&mut self, key: &str, value: &hcl_edit::expr::Expression) -> Expression {
+        let is_secret = is_secret_name(key);
+        let is_name =
+            matches!(key.rsplit('_').next(), Some("name" | "namespace" | "id" | "bucket"));
+        let Some(text) = value.as_str().filter(|_| is_secret || is_name) else {
+            return self.scope.convert(value);
+        };
+        if is_secret {
+            self.secrets.add(text);
         }
-        Expression { line: self.line(attribute.span()), ..self.scope.convert(&attribute.value) }
+        let constant = JsonBuf::parse(serde_json::Value::from(text).to_string());
+        Expression { constant: Some(constant), is_from_source: true, ..Expression::default() }
+    }
+
+    /// Helm 3 has its connection in an object, whose every member counts, as in a nested block.
+    fn provider_settings(&mut self, body: &Body) -> Expression {
+        let mut settings = self.body(body);
+        for (name, setting) in &mut settings.parts {
+            let Some(object) = body.get_attribute(name).and_then(|it| it.value.as_object()) else {
+                continue;
+            };
+            let members = object.iter().map(|(key, member)| {
+                let key = key.as_ident()?.as_str();
+                Some((key.into(), self.value(key, member.expr())))
+            });
+            if let Some(members) = members.collect() {
+                setting.parts = members;
+            }
+        }
+        settings
     }
 
     /// Arguments by name, and nested blocks by name and position, as plan JSON has them.

@@ -153,6 +153,7 @@ fn refined(planned: &Expression, written: &Expression) -> Expression {
     Expression {
         references: written.references.clone(),
         constant: planned.constant.clone(),
+        is_from_source: false,
         parts: written.parts.iter().map(part).collect(),
         volatile: written.volatile,
         line: written.line,

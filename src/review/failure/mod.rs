@@ -19,7 +19,8 @@ pub(super) fn explain(graph: &Graph<'_>, findings: &[Finding]) -> Option<Failure
     let symptoms: Vec<_> = errors.iter().map(|error| Symptom::new(graph, error)).collect();
     let (rule, advice) = match &symptoms[..] {
         [] => without_log(&survey),
-        _ => recognised(&survey, &symptoms, findings).unwrap_or_else(|| (UNEXPLAINED, ordinary(&symptoms))),
+        _ => recognised(&survey, &symptoms, findings)
+            .unwrap_or_else(|| (UNEXPLAINED, ordinary(&symptoms))),
     };
     let (language, code) = advice.code.unzip();
     let Advice { summary, fix, .. } = advice;
@@ -29,7 +30,10 @@ pub(super) fn explain(graph: &Graph<'_>, findings: &[Finding]) -> Option<Failure
 fn without_log(survey: &Survey<'_, '_>) -> (&'static str, Advice) {
     match rules::fatal_fault(survey) {
         Some((rule, advice)) => {
-            let summary = format!("The plan failed. It holds no error text, but this is the likely cause. {}", advice.summary);
+            let summary = format!(
+                "The plan failed. It holds no error text, but this is the likely cause. {}",
+                advice.summary
+            );
             (rule, Advice { summary, ..advice })
         }
         None => {
@@ -41,12 +45,18 @@ fn without_log(survey: &Survey<'_, '_>) -> (&'static str, Advice) {
 }
 
 /// The first known error stands for the run.
-fn recognised<'p>(survey: &Survey<'_, 'p>, symptoms: &[Symptom<'p>], findings: &[Finding]) -> Option<(&'static str, Advice)> {
-    let mut known = symptoms.iter().filter_map(|symptom| Some((symptom, rules::recognise(survey, symptom)?)));
+fn recognised<'p>(
+    survey: &Survey<'_, 'p>,
+    symptoms: &[Symptom<'p>],
+    findings: &[Finding],
+) -> Option<(&'static str, Advice)> {
+    let mut known =
+        symptoms.iter().filter_map(|symptom| Some((symptom, rules::recognise(survey, symptom)?)));
     let (symptom, (rule, mut advice)) = known.next()?;
     let others = symptoms.len() - 1 - known.filter(|(_, (other, _))| *other == rule).count();
     if others > 0 {
-        advice.summary += &format!(" The run also has {}.", count(others, "other error", "other errors"));
+        advice.summary +=
+            &format!(" The run also has {}.", count(others, "other error", "other errors"));
     }
     // A finding has the plan's values, so its fix is the more exact.
     let is_same = |finding: &&Finding| {

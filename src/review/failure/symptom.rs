@@ -47,7 +47,8 @@ impl<'p> Symptom<'p> {
     /// The provider at fault, or that of the resource at fault.
     pub fn provider(&self) -> Option<&str> {
         let of_resource = self.resource_type().and_then(|name| name.split('_').next());
-        let of_block = || self.error.context.as_ref()?.strip_prefix("provider \"")?.strip_suffix('"');
+        let of_block =
+            || self.error.context.as_ref()?.strip_prefix("provider \"")?.strip_suffix('"');
         let of_address = || {
             let source = self.error.address.as_ref()?.split_once("provider[\"")?.1;
             source.split('"').next()?.rsplit('/').next()
@@ -56,7 +57,14 @@ impl<'p> Symptom<'p> {
     }
 
     pub fn is_from_kubernetes(&self) -> bool {
-        let signs = ["kubernetes", "/api/v1/", "/apis/", "in api group", "getting credentials: exec", "rest client"];
+        let signs = [
+            "kubernetes",
+            "/api/v1/",
+            "/apis/",
+            "in api group",
+            "getting credentials: exec",
+            "rest client",
+        ];
         self.provider().map_or_else(|| self.says(&signs), |name| PROVIDERS.contains(&name))
     }
 
@@ -76,7 +84,9 @@ fn address_of_context(graph: &Graph<'_>, error: &Diagnostic) -> Option<String> {
     let file = error.location.as_ref().map(|location| &location.file);
     let home = graph.scopes.iter().find(|scope| {
         let block = scope.module.and_then(|module| module.block(&local));
-        block.is_some_and(|block| block.origin.as_ref().is_none_or(|origin| Some(&origin.file) == file))
+        block.is_some_and(|block| {
+            block.origin.as_ref().is_none_or(|origin| Some(&origin.file) == file)
+        })
     });
     Some(home.map_or_else(|| local.clone(), |scope| scope.absolute(&local)))
 }

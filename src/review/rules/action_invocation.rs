@@ -7,7 +7,9 @@ pub(super) const RULE: Rule = Rule {
     id: "action-invocation",
     title: "The apply invokes an action",
     risk: Risk::Medium,
-    explanation: &["An `action` block runs a provider's operation, such as calling a function or stopping a machine. Its effects are in neither the plan nor the state."],
+    explanation: &[
+        "An `action` block runs a provider's operation, such as calling a function or stopping a machine. Its effects are in neither the plan nor the state.",
+    ],
     fix: "Check what the action does with these arguments, and that it is safe to run now.",
     example: None,
     check,

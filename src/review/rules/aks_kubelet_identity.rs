@@ -35,15 +35,30 @@ fn check<'p>(survey: &Survey<'_, 'p>) -> Vec<Hit> {
         let cluster = indexed_cluster(survey, &reader)?;
         let (name, is_new) = (code(cluster.address()), cluster.action().creates());
         let advice = if is_new {
-            let summary = format!("This indexes `kubelet_identity` of {name}, which uses a service principal and so has none. The list is unknown for now, so the plan passes and the apply fails once the cluster exists.");
+            let summary = format!(
+                "This indexes `kubelet_identity` of {name}, which uses a service principal and so has none. The list is unknown for now, so the plan passes and the apply fails once the cluster exists."
+            );
             Advice::new(summary, CHOICE).with_hcl(IDENTITY)
         } else if uses_principal(cluster.change.after()) {
-            existing(format!("This indexes `kubelet_identity` of {name}, which uses a service principal, so the list is empty and the index fails."), cluster.address())
+            existing(
+                format!(
+                    "This indexes `kubelet_identity` of {name}, which uses a service principal, so the list is empty and the index fails."
+                ),
+                cluster.address(),
+            )
         } else {
-            let summary = format!("This indexes `kubelet_identity` of {name}, which stays empty until its switch from a service principal is applied.");
-            Advice { fix: "Apply the cluster alone, then plan again.".into(), ..existing(summary, cluster.address()) }
+            let summary = format!(
+                "This indexes `kubelet_identity` of {name}, which stays empty until its switch from a service principal is applied."
+            );
+            Advice {
+                fix: "Apply the cluster alone, then plan again.".into(),
+                ..existing(summary, cluster.address())
+            }
         };
-        Some(Hit { stops_plan: !is_new, ..Hit::at(reader.address, reader.location, advice).because([cluster.address()]) })
+        Some(Hit {
+            stops_plan: !is_new,
+            ..Hit::at(reader.address, reader.location, advice).because([cluster.address()])
+        })
     };
     let found = readers(survey, ATTRIBUTE, |reader| indexed_cluster(survey, reader).is_some());
     found.into_iter().filter_map(hit).collect()
@@ -63,11 +78,15 @@ fn has_none(cluster: &Object<'_>) -> bool {
 }
 
 fn is_index(reader: &Reader<'_>) -> bool {
-    let mut after = reader.read.path.iter().skip_while(|step| step.as_key() != Some(ATTRIBUTE)).skip(1);
+    let mut after =
+        reader.read.path.iter().skip_while(|step| step.as_key() != Some(ATTRIBUTE)).skip(1);
     match after.next() {
         Some(step) => matches!(step, Step::Index(_)),
         // Plan JSON does not carry an index back through a module's output.
-        None => reader.expression.all_references().any(|used| used.text.starts_with("module.") && used.text.contains("[0].")),
+        None => reader
+            .expression
+            .all_references()
+            .any(|used| used.text.starts_with("module.") && used.text.contains("[0].")),
     }
 }
 
@@ -79,7 +98,9 @@ fn indexed_cluster<'g, 'p>(survey: &Survey<'g, 'p>, reader: &Reader<'p>) -> Opti
         Action::Read => {
             let name = object.change.after().get("name");
             let mut all = survey.of_type(CLUSTER).iter().copied();
-            all.find(|cluster| !cluster.is_data() && !name.is_null() && cluster.change.after().get("name") == name)
+            all.find(|cluster| {
+                !cluster.is_data() && !name.is_null() && cluster.change.after().get("name") == name
+            })
         }
         _ => Some(object),
     });
@@ -87,7 +108,9 @@ fn indexed_cluster<'g, 'p>(survey: &Survey<'g, 'p>, reader: &Reader<'p>) -> Opti
 }
 
 fn existing(summary: String, cluster: &str) -> Advice {
-    let fix = format!("{CHOICE} After a switch, apply the cluster alone first, or the index still fails.");
+    let fix = format!(
+        "{CHOICE} After a switch, apply the cluster alone first, or the index still fails."
+    );
     Advice::new(summary, fix).with_command(&["terraform", "apply", "-target", cluster])
 }
 
@@ -96,11 +119,13 @@ fn recognise<'p>(survey: &Survey<'_, 'p>, symptom: &Symptom<'p>) -> Option<Advic
         return None;
     }
     let graph = survey.graph;
-    let reader = symptom.block.and_then(|(scope, block)| {
-        in_block(graph, scope, block, ATTRIBUTE).find(is_index)
-    });
+    let reader = symptom
+        .block
+        .and_then(|(scope, block)| in_block(graph, scope, block, ATTRIBUTE).find(is_index));
     // The block may have another index that fails, on another line.
-    let is_its_line = reader.as_ref().is_some_and(|reader| reader.location.is_some() && reader.location == symptom.error.location);
+    let is_its_line = reader.as_ref().is_some_and(|reader| {
+        reader.location.is_some() && reader.location == symptom.error.location
+    });
     (symptom.saw("kubelet_identity is empty") || is_its_line && symptom.saw(" is empty")).then(|| {
         let cluster = reader.map(|reader| graph.scopes[reader.read.scope].absolute(reader.read.block));
         let summary = format!("{} indexes an empty `kubelet_identity`. An AKS cluster has none while it uses a service principal.", symptom.subject("An expression"));

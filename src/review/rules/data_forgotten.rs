@@ -20,7 +20,8 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(survey: &Survey<'_, '_>) -> Vec<Hit> {
     let forgotten = survey.pending.iter().filter(|object| object.action().forgets());
-    let at_stake = forgotten.filter(|object| loss(object).is_data_loss() || loss(object) == Loss::Unknown);
+    let at_stake =
+        forgotten.filter(|object| loss(object).is_data_loss() || loss(object) == Loss::Unknown);
     at_stake
         .map(|object| {
             let noun = object.kind.map_or("object", |kind| &kind.noun);

@@ -28,7 +28,10 @@ fn check(survey: &Survey<'_, '_>) -> Vec<Hit> {
 
 fn hit(object: &Object<'_>) -> Option<Hit> {
     let (kind, change) = (object.kind?, object.change);
-    let guards: Vec<_> = kind.active_guards(change.before()).filter(|guard| guard.effect == Effect::Blocks).collect();
+    let guards: Vec<_> = kind
+        .active_guards(change.before())
+        .filter(|guard| guard.effect == Effect::Blocks)
+        .collect();
     let first = guards.first()?;
     let attributes = || guards.iter().map(|guard| &guard.attribute);
     let too_late = if change.action.replaces() && !first.is_active(change.after()) {
@@ -36,25 +39,54 @@ fn hit(object: &Object<'_>) -> Option<Hit> {
     } else {
         String::new()
     };
-    let step = if change.action == Action::Delete { "keep it for one more apply that lifts" } else { "first apply a change that only lifts" };
+    let step = if change.action == Action::Delete {
+        "keep it for one more apply that lifts"
+    } else {
+        "first apply a change that only lifts"
+    };
     let advice = Advice::new(
-        format!("This {} is protected by {}, so the apply fails at its delete, after earlier steps have run.{too_late}", kind.noun, names(attributes(), 3)),
-        format!("If it is meant to go, {step} {}. If not, remove the cause of the destroy.", names(attributes(), 3)),
+        format!(
+            "This {} is protected by {}, so the apply fails at its delete, after earlier steps have run.{too_late}",
+            kind.noun,
+            names(attributes(), 3)
+        ),
+        format!(
+            "If it is meant to go, {step} {}. If not, remove the cause of the destroy.",
+            names(attributes(), 3)
+        ),
     );
     Some(Hit::on(object, Path::dotted(&first.attribute).attribute(), advice).because(attributes()))
 }
 
 fn recognise(_: &Survey<'_, '_>, symptom: &Symptom<'_>) -> Option<Advice> {
-    let is_delete = symptom.says(&["deleting", "destroy", "cannot delete", "failed to delete", "cannot be deleted", "trying to delete"]);
-    let is_protected = symptom.says(&["deletion protection", "deletion_protection", "deletionprotection", "protected against deletion", "termination protection", "disableapitermination"]);
-    let holds_data = symptom.says(&["bucketnotempty", "repositorynotempty", "without `force_destroy`"]);
+    let is_delete = symptom.says(&[
+        "deleting",
+        "destroy",
+        "cannot delete",
+        "failed to delete",
+        "cannot be deleted",
+        "trying to delete",
+    ]);
+    let is_protected = symptom.says(&[
+        "deletion protection",
+        "deletion_protection",
+        "deletionprotection",
+        "protected against deletion",
+        "termination protection",
+        "disableapitermination",
+    ]);
+    let holds_data =
+        symptom.says(&["bucketnotempty", "repositorynotempty", "without `force_destroy`"]);
     let guard = match (is_delete, is_protected, holds_data) {
         (true, true, _) => "it is protected against deletion",
         (true, _, true) => "it is not empty",
         _ => return None,
     };
     Some(Advice::new(
-        format!("The apply could not delete {}, because {guard}. The steps before it have run.", symptom.subject("an object")),
+        format!(
+            "The apply could not delete {}, because {guard}. The steps before it have run.",
+            symptom.subject("an object")
+        ),
         RULE.fix,
     ))
 }

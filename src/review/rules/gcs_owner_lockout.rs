@@ -39,12 +39,20 @@ fn check(survey: &Survey<'_, '_>) -> Vec<Hit> {
     let admin_projects = LazyCell::new(|| admin_projects(survey));
     let mut destroyed = None;
     let mut hits = Vec::new();
-    for bucket in survey.grant_targets().iter().filter(|target| target.family == "google_storage_bucket") {
+    for bucket in
+        survey.grant_targets().iter().filter(|target| target.family == "google_storage_bucket")
+    {
         for culprit in culprits(bucket) {
             let destroyed = destroyed.get_or_insert_with(|| Parents::destroyed(&survey.pending));
-            let project = bucket.before.iter().flat_map(|held| &held.entries).find_map(|entry| entry.member.strip_prefix(OWNERS));
-            let covers = |admin: &Option<String>| admin.as_deref().zip(project).is_none_or(|(a, b)| a == b);
-            let goes_with_bucket = !culprit.object.remains() && destroyed.around(culprit.object).is_some();
+            let project = bucket
+                .before
+                .iter()
+                .flat_map(|held| &held.entries)
+                .find_map(|entry| entry.member.strip_prefix(OWNERS));
+            let covers =
+                |admin: &Option<String>| admin.as_deref().zip(project).is_none_or(|(a, b)| a == b);
+            let goes_with_bucket =
+                !culprit.object.remains() && destroyed.around(culprit.object).is_some();
             if !goes_with_bucket && !admin_projects.iter().any(covers) {
                 hits.push(hit(bucket, culprit, project));
             }
@@ -60,20 +68,36 @@ fn is_for_owners(entry: &Entry) -> bool {
 /// The resources that take the owners' bindings away, if nobody is left who can put them back.
 fn culprits<'t, 'g, 'p>(bucket: &'t Target<'g, 'p>) -> Vec<&'t Holding<'g, 'p>> {
     let is_policy = |held: &Holding<'_, '_>| held.grant.scope == GrantScope::Policy;
-    let is_wiped = bucket.before.iter().chain(&bucket.after).any(|held| is_policy(held) && is_pending(held.object));
+    let is_wiped = bucket
+        .before
+        .iter()
+        .chain(&bucket.after)
+        .any(|held| is_policy(held) && is_pending(held.object));
     let mut left = bucket.after.iter().filter(|held| !is_wiped || is_pending(held.object));
     let keeps_control = |held: &Holding<'_, '_>| {
-        let may_matter = held.role.as_ref().is_none_or(|role| [ADMIN, BUCKET_OWNER].contains(&role.name.as_str()));
-        let controls = |entry: &Entry| entry.role.name == ADMIN || entry.role.name == BUCKET_OWNER && is_for_owners(entry);
+        let may_matter = held
+            .role
+            .as_ref()
+            .is_none_or(|role| [ADMIN, BUCKET_OWNER].contains(&role.name.as_str()));
+        let controls = |entry: &Entry| {
+            entry.role.name == ADMIN || entry.role.name == BUCKET_OWNER && is_for_owners(entry)
+        };
         held.entries.iter().any(controls) || may_matter && !held.is_known
     };
     if left.any(keeps_control) {
         return Vec::new();
     }
-    let kept: Vec<_> = bucket.after.iter().flat_map(|held| &held.entries).filter(|entry| is_for_owners(entry)).collect();
+    let kept: Vec<_> = bucket
+        .after
+        .iter()
+        .flat_map(|held| &held.entries)
+        .filter(|entry| is_for_owners(entry))
+        .collect();
     let dropped = bucket.before.iter().filter(|old| {
-        let is_lost = |entry: &Entry| is_for_owners(entry) && (is_policy(old) || !kept.contains(&entry));
-        (is_deleted(old.object) || old.object.action() == Action::Update) && old.entries.iter().any(is_lost)
+        let is_lost =
+            |entry: &Entry| is_for_owners(entry) && (is_policy(old) || !kept.contains(&entry));
+        (is_deleted(old.object) || old.object.action() == Action::Update)
+            && old.entries.iter().any(is_lost)
     });
     // A bucket starts with the legacy bindings, so a new owner of them overwrites them unseen.
     let overwriting = bucket.after.iter().filter(|new| {
@@ -91,7 +115,8 @@ fn culprits<'t, 'g, 'p>(bucket: &'t Target<'g, 'p>) -> Vec<&'t Holding<'g, 'p>> 
 /// Where a storage admin remains above the buckets. `None` may cover any project.
 fn admin_projects(survey: &Survey<'_, '_>) -> Vec<Option<String>> {
     let is_above = |name: &str| iam_owner(name).is_some_and(|owner| INHERITED.contains(&owner));
-    let grants = survey.by_type().iter().filter(|(name, _)| is_above(name)).flat_map(|(_, objects)| objects);
+    let grants =
+        survey.by_type().iter().filter(|(name, _)| is_above(name)).flat_map(|(_, objects)| objects);
     let values = grants.filter(|object| object.remains()).map(|object| object.change.after());
     let admins = values.filter(|value| {
         value.get("role").text() == ADMIN || value.get("policy_data").text().contains(&quote(ADMIN))
@@ -102,19 +127,36 @@ fn admin_projects(survey: &Survey<'_, '_>) -> Vec<Option<String>> {
 fn hit(bucket: &Target<'_, '_>, culprit: &Holding<'_, '_>, project: Option<&str>) -> Hit {
     let owners = quote(&[OWNERS, project.unwrap_or("PROJECT")].concat());
     let advice = Advice::new(
-        format!("This takes the project owners' legacy bindings off the bucket {}, and the plan shows no storage admin. Owners reach its objects only through those bindings, so they get 403, and so may Terraform.", code(&bucket.name.leaf)),
-        format!("Keep the owners in {} and {}, or grant {} to a group first.", code(LEGACY_ROLES[0]), code(LEGACY_ROLES[1]), code(ADMIN)),
+        format!(
+            "This takes the project owners' legacy bindings off the bucket {}, and the plan shows no storage admin. Owners reach its objects only through those bindings, so they get 403, and so may Terraform.",
+            code(&bucket.name.leaf)
+        ),
+        format!(
+            "Keep the owners in {} and {}, or grant {} to a group first.",
+            code(LEGACY_ROLES[0]),
+            code(LEGACY_ROLES[1]),
+            code(ADMIN)
+        ),
     );
-    let binding = |role| format!("binding {{\n  role    = {}\n  members = [{owners}]\n}}", quote(role));
+    let binding =
+        |role| format!("binding {{\n  role    = {}\n  members = [{owners}]\n}}", quote(role));
     let is_policy = culprit.grant.scope == GrantScope::Policy && culprit.object.remains();
-    let advice = if is_policy { advice.with_hcl(LEGACY_ROLES.map(binding).join("\n")) } else { advice };
-    Hit::on(culprit.object, &culprit.grant.member[0], advice).because([&bucket.name.leaf]).because(&culprit.entries)
+    let advice =
+        if is_policy { advice.with_hcl(LEGACY_ROLES.map(binding).join("\n")) } else { advice };
+    Hit::on(culprit.object, &culprit.grant.member[0], advice)
+        .because([&bucket.name.leaf])
+        .because(&culprit.entries)
 }
 
 fn recognise(_: &Survey<'_, '_>, symptom: &Symptom<'_>) -> Option<Advice> {
     // Creating and listing buckets are the project's permissions, not a bucket's.
     let is_denied = symptom.says(&["403", "does not have", "denied"])
-        && symptom.says(&["storage.objects.", "storage.buckets.get", "storage.buckets.setiampolicy", "storage.buckets.update"]);
+        && symptom.says(&[
+            "storage.objects.",
+            "storage.buckets.get",
+            "storage.buckets.setiampolicy",
+            "storage.buckets.update",
+        ]);
     is_denied.then(|| {
         Advice::new(
             format!("Cloud Storage refused {} with 403. If Terraform runs as a project owner, the bucket has probably lost its legacy bindings, which are an owner's only way in.", symptom.subject("a request")),

@@ -32,7 +32,8 @@ pub(super) const RULE: Rule = Rule {
     recognise: None,
 };
 
-const APPLY_TWICE: &str = "If you apply this plan as it is, plan and apply again at once to restore the grant.";
+const APPLY_TWICE: &str =
+    "If you apply this plan as it is, plan and apply again at once to restore the grant.";
 
 fn check<'p>(survey: &Survey<'_, 'p>) -> Vec<Hit> {
     let mut destroyed = None;
@@ -40,11 +41,14 @@ fn check<'p>(survey: &Survey<'_, 'p>) -> Vec<Hit> {
     for target in survey.grant_targets() {
         let mut holders: HashMap<&Entry, Vec<&Object<'p>>> = HashMap::default();
         for held in &target.after {
-            held.entries.iter().for_each(|entry| holders.entry(entry).or_default().push(held.object));
+            held.entries
+                .iter()
+                .for_each(|entry| holders.entry(entry).or_default().push(held.object));
         }
         let unknown = target.after.iter().filter(|held| !held.is_known);
         let unknown: foldhash::HashSet<_> = unknown.map(|held| held.object.address()).collect();
-        for old in target.before.iter().filter(|held| held.grant.shared && is_deleted(held.object)) {
+        for old in target.before.iter().filter(|held| held.grant.shared && is_deleted(held.object))
+        {
             let object = old.object;
             let destroyed = destroyed.get_or_insert_with(|| Parents::destroyed(&survey.pending));
             // With its role or bucket goes an unchanged twin too, which is `orphaned-child`.
@@ -52,10 +56,19 @@ fn check<'p>(survey: &Survey<'_, 'p>) -> Vec<Hit> {
             let creates_first = object.action() == Action::CreateBeforeDestroy;
             let suffers = |other: &&&Object<'p>| match std::ptr::eq(**other, object) {
                 true => creates_first && stays,
-                false => (stays || other.action().creates()) && same_provider(object.block, other.block),
+                false => {
+                    (stays || other.action().creates()) && same_provider(object.block, other.block)
+                }
             };
-            let twin = old.entries.iter().find_map(|entry| Some((entry, *holders.get(entry)?.iter().find(suffers)?)));
-            if creates_first && stays && unknown.contains(object.address()) && may_stay_the_same(survey, old) {
+            let twin = old
+                .entries
+                .iter()
+                .find_map(|entry| Some((entry, *holders.get(entry)?.iter().find(suffers)?)));
+            if creates_first
+                && stays
+                && unknown.contains(object.address())
+                && may_stay_the_same(survey, old)
+            {
                 hits.push(replaced(old, "Its new value is not known yet. If it turns out the same, as after a postponed lookup, the"));
             } else if let Some((entry, twin)) = twin {
                 hits.push(match std::ptr::eq(twin, object) {
@@ -71,7 +84,8 @@ fn check<'p>(survey: &Survey<'_, 'p>) -> Vec<Hit> {
 fn may_stay_the_same<'p>(survey: &Survey<'_, 'p>, old: &Holding<'_, 'p>) -> bool {
     let (object, grant) = (old.object, old.grant);
     let is_new = |attribute: &'static String| {
-        object.change.is_unknown(&Path::dotted(attribute)) && survey.maker(object, attribute) != Maker::None
+        object.change.is_unknown(&Path::dotted(attribute))
+            && survey.maker(object, attribute) != Maker::None
     };
     object.kind.is_some_and(|kind| keeps_identity(kind, object.change) != Some(false))
         && !grant.role.iter().chain(&grant.member).any(is_new)
@@ -79,8 +93,13 @@ fn may_stay_the_same<'p>(survey: &Survey<'_, 'p>, old: &Holding<'_, 'p>) -> bool
 
 fn replaced(old: &Holding<'_, '_>, reason: &str) -> Hit {
     let advice = Advice::new(
-        format!("This grant is created anew before the old one is deleted. {reason} delete revokes {}, while the state keeps it.", describe(&old.entries)),
-        format!("Remove the cause of the replacement. `create_before_destroy` is set here or inherited from something that depends on this grant. {APPLY_TWICE}"),
+        format!(
+            "This grant is created anew before the old one is deleted. {reason} delete revokes {}, while the state keeps it.",
+            describe(&old.entries)
+        ),
+        format!(
+            "Remove the cause of the replacement. `create_before_destroy` is set here or inherited from something that depends on this grant. {APPLY_TWICE}"
+        ),
     );
     Hit::on(old.object, "", advice).because(&old.entries)
 }
@@ -88,19 +107,38 @@ fn replaced(old: &Holding<'_, '_>, reason: &str) -> Hit {
 fn shared(object: &Object<'_>, entry: &Entry, twin: &Object<'_>) -> Hit {
     let (lost, other) = (describe([entry]), code(twin.address()));
     let summary = if twin.action().creates() {
-        format!("Deleting this revokes {lost}, which {other} grants again in the same apply. If the delete comes last, the access is gone while the state keeps it.")
+        format!(
+            "Deleting this revokes {lost}, which {other} grants again in the same apply. If the delete comes last, the access is gone while the state keeps it."
+        )
     } else {
-        format!("Deleting this revokes {lost}, which {other} also holds. The plan does not restore it.")
+        format!(
+            "Deleting this revokes {lost}, which {other} also holds. The plan does not restore it."
+        )
     };
     let advice = if object.change.deposed.is_some() {
         Advice::new(summary, "Apply, then plan and apply again at once to restore the grant.")
     } else if object.action() == Action::Delete && twin.action() == Action::Create {
-        Advice::new(summary, format!("Record the rename, so that nothing is deleted. {APPLY_TWICE}"))
-            .with_hcl(format!("moved {{\n  from = {}\n  to   = {}\n}}", object.address(), twin.address()))
+        Advice::new(
+            summary,
+            format!("Record the rename, so that nothing is deleted. {APPLY_TWICE}"),
+        )
+        .with_hcl(format!(
+            "moved {{\n  from = {}\n  to   = {}\n}}",
+            object.address(),
+            twin.address()
+        ))
     } else if twin.action().creates() {
-        Advice::new(summary, format!("Key the grants with `for_each`, and add `moved` blocks that keep each one at its address. {APPLY_TWICE}"))
+        Advice::new(
+            summary,
+            format!(
+                "Key the grants with `for_each`, and add `moved` blocks that keep each one at its address. {APPLY_TWICE}"
+            ),
+        )
     } else {
-        let advice = Advice::new(summary, format!("Take this address out of the state without deleting the grant. {APPLY_TWICE}"));
+        let advice = Advice::new(
+            summary,
+            format!("Take this address out of the state without deleting the grant. {APPLY_TWICE}"),
+        );
         match removed_block(object) {
             Some(block) => advice.with_hcl(block),
             None => advice.with_command(&["terraform", "state", "rm", object.address()]),

@@ -25,36 +25,56 @@ const ARGUMENTS: [&str; 3] = ["set", "set_sensitive", "set_string"];
 const MOST_KEY_BYTES: usize = 200;
 
 fn check(survey: &Survey<'_, '_>) -> Vec<Hit> {
-    let releases = survey.pending.iter().filter(|object| object.change.resource_type == "helm_release");
+    let releases =
+        survey.pending.iter().filter(|object| object.change.resource_type == "helm_release");
     releases.filter_map(|release| hit(release)).collect()
 }
 
 fn entries(release: Json<'_>) -> impl Iterator<Item = (&'static str, Json<'_>)> {
-    let all = ARGUMENTS.into_iter().flat_map(move |name| release.get(name).items().map(move |entry| (name, entry)));
-    all.filter(|(_, entry)| entry.get("type").text() != "literal" && is_structured(&entry.get("value").text()))
+    let all = ARGUMENTS
+        .into_iter()
+        .flat_map(move |name| release.get(name).items().map(move |entry| (name, entry)));
+    all.filter(|(_, entry)| {
+        entry.get("type").text() != "literal" && is_structured(&entry.get("value").text())
+    })
 }
 
 fn is_structured(value: &str) -> bool {
-    let is_inline_yaml = (value.starts_with("[{") || value.starts_with("- ")) && value.contains(": ");
+    let is_inline_yaml =
+        (value.starts_with("[{") || value.starts_with("- ")) && value.contains(": ");
     // Helm reads `{}` and `[]` itself.
     !matches!(value.trim(), "{}" | "[]")
-        && (is_inline_yaml || secret_shape(value).unwrap_or_else(|| Shape::of(value)) != Shape::Literal)
+        && (is_inline_yaml
+            || secret_shape(value).unwrap_or_else(|| Shape::of(value)) != Shape::Literal)
 }
 
 fn hit(release: &Object<'_>) -> Option<Hit> {
     let pair = |entry: Json<'_>| ["name", "value"].map(|key| entry.get(key).text().into_owned());
     // What an earlier apply got through, the chart takes as text.
     let is_working = release.change.before().get("status").text() != "failed";
-    let applied: foldhash::HashSet<_> = entries(release.change.before()).filter(|_| is_working).map(|(_, entry)| pair(entry)).collect();
+    let applied: foldhash::HashSet<_> = entries(release.change.before())
+        .filter(|_| is_working)
+        .map(|(_, entry)| pair(entry))
+        .collect();
     let new = entries(release.change.after()).map(|(argument, entry)| (argument, pair(entry)));
     let new: Vec<_> = new.filter(|(_, pair)| !applied.contains(pair)).collect();
     let (argument, _) = new.first()?;
     let keys = new.iter().map(|(_, [key, _])| key.as_str());
-    let shown: Vec<_> = keys.filter(|key| !has_secret(key) && key.len() <= MOST_KEY_BYTES).collect();
+    let shown: Vec<_> =
+        keys.filter(|key| !has_secret(key) && key.len() <= MOST_KEY_BYTES).collect();
     let what = if shown.is_empty() { "a sensitive value".into() } else { names(&shown, 3) };
-    let summary = format!("This release passes {what} through `{argument}` as JSON or YAML. Helm splits it at commas or hands it to the chart as one string, so the plan passes and the apply fails.");
-    let lines: String = shown.iter().map(|key| format!("  yamlencode({}),\n", nested(key))).collect();
-    let code = if shown.is_empty() { EXAMPLE.into() } else { format!("# each local holds the list or map itself, not its encoded text\nvalues = [\n{lines}]") };
+    let summary = format!(
+        "This release passes {what} through `{argument}` as JSON or YAML. Helm splits it at commas or hands it to the chart as one string, so the plan passes and the apply fails."
+    );
+    let lines: String =
+        shown.iter().map(|key| format!("  yamlencode({}),\n", nested(key))).collect();
+    let code = if shown.is_empty() {
+        EXAMPLE.into()
+    } else {
+        format!(
+            "# each local holds the list or map itself, not its encoded text\nvalues = [\n{lines}]"
+        )
+    };
     let advice = Advice::new(summary, RULE.fix).with_hcl(code);
     Some(Hit::on(release, argument, advice).because(new.iter().flat_map(|(_, pair)| pair)))
 }
@@ -62,7 +82,8 @@ fn hit(release: &Object<'_>) -> Option<Hit> {
 /// `a.b[0].c` as `{ a = { b = [{ c = local.c }] } }`.
 fn nested(key: &str) -> String {
     // `\.` is a dot within a name.
-    let parts: Vec<_> = key.replace("\\.", "\0").split('.').map(|part| part.replace('\0', ".")).collect();
+    let parts: Vec<_> =
+        key.replace("\\.", "\0").split('.').map(|part| part.replace('\0', ".")).collect();
     let name_of = |part: &str| part.split('[').next().unwrap_or_default().to_owned();
     let last = parts.last().map(|part| name_of(part)).unwrap_or_default();
     let is_identifier = |name: &str| Step::Key(name.into()).to_string().starts_with('.');
@@ -76,21 +97,44 @@ fn nested(key: &str) -> String {
 
 fn recognise(_: &Survey<'_, '_>, symptom: &Symptom<'_>) -> Option<Advice> {
     let wants_structure = symptom.says(&["of type []", "of type map[", "of type v1."]);
-    let got_text = symptom.says(&["cannot unmarshal string into", "cannot unmarshal array into"]) && wants_structure
-        || symptom.says(&["got string, expected array", "got string, expected map", "got string, expected object", "got string, want array", "got string, want object"])
-        || symptom.says(&["got \"string\", expected \"array\"", "got \"string\", expected \"map\"", "got \"array\", expected \"map\""])
-        || symptom.says(&["expected: array, given: string", "expected: object, given: string", "range can't iterate over"]);
+    let got_text = symptom.says(&["cannot unmarshal string into", "cannot unmarshal array into"])
+        && wants_structure
+        || symptom.says(&[
+            "got string, expected array",
+            "got string, expected map",
+            "got string, expected object",
+            "got string, want array",
+            "got string, want object",
+        ])
+        || symptom.says(&[
+            "got \"string\", expected \"array\"",
+            "got \"string\", expected \"map\"",
+            "got \"array\", expected \"map\"",
+        ])
+        || symptom.says(&[
+            "expected: array, given: string",
+            "expected: object, given: string",
+            "range can't iterate over",
+        ]);
     let is_split = symptom.says(&["failed parsing key"]);
     let uses_set = symptom.block.is_none_or(|(_, block)| {
-        block.origin.is_none() || block.arguments.parts.iter().any(|(name, _)| name.starts_with("set"))
+        block.origin.is_none()
+            || block.arguments.parts.iter().any(|(name, _)| name.starts_with("set"))
     });
     let release = symptom.subject("a release");
     let summary = match (is_split, got_text) {
         _ if symptom.provider().is_some_and(|name| name != "helm") || !uses_set => return None,
-        (true, _) => format!("Helm could not parse a `set` value of {release}. It splits values at commas, so JSON cannot go through `set`, and a plain comma must be escaped."),
-        (_, true) => format!("The chart of {release} got a string where it needs a list or a map, as happens when JSON or YAML goes through `set`."),
+        (true, _) => format!(
+            "Helm could not parse a `set` value of {release}. It splits values at commas, so JSON cannot go through `set`, and a plain comma must be escaped."
+        ),
+        (_, true) => format!(
+            "The chart of {release} got a string where it needs a list or a map, as happens when JSON or YAML goes through `set`."
+        ),
         _ => return None,
     };
-    let fix = format!("{} A first install that failed can keep its name taken: `helm uninstall` it before you apply again.", RULE.fix);
+    let fix = format!(
+        "{} A first install that failed can keep its name taken: `helm uninstall` it before you apply again.",
+        RULE.fix
+    );
     Some(Advice::new(summary, fix).with_hcl(EXAMPLE))
 }

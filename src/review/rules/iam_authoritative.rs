@@ -35,22 +35,32 @@ fn check(survey: &Survey<'_, '_>) -> Vec<Hit> {
     for target in survey.grant_targets().iter().filter(|target| target.has_iam_policy) {
         let before = target.before_by_key();
         let mut by_role: HashMap<_, Vec<_>> = HashMap::default();
-        target.after.iter().for_each(|held| by_role.entry(held.role.as_ref()).or_default().push(held));
+        target
+            .after
+            .iter()
+            .for_each(|held| by_role.entry(held.role.as_ref()).or_default().push(held));
         for owner in target.after.iter().filter(|held| held.grant.scope != GrantScope::Member) {
             let neighbours = match &owner.role {
                 Some(role) => by_role[&Some(role)].clone(),
                 None if owner.grant.scope == GrantScope::Policy => target.after.iter().collect(),
                 None => continue,
             };
-            let rivals: Vec<_> = neighbours.into_iter().filter(|other| fights(owner, other)).collect();
-            let dropped = before.get(owner.object.address()).map(|old| dropped(old, owner)).unwrap_or_default();
+            let rivals: Vec<_> =
+                neighbours.into_iter().filter(|other| fights(owner, other)).collect();
+            let dropped = before
+                .get(owner.object.address())
+                .map(|old| dropped(old, owner))
+                .unwrap_or_default();
             if !dropped.is_empty() || !rivals.is_empty() {
                 hits.push(hit(target, owner, &dropped, &rivals));
             } else if owner.grant.scope == GrantScope::Policy && is_new(owner) {
                 let created = created.get_or_insert_with(|| {
-                    Parents::new(survey.pending.iter().copied().filter(|object| object.action().creates()))
+                    Parents::new(
+                        survey.pending.iter().copied().filter(|object| object.action().creates()),
+                    )
                 });
-                let is_known = !owner.object.change.after().dotted(&owner.grant.target[0]).is_null();
+                let is_known =
+                    !owner.object.change.after().dotted(&owner.grant.target[0]).is_null();
                 if is_known && created.around(owner.object).is_none() {
                     hits.push(overwrites(target, owner));
                 }
@@ -65,8 +75,10 @@ fn is_new(held: &Holding<'_, '_>) -> bool {
 }
 
 /// A replacement with another role is a destroy, which the plan shows.
-fn dropped<'h>(old: &'h Holding<'_, '_>, new: &Holding<'_, '_>) -> BTreeSet<&'h Entry> {
-    let is_dropped = |entry: &&Entry| new.is_known && new.owns(&entry.role) && !entry.member.starts_with("deleted:");
+fn dropped<'h>(old: &'h Holding<'_, '_>, new: &'h Holding<'_, '_>) -> BTreeSet<&'h Entry> {
+    let is_dropped = |entry: &&Entry| {
+        new.is_known && new.owns(&entry.role) && !entry.member.starts_with("deleted:")
+    };
     old.entries.difference(&new.entries).filter(is_dropped).collect()
 }
 
@@ -78,10 +90,17 @@ fn fights(owner: &Holding<'_, '_>, other: &Holding<'_, '_>) -> bool {
         // Only a new resource counts, or every postponed lookup would raise an old fault.
         (is_new(owner) || is_new(other)) && other.role.as_ref().is_none_or(owns)
     };
-    left_out && !std::ptr::eq(owner, other) && (is_pending(owner.object) || is_pending(other.object))
+    left_out
+        && !std::ptr::eq(owner, other)
+        && (is_pending(owner.object) || is_pending(other.object))
 }
 
-fn hit(target: &Target<'_, '_>, owner: &Holding<'_, '_>, dropped: &BTreeSet<&Entry>, rivals: &[&Holding<'_, '_>]) -> Hit {
+fn hit(
+    target: &Target<'_, '_>,
+    owner: &Holding<'_, '_>,
+    dropped: &BTreeSet<&Entry>,
+    rivals: &[&Holding<'_, '_>],
+) -> Hit {
     let (place, list) = (code(&target.name.leaf), &owner.grant.member[0]);
     let mut sentences = vec![match &owner.role {
         Some(role) => format!("This binding owns every member of {} on {place}.", code(&role.name)),
@@ -92,12 +111,21 @@ fn hit(target: &Target<'_, '_>, owner: &Holding<'_, '_>, dropped: &BTreeSet<&Ent
     }
     let addresses = || rivals.iter().map(|rival| rival.object.address());
     let fix = if rivals.is_empty() {
-        format!("If any of them still needs the access, keep it in {}. To manage only some members, use `_iam_member` resources.", code(list))
+        format!(
+            "If any of them still needs the access, keep it in {}. To manage only some members, use `_iam_member` resources.",
+            code(list)
+        )
     } else {
         let is_sure = owner.is_known && rivals.iter().all(|rival| rival.is_known);
         let hedge = if is_sure { "It leaves out" } else { "It may leave out" };
-        sentences.push(format!("{hedge} what is granted by {}, so each apply of one undoes the other.", names(addresses(), 3)));
-        format!("Give the role one owner: list those members in {} and take the other resources out of the state with `removed` blocks, or use `_iam_member` resources alone.", code(list))
+        sentences.push(format!(
+            "{hedge} what is granted by {}, so each apply of one undoes the other.",
+            names(addresses(), 3)
+        ));
+        format!(
+            "Give the role one owner: list those members in {} and take the other resources out of the state with `removed` blocks, or use `_iam_member` resources alone.",
+            code(list)
+        )
     };
     Hit::on(owner.object, list, Advice::new(sentences.join(" "), fix))
         .because([&target.name.leaf])
@@ -108,9 +136,15 @@ fn hit(target: &Target<'_, '_>, owner: &Holding<'_, '_>, dropped: &BTreeSet<&Ent
 
 fn overwrites(target: &Target<'_, '_>, policy: &Holding<'_, '_>) -> Hit {
     let advice = Advice::new(
-        format!("This new policy replaces every grant that {} has now, and the plan cannot show which those are.", code(&target.name.leaf)),
+        format!(
+            "This new policy replaces every grant that {} has now, and the plan cannot show which those are.",
+            code(&target.name.leaf)
+        ),
         "Import the present policy, so that the plan shows who is removed, or use `_iam_member` resources.",
     );
     let risk = if INHERITED.contains(&target.family) { Risk::High } else { Risk::Low };
-    Hit::on(policy.object, "policy_data", advice).because([&target.name.leaf]).because(&policy.entries).with_risk(risk)
+    Hit::on(policy.object, "policy_data", advice)
+        .because([&target.name.leaf])
+        .because(&policy.entries)
+        .with_risk(risk)
 }

@@ -29,7 +29,8 @@ fn check(survey: &Survey<'_, '_>) -> Vec<Hit> {
     let mut destroyed = None;
     let mut hits = Vec::new();
     for target in targets {
-        let added: Vec<_> = target.after.iter().filter(|held| held.object.action().creates()).collect();
+        let added: Vec<_> =
+            target.after.iter().filter(|held| held.object.action().creates()).collect();
         let removed = target.before.iter().filter(|held| held.object.action().destroys());
         if added.is_empty() || only_renames(target, &added) {
             continue;
@@ -48,7 +49,9 @@ fn only_renames(target: &Target<'_, '_>, added: &[&Holding<'_, '_>]) -> bool {
     let deleted = target.before.iter().filter(|held| !held.object.remains());
     let deleted: HashSet<_> = deleted.flat_map(|held| &held.entries).collect();
     added.iter().all(|held| {
-        held.is_known && !held.object.action().replaces() && held.entries.iter().all(|entry| deleted.contains(entry))
+        held.is_known
+            && !held.object.action().replaces()
+            && held.entries.iter().all(|entry| deleted.contains(entry))
     })
 }
 
@@ -57,13 +60,17 @@ fn hit(target: &Target<'_, '_>, old: &Holding<'_, '_>, added: &str) -> Hit {
     let lost = if lost.is_empty() { "a grant".into() } else { lost };
     let advice = if old.object.action().replaces() {
         Advice::new(
-            format!("This removes {lost} on {place} and adds its replacement in the same apply. Access can be missing between the two writes, and the apply may fail after the first."),
+            format!(
+                "This removes {lost} on {place} and adds its replacement in the same apply. Access can be missing between the two writes, and the apply may fail after the first."
+            ),
             "Add the new grant as a resource of its own and apply, then remove this one in a later change. \
              If the apply fails half way, apply again. `time_sleep` cannot help, since one resource does both steps.",
         )
     } else {
         Advice::new(
-            format!("This removes {lost} on {place} while the same apply adds {added}. Nothing orders the writes, so access can be missing between them, and the apply may fail."),
+            format!(
+                "This removes {lost} on {place} while the same apply adds {added}. Nothing orders the writes, so access can be missing between them, and the apply may fail."
+            ),
             "Keep this grant until the new one is applied, and remove it in a later change. If the apply fails half way, apply again.",
         )
     };
@@ -73,7 +80,12 @@ fn hit(target: &Target<'_, '_>, old: &Holding<'_, '_>, added: &str) -> Hit {
 fn recognise(_: &Survey<'_, '_>, symptom: &Symptom<'_>) -> Option<Advice> {
     let is_grant = symptom.resource_type().and_then(iam_owner).is_some();
     let crossed = symptom.says(&["concurrent policy change"])
-        || is_grant && symptom.says(&["too many conflicts", "conditionnotmet", "was present, but now absent"]);
+        || is_grant
+            && symptom.says(&[
+                "too many conflicts",
+                "conditionnotmet",
+                "was present, but now absent",
+            ]);
     crossed.then(|| {
         Advice::new(
             format!("The write of {} crossed another write to the same Google Cloud IAM policy. A grant may have been removed without its replacement being added.", symptom.subject("a grant")),

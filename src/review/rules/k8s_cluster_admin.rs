@@ -31,7 +31,9 @@ const FORMS: [[&str; 3]; 2] = [
 fn check(survey: &Survey<'_, '_>) -> Vec<Hit> {
     let may_bind = |object: &&&Object<'_>| {
         let change = object.change;
-        change.resource_type.starts_with("kubernetes_") && !object.is_data() && change.after().raw().contains("cluster-admin")
+        change.resource_type.starts_with("kubernetes_")
+            && !object.is_data()
+            && change.after().raw().contains("cluster-admin")
     };
     let candidates = survey.pending.iter().filter(may_bind);
     candidates.filter_map(|object| FORMS.iter().find_map(|form| hit(object, form))).collect()
@@ -47,7 +49,11 @@ fn hit(object: &Object<'_>, &[role, subjects, namespace]: &[&str; 3]) -> Option<
         value.dotted(subjects).items().filter(|_| binds(value)).map(subject).collect()
     };
     let place = change.after().dotted(namespace);
-    let old = if place == change.before().dotted(namespace) { admins(change.before()) } else { BTreeSet::new() };
+    let old = if place == change.before().dotted(namespace) {
+        admins(change.before())
+    } else {
+        BTreeSet::new()
+    };
     let mut new = &admins(change.after()) - &old;
     if binds(change.after()) && change.unknown().mask_at(&Path::dotted(subjects)).is_true() {
         new.insert(UNKNOWN.into());
@@ -56,16 +62,29 @@ fn hit(object: &Object<'_>, &[role, subjects, namespace]: &[&str; 3]) -> Option<
         return None;
     }
     let reach = place.as_str().filter(|name| !name.is_empty());
-    let reach = reach.map_or("the whole cluster".into(), |name| format!("the namespace {}", code(&name)));
-    let summary = format!("This gives {} full control of {reach} as `cluster-admin`, secrets included.", names(&new, 3));
+    let reach =
+        reach.map_or("the whole cluster".into(), |name| format!("the namespace {}", code(&name)));
+    let summary = format!(
+        "This gives {} full control of {reach} as `cluster-admin`, secrets included.",
+        names(&new, 3)
+    );
     let argument = Path::dotted(role);
-    Some(Hit::on(object, argument.attribute(), Advice::new(summary, RULE.fix)).because([reach]).because(new))
+    Some(
+        Hit::on(object, argument.attribute(), Advice::new(summary, RULE.fix))
+            .because([reach])
+            .because(new),
+    )
 }
 
 const UNKNOWN: &str = "(known after apply)";
 
 /// Only a service account has a namespace; the provider fills one in for the others too.
 fn subject(value: Json<'_>) -> String {
-    let [kind, name, namespace] = ["kind", "name", "namespace"].map(|key| value.get(key).as_str().unwrap_or(UNKNOWN.into()));
-    if kind == "ServiceAccount" { format!("{kind} {namespace}/{name}") } else { format!("{kind} {name}") }
+    let [kind, name, namespace] =
+        ["kind", "name", "namespace"].map(|key| value.get(key).as_str().unwrap_or(UNKNOWN.into()));
+    if kind == "ServiceAccount" {
+        format!("{kind} {namespace}/{name}")
+    } else {
+        format!("{kind} {name}")
+    }
 }

@@ -43,8 +43,12 @@ fn check(survey: &Survey<'_, '_>) -> Vec<Hit> {
     let found = readers(survey, ATTRIBUTE, |reader| is_empty(graph, reader));
     let hit = |reader: Reader<'_>| {
         let account = graph.scopes[reader.read.scope].absolute(reader.read.block);
-        let summary = format!("This uses `default_secret_name` of {}, which is empty since Kubernetes 1.24. A plan can pass, but the apply gets no secret and fails.", code(&account));
-        Hit::at(reader.address, reader.location, advice(summary, reader.read.block)).because([account])
+        let summary = format!(
+            "This uses `default_secret_name` of {}, which is empty since Kubernetes 1.24. A plan can pass, but the apply gets no secret and fails.",
+            code(&account)
+        );
+        Hit::at(reader.address, reader.location, advice(summary, reader.read.block))
+            .because([account])
     };
     found.into_iter().map(hit).collect()
 }
@@ -53,7 +57,8 @@ fn check(survey: &Survey<'_, '_>) -> Vec<Hit> {
 fn is_empty<'p>(graph: &Graph<'p>, reader: &Reader<'p>) -> bool {
     let (accounts, ..) = graph.objects_read(&reader.read);
     let has_none = |&id: &usize| graph.objects[id].change.after().get(ATTRIBUTE).is_empty();
-    reader.read.block.contains("service_account") && (accounts.is_empty() && graph.plan.errored || accounts.iter().any(has_none))
+    reader.read.block.contains("service_account")
+        && (accounts.is_empty() && graph.plan.errored || accounts.iter().any(has_none))
 }
 
 fn advice(summary: String, account: &str) -> Advice {
@@ -63,15 +68,24 @@ fn advice(summary: String, account: &str) -> Advice {
 
 fn recognise<'p>(survey: &Survey<'_, 'p>, symptom: &Symptom<'p>) -> Option<Advice> {
     let graph = survey.graph;
-    let has_no_name = symptom.says(&["rfc 1123", "name may not be empty", "secrets \"\" not found"]);
-    let is_secret_lookup = symptom.is_lookup() && symptom.resource_type().is_some_and(|name| name.starts_with("kubernetes_secret"));
-    let reader = symptom.block.and_then(|(scope, block)| {
-        in_block(graph, scope, block, ATTRIBUTE).next()
-    });
-    let is_sure = has_no_name && (reader.is_some() || symptom.saw(ATTRIBUTE)) || symptom.says(&["waiting for default secret"]);
-    let is_likely = symptom.block.is_none() && is_secret_lookup && symptom.says(&["name may not be empty"])
-        || symptom.saw("data.kubernetes_secret") && symptom.saw(" is null") && !check(survey).is_empty();
+    let has_no_name =
+        symptom.says(&["rfc 1123", "name may not be empty", "secrets \"\" not found"]);
+    let is_secret_lookup = symptom.is_lookup()
+        && symptom.resource_type().is_some_and(|name| name.starts_with("kubernetes_secret"));
+    let reader =
+        symptom.block.and_then(|(scope, block)| in_block(graph, scope, block, ATTRIBUTE).next());
+    let is_sure = has_no_name && (reader.is_some() || symptom.saw(ATTRIBUTE))
+        || symptom.says(&["waiting for default secret"]);
+    let is_likely =
+        symptom.block.is_none() && is_secret_lookup && symptom.says(&["name may not be empty"])
+            || symptom.saw("data.kubernetes_secret")
+                && symptom.saw(" is null")
+                && !check(survey).is_empty();
     let hedge = if is_sure { "It relies" } else { "It probably relies" };
-    let summary = format!("{} got no secret. {hedge} on a service account's default secret, which Kubernetes has not made since 1.24.", symptom.subject("The run"));
-    (is_sure || is_likely).then(|| advice(summary, reader.map_or(ACCOUNT, |reader| reader.read.block)))
+    let summary = format!(
+        "{} got no secret. {hedge} on a service account's default secret, which Kubernetes has not made since 1.24.",
+        symptom.subject("The run")
+    );
+    (is_sure || is_likely)
+        .then(|| advice(summary, reader.map_or(ACCOUNT, |reader| reader.read.block)))
 }

@@ -26,25 +26,42 @@ pub(super) const RULE: Rule = Rule {
 const NAMESPACE: &str = "kubernetes_namespace";
 
 fn check<'p>(survey: &Survey<'_, 'p>) -> Vec<Hit> {
-    let created = || survey.pending.iter().copied().filter(|object| object.action() == Action::Create);
+    let created =
+        || survey.pending.iter().copied().filter(|object| object.action() == Action::Create);
     let mut namespaces: HashMap<_, Vec<_>> = HashMap::default();
-    for object in created().filter(|object| unversioned(&object.change.resource_type) == NAMESPACE) {
-        namespaces.entry(object.change.after().dotted("metadata.0.name").text()).or_default().push(object);
+    for object in created().filter(|object| unversioned(&object.change.resource_type) == NAMESPACE)
+    {
+        namespaces
+            .entry(object.change.after().dotted("metadata.0.name").text())
+            .or_default()
+            .push(object);
     }
     let mut orders = HashMap::default();
     let hit = |object: &Object<'p>| {
         let (attribute, block) = (namespace_attribute(object)?, object.block?);
         let name = object.change.after().dotted(attribute).as_str().unwrap_or_default();
         let argument = attribute.split('.').next()?;
-        if object.kind?.namespaced && is_left_out(block, attribute) && matches!(&*name, "" | "default") {
-            let summary = format!("This new {} names no namespace, so it lands in `default`.", object.kind?.noun);
+        if object.kind?.namespaced
+            && is_left_out(block, attribute)
+            && matches!(&*name, "" | "default")
+        {
+            let summary = format!(
+                "This new {} names no namespace, so it lands in `default`.",
+                object.kind?.noun
+            );
             let advice = Advice::new(summary, "Set `namespace`, even if `default` is meant.");
             return Some(Hit::on(object, argument, advice).with_risk(Risk::Low));
         }
-        let namespace = namespaces.get(&name)?.iter().find(|other| same_provider(Some(block), other.block))?;
+        let namespace =
+            namespaces.get(&name)?.iter().find(|other| same_provider(Some(block), other.block))?;
         let key = (object.scope, object.local_block(), namespace.scope, namespace.local_block());
-        let is_ordered = *orders.entry(key).or_insert_with(|| may_wait_for(survey.graph, object.scope, block, attribute, namespace));
-        (!is_ordered).then(|| Hit::on(object, argument, unordered(object, &name, namespace)).because([namespace.address()]))
+        let is_ordered = *orders.entry(key).or_insert_with(|| {
+            may_wait_for(survey.graph, object.scope, block, attribute, namespace)
+        });
+        (!is_ordered).then(|| {
+            Hit::on(object, argument, unordered(object, &name, namespace))
+                .because([namespace.address()])
+        })
     };
     created().filter_map(hit).collect()
 }
@@ -60,13 +77,23 @@ fn namespace_attribute(object: &Object<'_>) -> Option<&'static str> {
 
 /// Plan JSON hides a `dynamic` block, so a missing `metadata` proves nothing.
 fn is_left_out(block: &Block, attribute: &str) -> bool {
-    let outer = attribute.rsplit_once('.').map_or(Some(&block.arguments), |(outer, _)| block.arguments.dotted(outer));
+    let outer = attribute
+        .rsplit_once('.')
+        .map_or(Some(&block.arguments), |(outer, _)| block.arguments.dotted(outer));
     outer.is_some_and(|outer| !outer.parts.is_empty() && outer.part("namespace").is_none())
 }
 
-fn may_wait_for<'p>(graph: &Graph<'p>, scope: ScopeId, block: &'p Block, attribute: &str, namespace: &Object<'p>) -> bool {
+fn may_wait_for<'p>(
+    graph: &Graph<'p>,
+    scope: ScopeId,
+    block: &'p Block,
+    attribute: &str,
+    namespace: &Object<'p>,
+) -> bool {
     let home = graph.scopes[namespace.scope].template;
-    let is_it = |scope: ScopeId, block: &str| graph.scopes[scope].template == home && block == namespace.local_block();
+    let is_it = |scope: ScopeId, block: &str| {
+        graph.scopes[scope].template == home && block == namespace.local_block()
+    };
     let named = graph.sources_of(scope, block, &Path::dotted(attribute));
     named.reads.iter().any(|read| is_it(read.scope, read.block))
         // Without the source, a local may hold the reference.
@@ -75,12 +102,22 @@ fn may_wait_for<'p>(graph: &Graph<'p>, scope: ScopeId, block: &'p Block, attribu
 }
 
 fn unordered(object: &Object<'_>, name: &str, namespace: &Object<'_>) -> Advice {
-    let summary = format!("This goes into the namespace {}, which {} creates in the same apply, but nothing makes it wait. The apply can fail with \"namespace not found\".", code(name), code(namespace.address()));
+    let summary = format!(
+        "This goes into the namespace {}, which {} creates in the same apply, but nothing makes it wait. The apply can fail with \"namespace not found\".",
+        code(name),
+        code(namespace.address())
+    );
     if object.scope == namespace.scope {
         Advice::new(summary, "Refer to the namespace's resource in place of its name.")
             .with_hcl(format!("namespace = {}.metadata[0].name", namespace.change.address.local()))
     } else {
-        Advice::new(summary, format!("Pass `metadata[0].name` of {} to this module in place of the plain name.", code(namespace.address())))
+        Advice::new(
+            summary,
+            format!(
+                "Pass `metadata[0].name` of {} to this module in place of the plain name.",
+                code(namespace.address())
+            ),
+        )
     }
 }
 

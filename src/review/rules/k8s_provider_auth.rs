@@ -36,15 +36,23 @@ fn check<'p>(survey: &Survey<'_, 'p>) -> Vec<Hit> {
 fn hit<'p>(survey: &Survey<'_, 'p>, connection: &Connection<'p>) -> Option<Hit> {
     let settings = connection.settings;
     let literal = |name: &str| {
-        let own = settings.part(name).and_then(|part| part.constant.as_ref()).map(|value| value.view());
-        own.or_else(|| Some(settings.constant.as_ref()?.view().get(name)).filter(|value| !value.is_null()))
+        let own =
+            settings.part(name).and_then(|part| part.constant.as_ref()).map(|value| value.view());
+        own.or_else(|| {
+            Some(settings.constant.as_ref()?.view().get(name)).filter(|value| !value.is_null())
+        })
     };
-    let is_set = |name: &str| literal(name).map_or_else(|| settings.part(name).is_some(), Json::is_set);
-    let at = |advice, fact| Hit::at(connection.address(), connection.provider.location.clone(), advice).because([fact]);
+    let is_set =
+        |name: &str| literal(name).map_or_else(|| settings.part(name).is_some(), Json::is_set);
+    let at = |advice, fact| {
+        Hit::at(connection.address(), connection.provider.location.clone(), advice).because([fact])
+    };
 
     let has_kubeconfig = is_set("config_path") || is_set("config_paths");
-    let is_half = is_set(PAIR[0]) != is_set(PAIR[1]) && !has_kubeconfig && connection.shows_every_setting();
-    let written = ["token", "password"].into_iter().find(|name| literal(name).is_some_and(Json::is_set));
+    let is_half =
+        is_set(PAIR[0]) != is_set(PAIR[1]) && !has_kubeconfig && connection.shows_every_setting();
+    let written =
+        ["token", "password"].into_iter().find(|name| literal(name).is_some_and(Json::is_set));
     if !is_half && written.is_none() {
         return None;
     }
@@ -53,13 +61,26 @@ fn hit<'p>(survey: &Survey<'_, 'p>, connection: &Connection<'p>) -> Option<Hit> 
         return None;
     }
     // A provider that has refreshed an object gets the other half from its environment.
-    if is_half && (is_unreached || connection.objects(survey).all(|object| object.change.before().is_null())) {
+    if is_half
+        && (is_unreached
+            || connection.objects(survey).all(|object| object.change.before().is_null()))
+    {
         let [present, missing] = if is_set(PAIR[0]) { PAIR } else { [PAIR[1], PAIR[0]] };
-        let summary = format!("This provider has {} but no {}, so it cannot sign in to the cluster.", code(present), code(missing));
-        return Some(Hit { stops_plan: is_unreached, ..at(Advice::new(summary, PAIR_FIX), missing) });
+        let summary = format!(
+            "This provider has {} but no {}, so it cannot sign in to the cluster.",
+            code(present),
+            code(missing)
+        );
+        return Some(Hit {
+            stops_plan: is_unreached,
+            ..at(Advice::new(summary, PAIR_FIX), missing)
+        });
     }
     let advice = Advice::new(
-        format!("This provider's {} is written into the configuration. Runs fail once it expires, and until then everybody who can read the code has it.", code(written?)),
+        format!(
+            "This provider's {} is written into the configuration. Runs fail once it expires, and until then everybody who can read the code has it.",
+            code(written?)
+        ),
         "Revoke it, and get short-lived credentials from an `exec` plugin or a kubeconfig.",
     );
     Some(at(advice, written?))
@@ -68,7 +89,11 @@ fn hit<'p>(survey: &Survey<'_, 'p>, connection: &Connection<'p>) -> Option<Hit> 
 /// Phrases of an error, what they mean, and the fix.
 const ERRORS: [(&[&str], &str, &str); 5] = [
     (
-        &["client-key-data or client-key must be specified", "private key does not match public key", "failed to find any pem data in key"],
+        &[
+            "client-key-data or client-key must be specified",
+            "private key does not match public key",
+            "failed to find any pem data in key",
+        ],
         "The provider has a client certificate without the key that belongs to it.",
         PAIR_FIX,
     ),
@@ -88,7 +113,11 @@ const ERRORS: [(&[&str], &str, &str); 5] = [
         "Install the plugin (such as `gke-gcloud-auth-plugin`, `aws` or `kubelogin`) on the runner's `PATH`, and check that it runs there with the same arguments and `api_version`.",
     ),
     (
-        &["unauthorized", "asked for the client to provide credentials", "user \"system:anonymous\""],
+        &[
+            "unauthorized",
+            "asked for the client to provide credentials",
+            "user \"system:anonymous\"",
+        ],
         "The cluster did not accept the provider's credentials. A token may have expired between the plan and the apply.",
         "Get credentials from an `exec` plugin, which fetches a fresh token for each run, and check that the cluster knows that identity.",
     ),
@@ -96,7 +125,15 @@ const ERRORS: [(&[&str], &str, &str); 5] = [
 
 fn recognise(_: &Survey<'_, '_>, symptom: &Symptom<'_>) -> Option<Advice> {
     // A chart repository, a registry or a webhook can have the same errors, with other fixes.
-    let is_elsewhere = symptom.says(&["chart repository", "download chart", "locate chart", "locating chart", "oci registry", "failed calling webhook", "pull image"]);
+    let is_elsewhere = symptom.says(&[
+        "chart repository",
+        "download chart",
+        "locate chart",
+        "locating chart",
+        "oci registry",
+        "failed calling webhook",
+        "pull image",
+    ]);
     if !symptom.is_from_kubernetes() || is_elsewhere {
         return None;
     }
@@ -112,26 +149,37 @@ fn recognise(_: &Survey<'_, '_>, symptom: &Symptom<'_>) -> Option<Advice> {
 
 /// Reads `cannot create resource "jobs" in API group "batch" in the namespace "shop"`.
 fn forbidden(symptom: &Symptom<'_>) -> Option<Advice> {
-    const VERBS: [&str; 8] = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
+    const VERBS: [&str; 8] =
+        ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
     let text = symptom.text.split_once("is forbidden: user ")?.1;
     // Only what has the form of a Kubernetes name leaves the log.
     let name_after = |lead: &str| {
         let name = text.split_once(lead)?.1.split('"').next()?;
-        let is_name = name.len() <= 63 && name.starts_with(|c: char| c.is_ascii_alphanumeric()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-./".contains(&byte));
+        let is_name = name.len() <= 63
+            && name.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-./".contains(&byte));
         is_name.then_some(name)
     };
     let advice = Advice::new(
-        format!("The provider signed in, but RBAC forbids its request for {}.", symptom.subject("an object")),
+        format!(
+            "The provider signed in, but RBAC forbids its request for {}.",
+            symptom.subject("an object")
+        ),
         "Bind a role that allows it to Terraform's identity, which must also hold every permission that it grants. Check with the same credentials, or add `--as USER`.",
     );
     let verb = VERBS.into_iter().find(|verb| text.contains(&format!("cannot {verb} resource")));
     let Some((verb, resource)) = verb.zip(name_after(" resource \"")) else {
         return Some(advice.with_command(&["kubectl", "auth", "can-i", "--list"]));
     };
-    let (resource, subresource) = resource.split_once('/').map_or((resource, None), |(whole, part)| (whole, Some(part)));
-    let resource = name_after("api group \"").map_or_else(|| resource.into(), |group| format!("{resource}.{group}"));
+    let (resource, subresource) =
+        resource.split_once('/').map_or((resource, None), |(whole, part)| (whole, Some(part)));
+    let resource = name_after("api group \"")
+        .map_or_else(|| resource.into(), |group| format!("{resource}.{group}"));
     let mut words = vec!["kubectl", "auth", "can-i", verb, &resource];
     words.extend(subresource.into_iter().flat_map(|part| ["--subresource", part]));
-    words.extend(name_after("in the namespace \"").map_or(vec!["--all-namespaces"], |name| vec!["--namespace", name]));
+    words.extend(
+        name_after("in the namespace \"")
+            .map_or(vec!["--all-namespaces"], |name| vec!["--namespace", name]),
+    );
     Some(advice.with_command(&words))
 }

@@ -33,15 +33,21 @@ fn check<'p>(survey: &Survey<'_, 'p>) -> Vec<Hit> {
         if !is_unreached && connection.objects(survey).next().is_none() {
             return None;
         }
-        let mut clusters = clusters(graph, &connection).into_iter().flat_map(|(scope, block)| graph.all_instances(scope, block));
-        let cluster = clusters.find_map(|&id| Some(&graph.objects[id]).filter(|object| is_new_cluster(object)))?;
+        let mut clusters = clusters(graph, &connection)
+            .into_iter()
+            .flat_map(|(scope, block)| graph.all_instances(scope, block));
+        let cluster = clusters
+            .find_map(|&id| Some(&graph.objects[id]).filter(|object| is_new_cluster(object)))?;
         let is_replaced = cluster.action().replaces();
         let outcome = if is_replaced {
             "replaces. The new address is not known while planning, so the provider falls back to `localhost` and cannot refresh its objects, which go with the old cluster"
         } else {
             "creates. The address is not known while planning, so anything that needs the cluster before the apply fails, and so will any plan that replaces it"
         };
-        let summary = format!("This provider takes its connection from {}, which this plan {outcome}.", code(cluster.address()));
+        let summary = format!(
+            "This provider takes its connection from {}, which this plan {outcome}.",
+            code(cluster.address())
+        );
         let advice = advice(summary, Some(cluster.address()));
         let hit = Hit::at(connection.address(), connection.provider.location.clone(), advice)
             .because([cluster.address(), cluster.action().into()])
@@ -66,10 +72,13 @@ fn clusters<'p>(graph: &Graph<'p>, connection: &Connection<'p>) -> Vec<(ScopeId,
         found.push((read.scope, read.block));
         let instances = graph.instances(read.scope, read.block);
         let is_cluster_lookup = is_cluster(read.block) && read.block.starts_with("data.");
-        let waits = !is_cluster(read.block) && instances.iter().any(|&id| is_pending(&graph.objects[id]));
+        let waits =
+            !is_cluster(read.block) && instances.iter().any(|&id| is_pending(&graph.objects[id]));
         let block = graph.scopes[read.scope].module.and_then(|module| module.block(read.block));
         if let Some(block) = block.filter(|_| is_cluster_lookup || waits) {
-            found.extend(graph.upstream_of_block(read.scope, block).iter().map(|up| (up.scope, up.block)));
+            found.extend(
+                graph.upstream_of_block(read.scope, block).iter().map(|up| (up.scope, up.block)),
+            );
         }
     }
     found.retain(|(_, block)| is_cluster(block) && !block.starts_with("data."));
@@ -78,14 +87,21 @@ fn clusters<'p>(graph: &Graph<'p>, connection: &Connection<'p>) -> Vec<(ScopeId,
 
 fn advice(summary: String, cluster: Option<&str>) -> Advice {
     let fix = "Apply the cluster alone, then plan again. For good, move what runs in the cluster to a configuration of its own.";
-    Advice::new(summary, fix).with_command(&["terraform", "apply", "-target", cluster.unwrap_or("CLUSTER")])
+    Advice::new(summary, fix).with_command(&[
+        "terraform",
+        "apply",
+        "-target",
+        cluster.unwrap_or("CLUSTER"),
+    ])
 }
 
 /// Whether the provider had no address to connect to.
 pub(super) fn has_no_address(symptom: &Symptom<'_>) -> bool {
-    let is_default = symptom.says(&["//localhost/", "//localhost:8080/", "127.0.0.1:80:", "[::1]:80:"]);
+    let is_default =
+        symptom.says(&["//localhost/", "//localhost:8080/", "127.0.0.1:80:", "[::1]:80:"]);
     symptom.is_from_kubernetes()
-        && (is_default && symptom.says(&["refused"]) || symptom.says(&["no configuration has been provided", "no client config"]))
+        && (is_default && symptom.says(&["refused"])
+            || symptom.says(&["no configuration has been provided", "no client config"]))
 }
 
 fn recognise<'p>(survey: &Survey<'_, 'p>, symptom: &Symptom<'_>) -> Option<Advice> {
@@ -94,11 +110,18 @@ fn recognise<'p>(survey: &Survey<'_, 'p>, symptom: &Symptom<'_>) -> Option<Advic
     }
     let graph = survey.graph;
     let start = "The provider had no address for its cluster and fell back to `localhost`.";
-    let is_at_fault = |connection: &Connection<'p>| symptom.block.is_none_or(|(_, block)| connection.serves(survey, block));
+    let is_at_fault = |connection: &Connection<'p>| {
+        symptom.block.is_none_or(|(_, block)| connection.serves(survey, block))
+    };
     let suspects: Vec<_> = connections(survey).filter(is_at_fault).collect();
-    if let Some((scope, block)) = suspects.iter().flat_map(|connection| clusters(graph, connection)).next() {
+    if let Some((scope, block)) =
+        suspects.iter().flat_map(|connection| clusters(graph, connection)).next()
+    {
         let cluster = graph.scopes[scope].absolute(block);
-        let summary = format!("{start} It takes its connection from {}, whose address is not known while that is being created or replaced.", code(&cluster));
+        let summary = format!(
+            "{start} It takes its connection from {}, whose address is not known while that is being created or replaced.",
+            code(&cluster)
+        );
         return Some(advice(summary, Some(&cluster)));
     }
     // A provider that reads nothing cannot be waiting for anything: `k8s-provider-auth` explains that.

@@ -165,7 +165,10 @@ pub(super) fn check(graph: &Graph<'_>) -> Vec<Finding> {
     findings
 }
 
-pub(super) fn recognise<'p>(survey: &Survey<'_, 'p>, symptom: &Symptom<'p>) -> Option<(&'static str, Advice)> {
+pub(super) fn recognise<'p>(
+    survey: &Survey<'_, 'p>,
+    symptom: &Symptom<'p>,
+) -> Option<(&'static str, Advice)> {
     RULES.iter().find_map(|rule| Some((rule.id, rule.recognise?(survey, symptom)?)))
 }
 

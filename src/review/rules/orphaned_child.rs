@@ -18,7 +18,10 @@ pub(super) const RULE: Rule = Rule {
         "The state keeps the child until the next plan finds it missing. The risk is `high` if the child holds data or keys.",
     ],
     fix: "Tie the child to its parent with `replace_triggered_by`, so that one apply replaces both. Otherwise plan and apply again at once.",
-    example: Some((Language::Hcl, "lifecycle {\n  replace_triggered_by = [aws_ecr_repository.api.id]\n}")),
+    example: Some((
+        Language::Hcl,
+        "lifecycle {\n  replace_triggered_by = [aws_ecr_repository.api.id]\n}",
+    )),
     check,
     recognise: None,
 };
@@ -30,7 +33,8 @@ fn check<'g, 'p>(survey: &Survey<'g, 'p>) -> Vec<Hit> {
     // What a failed plan did not reach may well have been replaced too.
     let unreached = survey.graph.plan.unlisted.as_ptr_range();
     let is_unchanged = |object: &&Object<'p>| {
-        let is_unreached = survey.errored() && unreached.contains(&std::ptr::from_ref(object.change));
+        let is_unreached =
+            survey.errored() && unreached.contains(&std::ptr::from_ref(object.change));
         !is_pending(object) && object.remains() && !is_unreached
     };
     let mut parents = Parents::destroyed(&survey.pending);
@@ -39,7 +43,11 @@ fn check<'g, 'p>(survey: &Survey<'g, 'p>) -> Vec<Hit> {
     loop {
         let mut orphans = Vec::new();
         for objects in survey.by_type().values() {
-            if !objects.iter().find_map(|object| object.kind).is_some_and(|kind| parents.may_hold(kind)) {
+            if !objects
+                .iter()
+                .find_map(|object| object.kind)
+                .is_some_and(|kind| parents.may_hold(kind))
+            {
                 continue;
             }
             for child in objects.iter().copied().filter(is_unchanged) {
@@ -67,9 +75,17 @@ fn hit(child: &Object<'_>, parent: &Object<'_>, attribute: &str) -> Hit {
     };
     let loses = loss(child);
     let contents = if loses.is_data_loss() { ", with all that it holds" } else { "" };
-    let summary = format!("This {noun} shows no change, but it lives inside {}, which {fate}. It goes too{contents}, and stays in the state until the next plan.", code(parent.address()));
+    let summary = format!(
+        "This {noun} shows no change, but it lives inside {}, which {fate}. It goes too{contents}, and stays in the state until the next plan.",
+        code(parent.address())
+    );
     let advice = if !parent.action().replaces() {
-        Advice::new(summary, format!("Keep the parent, or remove this {noun} with it. If the parent comes back under the same name, plan and apply again at once."))
+        Advice::new(
+            summary,
+            format!(
+                "Keep the parent, or remove this {noun} with it. If the parent comes back under the same name, plan and apply again at once."
+            ),
+        )
     } else if parent.scope == child.scope {
         Advice::new(summary, format!("Avoid the parent's replacement, or add this to the {noun} so that one apply replaces both. Otherwise plan and apply again at once."))
             .with_hcl(format!("lifecycle {{\n  replace_triggered_by = [{}.id]\n}}", parent.change.address.local()))
@@ -79,5 +95,7 @@ fn hit(child: &Object<'_>, parent: &Object<'_>, attribute: &str) -> Hit {
             .with_command(&["terraform", "plan", "-replace", child.address()])
     };
     let argument = attribute.split('.').next().unwrap_or_default();
-    Hit::on(child, argument, advice).because([parent.address(), fate]).with_risk(loses.risk().max(RULE.risk))
+    Hit::on(child, argument, advice)
+        .because([parent.address(), fate])
+        .with_risk(loses.risk().max(RULE.risk))
 }

@@ -29,26 +29,40 @@ fn check(survey: &Survey<'_, '_>) -> Vec<Hit> {
 
 fn hit(object: &Object<'_>) -> Option<Hit> {
     let (kind, change) = (object.kind?, object.change);
-    let lifted: Vec<_> = kind.active_guards(change.before()).filter(|guard| is_lifted(kind, guard, change)).collect();
+    let lifted: Vec<_> = kind
+        .active_guards(change.before())
+        .filter(|guard| is_lifted(kind, guard, change))
+        .collect();
     let first = lifted.first().filter(|_| loss(object).is_data_loss())?;
     let attributes: Vec<_> = lifted.iter().map(|guard| code(&guard.attribute)).collect();
     let outcome = match first.effect {
-        Effect::Blocks | Effect::BlocksUnlessEmpty | Effect::Abandons => "deletes it with all that it holds",
+        Effect::Blocks | Effect::BlocksUnlessEmpty | Effect::Abandons => {
+            "deletes it with all that it holds"
+        }
         Effect::KeepsCopy => "leaves no copy of what it holds",
         Effect::Recoverable => "cannot be undone",
     };
     let advice = Advice::new(
-        format!("The change to {} takes a guard off this {}. From then on, a destroy or a replacement {outcome}.", and(&attributes), kind.noun),
-        format!("Leave {} as before, unless this prepares a deletion that you intend. Then take a backup first.", and(&attributes)),
+        format!(
+            "The change to {} takes a guard off this {}. From then on, a destroy or a replacement {outcome}.",
+            and(&attributes),
+            kind.noun
+        ),
+        format!(
+            "Leave {} as before, unless this prepares a deletion that you intend. Then take a backup first.",
+            and(&attributes)
+        ),
     );
     let argument = Path::dotted(&first.attribute);
     Some(Hit::on(object, argument.attribute(), advice).because(attributes))
 }
 
 fn is_lifted(kind: &ResourceType, guard: &Guard, change: &Change) -> bool {
-    let (before, after) = (change.before().dotted(&guard.attribute), change.after().dotted(&guard.attribute));
+    let (before, after) =
+        (change.before().dotted(&guard.attribute), change.after().dotted(&guard.attribute));
     // An import has no value for a setting that only Terraform keeps, and no window means the default one.
-    let is_default = change.importing && before.is_null() || guard.effect == Effect::Recoverable && after.is_null();
+    let is_default = change.importing && before.is_null()
+        || guard.effect == Effect::Recoverable && after.is_null();
     !is_default
         && !change.is_unknown(&Path::dotted(&guard.attribute))
         && !kind.active_guards(change.after()).any(|other| other.attribute == guard.attribute)

@@ -7,7 +7,9 @@ pub(super) const RULE: Rule = Rule {
     id: "unknown-action",
     title: "The plan holds an action that this release does not know",
     risk: Risk::Medium,
-    explanation: &["Terraform and OpenTofu add actions from time to time. One that plancause does not know is never taken for harmless."],
+    explanation: &[
+        "Terraform and OpenTofu add actions from time to time. One that plancause does not know is never taken for harmless.",
+    ],
     fix: "Read what the plan's own output says about this address, and upgrade plancause.",
     example: None,
     check,
@@ -17,5 +19,9 @@ pub(super) const RULE: Rule = Rule {
 fn check(survey: &Survey<'_, '_>) -> Vec<Hit> {
     let summary = "The plan does something to this object that this release of plancause does not know, so it cannot say what is at stake.";
     let unknown = survey.pending.iter().filter(|object| object.action().is_unknown());
-    unknown.map(|object| Hit::on(object, "", Advice::new(summary, RULE.fix)).because([object.change.after()])).collect()
+    unknown
+        .map(|object| {
+            Hit::on(object, "", Advice::new(summary, RULE.fix)).because([object.change.after()])
+        })
+        .collect()
 }

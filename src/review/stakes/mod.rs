@@ -75,7 +75,8 @@ fn guard_note(guard: &Guard) -> String {
 /// Whether the new object will have the old one's identity: none if that is not known yet.
 pub fn keeps_identity(kind: &ResourceType, change: &Change) -> Option<bool> {
     let name = |value: Json<'_>| Name::read(&change.resource_type, &value.text());
-    let differs = |leaf: &Leaf<'_>| leaf.after.is_some_and(|after| !name(after).fits(&name(leaf.before)));
+    let differs =
+        |leaf: &Leaf<'_>| leaf.after.is_some_and(|after| !name(after).fits(&name(leaf.before)));
     let mut is_known = !kind.identity.is_empty();
     for attribute in &kind.identity {
         let leaves = change.leaves_at(&Path::dotted(attribute));
@@ -103,9 +104,9 @@ fn order_note(kind: &ResourceType, change: &Change, loses: Loss) -> Option<&'sta
         Action::Replace if !may_collide && matches!(loses, Loss::Uptime | Loss::Access) => {
             Some("`create_before_destroy` would avoid the gap between the delete and the create.")
         }
-        Action::Replace if kind.grant.is_some() => {
-            Some("Access is missing until it is created again. Do not use `create_before_destroy`: the delete could revoke the new grant.")
-        }
+        Action::Replace if kind.grant.is_some() => Some(
+            "Access is missing until it is created again. Do not use `create_before_destroy`: the delete could revoke the new grant.",
+        ),
         Action::Replace if kind.unique && keeps == Some(true) && loses == Loss::Uptime => {
             Some("It keeps its name, so `create_before_destroy` would collide.")
         }

@@ -17,15 +17,17 @@ pub struct Connection<'p> {
 pub fn connections<'p>(survey: &Survey<'_, 'p>) -> impl Iterator<Item = Connection<'p>> {
     let graph = survey.graph;
     let providers = graph.plan.configuration.providers.iter();
-    providers.filter(|(_, provider)| PROVIDERS.contains(&provider.name.as_str())).map(|(key, provider)| {
-        let nested = provider.arguments.part("kubernetes").unwrap_or(&provider.arguments);
-        Connection {
-            key,
-            provider,
-            scope: graph.split(&provider.module_address).map_or(ROOT, |(scope, _)| scope),
-            settings: nested.part("0").or_else(|| nested.part("*")).unwrap_or(nested),
-        }
-    })
+    providers.filter(|(_, provider)| PROVIDERS.contains(&provider.name.as_str())).map(
+        |(key, provider)| {
+            let nested = provider.arguments.part("kubernetes").unwrap_or(&provider.arguments);
+            Connection {
+                key,
+                provider,
+                scope: graph.split(&provider.module_address).map_or(ROOT, |(scope, _)| scope),
+                settings: nested.part("0").or_else(|| nested.part("*")).unwrap_or(nested),
+            }
+        },
+    )
 }
 
 impl<'p> Connection<'p> {

@@ -93,14 +93,18 @@ pub(super) fn targets<'g, 'p>(survey: &Survey<'g, 'p>) -> Vec<Target<'g, 'p>> {
         // Outside Google, grants only interfere when one is deleted.
         if iam_owner(&object.change.resource_type).is_some() || is_deleted(object) {
             let leaves = touched.entry(family).or_default();
-            names(survey, object).into_iter().flatten().for_each(|name| _ = leaves.entry(name.leaf).or_default());
+            names(survey, object)
+                .into_iter()
+                .flatten()
+                .for_each(|name| _ = leaves.entry(name.leaf).or_default());
         }
     }
     if touched.is_empty() {
         return Vec::new();
     }
     for objects in survey.by_type().values() {
-        let family = objects.iter().find(|object| !object.is_data()).and_then(|first| family(first));
+        let family =
+            objects.iter().find(|object| !object.is_data()).and_then(|first| family(first));
         let Some(leaves) = family.and_then(|family| touched.get_mut(family)) else { continue };
         for &object in objects {
             for (name, is_after) in names(survey, object).into_iter().zip([false, true]) {
@@ -112,24 +116,36 @@ pub(super) fn targets<'g, 'p>(survey: &Survey<'g, 'p>) -> Vec<Target<'g, 'p>> {
             }
         }
     }
-    let namesakes = touched.into_iter().flat_map(|(family, leaves)| leaves.into_values().map(move |found| (family, found)));
+    let namesakes = touched
+        .into_iter()
+        .flat_map(|(family, leaves)| leaves.into_values().map(move |found| (family, found)));
     namesakes.flat_map(|(family, found)| tell_apart(family, found)).collect()
 }
 
 /// Sorts grants whose targets share a leaf. A short spelling joins the one long one that it fits.
-fn tell_apart<'g, 'p>(family: &'p str, mut found: Vec<(Name, bool, Holding<'g, 'p>)>) -> Vec<Target<'g, 'p>> {
+fn tell_apart<'g, 'p>(
+    family: &'p str,
+    mut found: Vec<(Name, bool, Holding<'g, 'p>)>,
+) -> Vec<Target<'g, 'p>> {
     found.sort_by_key(|(name, ..)| std::cmp::Reverse(name.within.len()));
     let mut targets: Vec<Target<'_, '_>> = Vec::new();
     let mut positions = HashMap::default();
     for (name, is_after, holding) in found {
         let position = *positions.entry(name).or_insert_with_key(|name| {
-            let longer = targets.iter().take_while(|long| long.name.within.len() > name.within.len());
+            let longer =
+                targets.iter().take_while(|long| long.name.within.len() > name.within.len());
             let mut fitting = longer.enumerate().filter(|(_, long)| long.name.fits(name));
             if let (Some((only, _)), None) = (fitting.next(), fitting.next()) {
                 return only;
             }
             let has_iam_policy = iam_owner(&holding.object.change.resource_type).is_some();
-            targets.push(Target { family, name: name.clone(), has_iam_policy, before: vec![], after: vec![] });
+            targets.push(Target {
+                family,
+                name: name.clone(),
+                has_iam_policy,
+                before: vec![],
+                after: vec![],
+            });
             targets.len() - 1
         });
         let target = &mut targets[position];
@@ -176,8 +192,10 @@ impl<'g, 'p> Holding<'g, 'p> {
         let (kind, change) = (object.kind?, object.change);
         let grant = kind.grant.as_ref()?;
         let value = if is_after { change.after() } else { change.before() };
-        let is_known = |attribute: &String| !is_after || !change.is_unknown(&Path::dotted(attribute));
-        let roles = if grant.role.iter().all(is_known) { roles(kind, grant, value) } else { vec![] };
+        let is_known =
+            |attribute: &String| !is_after || !change.is_unknown(&Path::dotted(attribute));
+        let roles =
+            if grant.role.iter().all(is_known) { roles(kind, grant, value) } else { vec![] };
         let mut holding = Self {
             object,
             grant,
@@ -232,7 +250,8 @@ impl<'g, 'p> Target<'g, 'p> {
 
 /// A role outside the identity, such as a collaborator's permission, is a setting of one grant.
 fn roles(kind: &ResourceType, grant: &Grant, value: Json<'_>) -> Vec<Role> {
-    let identifies = |attribute: &&String| kind.identity.is_empty() || kind.identity.contains(attribute);
+    let identifies =
+        |attribute: &&String| kind.identity.is_empty() || kind.identity.contains(attribute);
     let names = grant.role.iter().filter(identifies).flat_map(|role| texts(value.dotted(role)));
     let mut names: Vec<_> = names.collect();
     names.resize(names.len().max(1), String::new());

@@ -50,7 +50,10 @@ impl<'g, 'p> Survey<'g, 'p> {
     pub fn by_type(&self) -> &BTreeMap<&'p str, Vec<&'g Object<'p>>> {
         self.by_type.get_or_init(|| {
             let mut all: HashMap<_, Vec<_>> = HashMap::default();
-            let runs = self.graph.objects.chunk_by(|a, b| a.change.resource_type == b.change.resource_type);
+            let runs = self
+                .graph
+                .objects
+                .chunk_by(|a, b| a.change.resource_type == b.change.resource_type);
             for run in runs {
                 all.entry(run[0].change.resource_type.as_str()).or_default().extend(run);
             }

@@ -88,7 +88,8 @@ fn shares_scope(parent: &Object<'_>, child: &Object<'_>) -> bool {
     let identity = parent.kind.into_iter().flat_map(|kind| &kind.identity).map(String::as_str);
     let mut scope = identity.skip(1).filter(|name| *name != "name").chain(["region"]);
     let agrees = |attribute: &str| {
-        let [outer, inner] = [parent, child].map(|side| name_at(side, present_value(side), attribute));
+        let [outer, inner] =
+            [parent, child].map(|side| name_at(side, present_value(side), attribute));
         outer.zip(inner).is_none_or(|(outer, inner)| outer.leaf.eq_ignore_ascii_case(&inner.leaf))
     };
     let depends = || {

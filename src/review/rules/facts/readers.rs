@@ -23,7 +23,8 @@ pub fn readers<'p>(
     let graph = survey.graph;
     let mentions = |reference: &Reference| reference.text.contains(attribute);
     let modules = graph.scopes.iter().enumerate().filter(|(id, scope)| scope.template == *id);
-    let is_passed_on = modules.filter_map(|(_, scope)| scope.module).flat_map(passed_on).any(mentions);
+    let is_passed_on =
+        modules.filter_map(|(_, scope)| scope.module).flat_map(passed_on).any(mentions);
     // Following every block's values would cost far more than reading its references.
     let may_read = |reference: &Reference| {
         mentions(reference) || is_passed_on && !matches!(reference.target(), Target::Block(_))
@@ -38,15 +39,27 @@ pub fn readers<'p>(
         }
     };
     // A data source is read anew by every plan.
-    let evaluated = graph.objects.iter().filter(|object| object.remains() && (is_pending(object) || object.is_data()));
+    let evaluated = graph
+        .objects
+        .iter()
+        .filter(|object| object.remains() && (is_pending(object) || object.is_data()));
     let evaluated: Vec<_> = evaluated.collect();
-    for instances in evaluated.chunk_by(|a, b| a.change.address.block() == b.change.address.block()) {
+    for instances in evaluated.chunk_by(|a, b| a.change.address.block() == b.change.address.block())
+    {
         if let Some(block) = instances[0].block {
-            add(instances[0].scope, block, &mut instances.iter().map(|object| object.address().into()));
+            add(
+                instances[0].scope,
+                block,
+                &mut instances.iter().map(|object| object.address().into()),
+            );
         }
     }
     for (scope, block) in survey.unreached() {
-        add(scope, block, &mut std::iter::once_with(|| graph.scopes[scope].absolute(&block.address)));
+        add(
+            scope,
+            block,
+            &mut std::iter::once_with(|| graph.scopes[scope].absolute(&block.address)),
+        );
     }
     if found.is_empty() && is_passed_on {
         found.extend(in_outputs(survey, attribute).filter(matters));
@@ -75,9 +88,11 @@ pub fn in_block<'p>(
 fn in_outputs<'p>(survey: &Survey<'_, 'p>, attribute: &str) -> impl Iterator<Item = Reader<'p>> {
     let graph = survey.graph;
     let outputs = graph.scopes[ROOT].module.into_iter().flat_map(|module| &module.outputs);
-    let changing = outputs.map(|(name, output)| (format!("output.{name}"), output)).filter(|(address, _)| {
-        survey.errored() || graph.plan.outputs.iter().any(|change| change.address.as_str() == address)
-    });
+    let changing =
+        outputs.map(|(name, output)| (format!("output.{name}"), output)).filter(|(address, _)| {
+            survey.errored()
+                || graph.plan.outputs.iter().any(|change| change.address.as_str() == address)
+        });
     changing.flat_map(move |(address, output)| {
         let reads = graph.sources(ROOT, &output.expression).reads.into_iter();
         reads.filter(move |read| is_of(read, attribute)).map(move |read| Reader {
@@ -94,6 +109,9 @@ fn is_of(read: &Read<'_>, attribute: &str) -> bool {
 }
 
 fn passed_on(module: &Module) -> impl Iterator<Item = &Reference> {
-    let named = module.outputs.values().chain(module.locals.values()).map(|named| &named.expression);
-    named.chain(module.calls.values().map(|call| &call.arguments)).flat_map(Expression::all_references)
+    let named =
+        module.outputs.values().chain(module.locals.values()).map(|named| &named.expression);
+    named
+        .chain(module.calls.values().map(|call| &call.arguments))
+        .flat_map(Expression::all_references)
 }
