@@ -30,8 +30,17 @@ pub fn errors(text: &str) -> Vec<Diagnostic> {
     errors.truncate(MAX_ERRORS);
     for error in &mut errors {
         error.detail = error.detail.trim().into();
+        [&mut error.summary, &mut error.detail].into_iter().for_each(hide_helm_value);
     }
     errors
+}
+
+/// Helm repeats a value that it cannot parse, even one from `set_sensitive`.
+fn hide_helm_value(text: &mut String) {
+    let start = text.find("failed parsing key ");
+    if let Some(value) = start.and_then(|start| Some(start + text[start..].find("with value")?)) {
+        text.replace_range(value.., "with a value that is not shown");
+    }
 }
 
 #[derive(Deserialize)]

@@ -62,7 +62,7 @@ fn hit(release: &Object<'_>) -> Option<Hit> {
     let keys = new.iter().map(|(_, [key, _])| key.as_str());
     let shown: Vec<_> =
         keys.filter(|key| !has_secret(key) && key.len() <= MOST_KEY_BYTES).collect();
-    let what = if shown.is_empty() { "a sensitive value".into() } else { names(&shown, 3) };
+    let what = if shown.is_empty() { "a sensitive entry".into() } else { names(&shown, 3) };
     let summary = format!(
         "This release passes {what} through `{argument}` as JSON or YAML. Helm splits it at commas or hands it to the chart as one string, so the plan passes and the apply fails."
     );

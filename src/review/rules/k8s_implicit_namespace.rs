@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::facts::{same_provider, unversioned};
+use super::facts::{same_provider, unversioned, waits_for};
 use super::{Advice, Hit, Rule, Survey, Symptom};
 use crate::plan::{Action, Block, Path};
 use crate::review::graph::{Graph, Object, ScopeId};
@@ -90,15 +90,11 @@ fn may_wait_for<'p>(
     attribute: &str,
     namespace: &Object<'p>,
 ) -> bool {
-    let home = graph.scopes[namespace.scope].template;
-    let is_it = |scope: ScopeId, block: &str| {
-        graph.scopes[scope].template == home && block == namespace.local_block()
-    };
     let named = graph.sources_of(scope, block, &Path::dotted(attribute));
-    named.reads.iter().any(|read| is_it(read.scope, read.block))
+    named.reads.iter().any(|read| read.scope == namespace.scope && read.block == namespace.local_block())
         // Without the source, a local may hold the reference.
         || !graph.sources_of(scope, block, &[]).hidden.is_empty()
-        || graph.upstream_of_block(scope, block).iter().any(|up| is_it(up.scope, up.block))
+        || waits_for(graph, scope, block, namespace)
 }
 
 fn unordered(object: &Object<'_>, name: &str, namespace: &Object<'_>) -> Advice {

@@ -2,10 +2,11 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::facts::arguments::{are_written_alike, spelt_out, traced};
 use super::facts::connections::PROVIDERS;
-use super::facts::{same_provider, unversioned};
+use super::facts::{same_provider, unversioned, waits_for};
 use super::{Advice, Hit, Rule, Survey, Symptom};
-use crate::plan::{Action, Block, Flow, Json, Path, Target};
+use crate::plan::{Action, Block, Json, Target};
 use crate::review::Risk;
 use crate::review::catalogue;
 use crate::review::graph::{Graph, Object, ScopeId};
@@ -57,80 +58,65 @@ fn check<'p>(survey: &Survey<'_, 'p>) -> Vec<Hit> {
     if new.is_empty() {
         return Vec::new();
     }
-    let maker =
-        |resource_type: &'p str, block: Option<&Block>, value: &dyn Fn(&str) -> Json<'p>| {
-            let identity = &catalogue::lookup(resource_type)?.identity;
-            let candidates =
-                new.get(&(unversioned(resource_type), value(identity.first()?).as_str()?))?;
-            candidates.iter().copied().find(|object| {
-                let agrees = |attribute: &str| {
-                    let (own, other) = (value(attribute), object.change.after().dotted(attribute));
-                    own.is_empty() || other.is_empty() || own == other
-                };
-                identity.iter().all(|attribute| agrees(attribute))
-                    && agrees("region")
-                    && same_provider(block, object.block)
-            })
-        };
-
     let read = lookups.iter().filter_map(|lookup| {
-        let change = lookup.change;
-        let maker = maker(&change.resource_type, lookup.block, &|attribute| {
-            change.after().dotted(attribute)
-        })?;
-        let is_early = change.action != Action::Read
-            || lookup.block.is_some_and(|block| is_unordered(graph, lookup.scope, block, maker));
-        is_early.then(|| Hit::on(lookup, "", advice(maker)).because([maker.address()]))
+        let (change, values) = (lookup.change, lookup.change.after());
+        let name = values.dotted(identity(&change.resource_type).first()?).as_str()?;
+        let mut namesakes = new.get(&(unversioned(&change.resource_type), name))?.iter();
+        let maker = namesakes.find(|it| is_same(it, lookup.block, |name| values.dotted(name)))?;
+        // A read that is postponed for another reason races the create. Only the source can tell.
+        let races = |block| {
+            graph.enclosing(lookup.scope).all(|scope| graph.scopes[scope].has_source())
+                && !waits_for(graph, lookup.scope, block, maker)
+        };
+        (change.action != Action::Read || lookup.block.is_some_and(races))
+            .then(|| Hit::on(lookup, "", advice(maker)).because([maker.address()]))
     });
     let stopped = failed.into_iter().filter_map(|(scope, block)| {
-        let maker = maker(&block.resource_type, Some(block), &|attribute| {
-            configured(graph, scope, block, attribute)
-        })?;
+        let (family, name) =
+            (unversioned(&block.resource_type), identity(&block.resource_type).first()?);
+        let traced = traced(graph, scope, block, name).as_str();
+        let namesakes =
+            traced.and_then(|name| new.get(&(family, name))).into_iter().flatten().copied();
+        let siblings = survey.of_type(&block.resource_type).iter().copied().filter(|it| {
+            it.scope == scope
+                && it.action() == Action::Create
+                && it.block.is_some_and(|other| are_written_alike(block, other, name))
+        });
+        let value = |attribute: &str| spelt_out(graph, scope, block, attribute);
+        let maker = namesakes.chain(siblings).find(|it| is_same(it, Some(block), value))?;
         let address = graph.scopes[scope].absolute(&block.address);
         let hit = Hit::at(address, block.location(""), advice(maker)).because([maker.address()]);
-        (!waits_for(graph, scope, block, maker)).then_some(Hit { stops_plan: true, ..hit })
+        (!is_postponed(graph, scope, block, maker)).then_some(Hit { stops_plan: true, ..hit })
     });
     read.chain(stopped).collect()
 }
 
-fn waits_for<'p>(graph: &Graph<'p>, scope: ScopeId, block: &'p Block, maker: &Object<'p>) -> bool {
-    let home = graph.scopes[maker.scope].template;
-    graph
-        .upstream_of_block(scope, block)
-        .iter()
-        .any(|up| up.scope == home && up.block == maker.local_block())
+fn identity(resource_type: &str) -> &'static [String] {
+    catalogue::lookup(resource_type).map_or(&[], |kind| &kind.identity)
 }
 
-/// A read that is postponed for another reason still races the create. Only the source can tell.
-fn is_unordered<'p>(
+/// Whether nothing that is known of a lookup tells its object from the new one.
+fn is_same<'p>(new: &Object<'p>, lookup: Option<&Block>, value: impl Fn(&str) -> Json<'p>) -> bool {
+    let attributes = identity(&new.change.resource_type).iter().map(String::as_str);
+    let agrees = |attribute| {
+        let (own, other) = (value(attribute), new.change.after().dotted(attribute));
+        own.is_empty() || other.is_empty() || own == other
+    };
+    same_provider(lookup, new.block) && attributes.chain(["region"]).all(agrees)
+}
+
+/// A known value that comes through a local, a variable or an output postpones nothing.
+fn is_postponed<'p>(
     graph: &Graph<'p>,
     scope: ScopeId,
     block: &'p Block,
     maker: &Object<'p>,
 ) -> bool {
-    graph.enclosing(scope).all(|scope| graph.scopes[scope].has_source())
-        && !waits_for(graph, scope, block, maker)
-}
-
-/// An argument's value where the configuration spells it out, in place or in one variable.
-fn configured<'p>(
-    graph: &Graph<'p>,
-    scope: ScopeId,
-    block: &'p Block,
-    attribute: &str,
-) -> Json<'p> {
-    let Some(expression) = block.arguments.dotted(attribute) else { return Json::NULL };
-    if let Some(constant) = &expression.constant {
-        return constant.view();
-    }
-    let is_passed = |flow| flow == Flow::Passes || !graph.scopes[scope].has_source();
-    match &expression.references[..] {
-        [only] if matches!(only.target(), Target::Variable(_)) && is_passed(only.flow) => {
-            let inputs = graph.sources_of(scope, block, &Path::dotted(attribute)).inputs;
-            inputs.iter().find_map(|input| input.value).unwrap_or(Json::NULL)
-        }
-        _ => Json::NULL,
-    }
+    let mut calls = graph.enclosing(scope).filter_map(|scope| graph.scopes[scope].call);
+    let is_explicit = !block.depends_on.is_empty() || calls.any(|call| !call.depends_on.is_empty());
+    let is_direct =
+        block.arguments.all_references().any(|it| matches!(it.target(), Target::Block(_)));
+    (is_explicit || is_direct) && waits_for(graph, scope, block, maker)
 }
 
 fn advice(maker: &Object<'_>) -> Advice {
@@ -194,12 +180,11 @@ fn may_create<'p>(
 ) -> bool {
     let agrees = |attribute: &String| {
         let [own, other] =
-            [resource, lookup].map(|(scope, block)| configured(graph, scope, block, attribute));
+            [resource, lookup].map(|(scope, block)| spelt_out(graph, scope, block, attribute));
         own.is_null() || other.is_null() || own == other
     };
     !resource.1.address.starts_with("data.")
         && unversioned(&resource.1.resource_type) == unversioned(&lookup.1.resource_type)
         && same_provider(Some(resource.1), Some(lookup.1))
-        && catalogue::lookup(&resource.1.resource_type)
-            .is_none_or(|kind| kind.identity.iter().all(agrees))
+        && identity(&resource.1.resource_type).iter().all(agrees)
 }

@@ -1,5 +1,6 @@
 //! What several rules need to know of a plan, worked out once and only when asked for.
 
+pub mod arguments;
 pub mod connections;
 pub mod grants;
 pub mod parents;
@@ -124,6 +125,18 @@ impl<'g, 'p> Survey<'g, 'p> {
 
 pub fn is_pending(object: &Object<'_>) -> bool {
     object.action() != Action::NoOp
+}
+
+/// Whether Terraform orders a block after the block of `first`.
+pub fn waits_for<'p>(
+    graph: &Graph<'p>,
+    scope: ScopeId,
+    block: &'p Block,
+    first: &Object<'p>,
+) -> bool {
+    let home = graph.scopes[first.scope].template;
+    let upstream = graph.upstream_of_block(scope, block);
+    upstream.iter().any(|up| up.scope == home && up.block == first.local_block())
 }
 
 /// Whether two blocks reach the same account or cluster. A block that is gone may have.

@@ -1,0 +1,9 @@
+//! What is at stake: the rules, failed runs, and the manual's page about them.
+
+mod cases;
+mod failures;
+mod grants;
+mod kubernetes;
+mod manual;
+mod objects;
+mod support;
