@@ -9,7 +9,6 @@ inbox has caught up, and prints a Markdown table. It exits with 1 if a page miss
 """
 
 import argparse
-import gzip
 import http.client
 import json
 import os
@@ -24,6 +23,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
+
+import shapes
 
 CASES = Path(__file__).parent.parent / "tests/fixtures/cases"
 SMALL = [
@@ -108,67 +109,30 @@ def fill(server: Server, plans: int) -> None:
         list(pool.map(send, range(CLIENTS)))
 
 
-def replacements(size: int, blocks: int, changing: int, chained: bool = False) -> bytes:
-    """`size` buckets in `blocks` blocks. Each takes its name from a new id, or from the last block."""
-    changes: list[Json] = []
-    resources: list[Json] = []
-    for block in range(blocks):
-        source = f"aws_s3_bucket.b{block - 1}" if chained and block else f"random_id.r{block}"
-        if source.startswith("random_id"):
-            head = {"address": source, "mode": "managed", "type": "random_id", "name": f"r{block}"}
-            changes.append(
-                head
-                | {"change": {"actions": ["create"], "after": {}, "after_unknown": {"id": True}}}
-            )
-            resources.append(head)
-        head = {
-            "address": f"aws_s3_bucket.b{block}",
-            "mode": "managed",
-            "type": "aws_s3_bucket",
-            "name": f"b{block}",
-        }
-        resources.append(
-            head | {"expressions": {"bucket": {"references": [f"{source}.id", source]}}}
-        )
-        for index in range(size // blocks):
-            before = {
-                "id": f"b{block}-{index}",
-                "bucket": f"b{block}-{index}",
-                "tags": {"team": "data"},
-            }
-            change: Json = {"actions": ["no-op"], "before": before, "after": before}
-            if block * (size // blocks) + index < changing:
-                change |= {"actions": ["delete", "create"], "after": {"tags": before["tags"]}}
-                change |= {
-                    "after_unknown": {"id": True, "bucket": True},
-                    "replace_paths": [["bucket"]],
-                }
-            changes.append(
-                head | {"address": f"{head['address']}[{index}]", "index": index, "change": change}
-            )
-    plan = {
-        "format_version": "1.2",
-        "terraform_version": "1.11.4",
-        "planned_values": {},
-        "complete": True,
-    }
-    configuration = {"root_module": {"resources": resources}}
-    return gzip.compress(
-        json.dumps(plan | {"resource_changes": changes, "configuration": configuration}).encode(), 1
+def blocks(replaced: int) -> Json:
+    """50,000 buckets in blocks of ten. Each block that gets new names is a cause."""
+    changes = []
+    for number in range(50_000):
+        address, name = f"aws_s3_bucket.b{number // 10}[{number % 10}]", f"bucket-{number}"
+        kept = shapes.entry(address, ["no-op"], {"name": name}, {"name": name}, after_unknown={})
+        changes.append(shapes.forced(address, name, f"{name}-new") if number < replaced else kept)
+    return shapes.plan(
+        changes, [shapes.block(f"aws_s3_bucket.b{number}") for number in range(5_000)]
     )
 
 
 def large_pages(server: Server) -> Iterator[tuple[str, str]]:
     name, connection = REPOSITORIES[0], server.connect()
     token = server.command("token", "create", "--repo", name)
-    shapes = {
-        "50,000 resources, 2,500 replaced": replacements(50_000, 1_000, 2_500),
-        "50,000 replaced by 5,000 causes": replacements(50_000, 5_000, 50_000),
-        "50,000 replaced by one cause": replacements(50_000, 1, 50_000),
-        "a chain of 1,000": replacements(1_000, 1_000, 1_000, chained=True),
+    plans = {
+        "50,000 resources, 2,500 replaced": blocks(2_500),
+        "50,000 replaced by 5,000 causes": blocks(50_000),
+        "50,000 replaced by one cause": shapes.fan_out(50_000)[0],
+        "A chain of 1,000": shapes.chain(1_000)[0],
     }
-    for pull, (shape, plan) in enumerate(shapes.items(), start=1_000_000):
-        reply = upload(connection, token, f"repo={name}&pr={pull}&sha={pull:040x}", plan)
+    for pull, (shape, plan) in enumerate(plans.items(), start=1_000_000):
+        query = f"repo={name}&pr={pull}&sha={pull:040x}"
+        reply = upload(connection, token, query, json.dumps(plan).encode())
         url, cause = f"/plans/{reply['id']}", reply["review"]["causes"][0]
         yield f"{shape}: plan", url
         yield f"{shape}: one cause, last page", f"{url}/causes/{cause['id']}?page=999"

@@ -1,11 +1,12 @@
 //! A review cut into pieces of bounded size, so that a page costs the same for any plan.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::diagram::Diagram;
 use super::wording;
-use crate::review::{Cause, Counts, Failure, Hop, Impact, Loss, Partial, Review, Risk};
+use crate::review::{Cause, CauseKind, Counts, Failure, Hop, Impact, Loss, Partial, Review, Risk};
 
 const NAMED_LOSSES: usize = 3;
 const LISTED_HOPS: usize = 12;
@@ -18,6 +19,8 @@ pub struct Outline {
     pub risk: Risk,
     pub counts: Counts,
     pub causes: usize,
+    /// How many causes there are of each kind, commonest first.
+    pub kinds: Vec<(CauseKind, usize)>,
     pub findings: usize,
     /// Gravest first.
     pub losses: Vec<Losses>,
@@ -49,11 +52,16 @@ impl Outline {
             }
         }
         losses.remove(&Loss::Nothing);
+        let mut kinds = BTreeMap::new();
+        review.causes.iter().for_each(|cause| *kinds.entry(cause.kind).or_default() += 1);
+        let mut kinds = Vec::from_iter(kinds);
+        kinds.sort_by_key(|(_, causes)| Reverse(*causes));
         Self {
             headline: wording::headline(review),
             risk: review.risk,
             counts: review.counts,
             causes: review.causes.len(),
+            kinds,
             findings: review.findings.len(),
             losses: losses.into_values().collect(),
             failure: review.failure.clone(),
@@ -66,7 +74,7 @@ impl Outline {
 /// One cause, with its chain drawn and its lists cut short.
 #[derive(Debug, Clone)]
 pub struct Card {
-    /// Holds only the first hops and the gravest impacts, and no roots or members.
+    /// Holds only the first hops and root, the impacts that were asked for, and no members.
     pub cause: Cause,
     pub members: usize,
     pub hops: usize,
@@ -96,7 +104,7 @@ fn without_lists(cause: &Cause) -> Cause {
         summary: cause.summary.clone(),
         location: cause.location.clone(),
         remedies: cause.remedies.clone(),
-        roots: Vec::new(),
+        roots: cause.roots.iter().take(1).cloned().collect(),
         members: Vec::new(),
         chain: Vec::new(),
         impacts: Vec::new(),
@@ -106,7 +114,7 @@ fn without_lists(cause: &Cause) -> Cause {
 
 fn gravest_first(cause: &Cause) -> Vec<&Impact> {
     let mut impacts: Vec<&Impact> = cause.impacts.iter().collect();
-    impacts.sort_by_key(|impact| (std::cmp::Reverse(impact.risk), impact.loses));
+    impacts.sort_by_key(|impact| (Reverse(impact.risk), impact.loses));
     impacts
 }
 

@@ -50,6 +50,12 @@ struct PullRequestPage<'a> {
     pushes: Vec<Push>,
 }
 
+impl PullRequestPage<'_> {
+    fn entry_ids(&self) -> Vec<&str> {
+        self.entries.iter().map(|entry| entry.ids.as_str()).collect()
+    }
+}
+
 /// Items that read the same in any number of workspaces.
 struct Entry<'a> {
     item: &'a Item,

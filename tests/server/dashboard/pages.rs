@@ -148,6 +148,20 @@ async fn a_pull_request_shows_its_workspaces_and_pushes_and_approves_only_what_i
 }
 
 #[tokio::test]
+async fn the_causes_on_a_page_can_be_approved_together() {
+    let world = World::new().await;
+    world.open(1, &["main.tf"]).await;
+    for (workspace, plan) in [("a", cascade()), ("b", deleting(&["x"])), ("c", deleting(&["y"]))] {
+        world.upload(&sha(1), &format!("pr=1&workspace={workspace}&expect=a,b,c"), plan).await;
+    }
+    let reviewer = world.sign_in("reviewer").await;
+    let mut page = reviewer.get(&format!("/repos/{REPO}/pulls/1")).await.expect(200);
+    page.text = page.text.split_off(page.text.find("The 3 above").unwrap());
+    reviewer.decide_on(&page, "approve", "").await.expect(303);
+    assert_eq!(world.conclusion(&sha(1)).await, "success");
+}
+
+#[tokio::test]
 async fn every_case_has_a_page_without_its_secrets() {
     let database = Database::new().await;
     let server = Server::on(&database, &[]).await;

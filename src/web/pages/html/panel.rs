@@ -1,5 +1,7 @@
 //! The verdict on a page, and the forms that change it.
 
+use std::collections::HashSet;
+
 use sha2::{Digest, Sha256};
 
 use crate::verdict::{Item, Standing, Verdict};
@@ -13,6 +15,16 @@ pub struct Panel {
 }
 
 impl Panel {
+    /// How many of these ballots need approval, and their ids as one ballot, if that saves a step.
+    pub fn waiting_among(&self, ballots: &[&str]) -> Option<(usize, String)> {
+        let waits = |ids: &&str| {
+            Ballot::of(&self.verdict, ids)
+                .is_some_and(|it| it.first().standing == Standing::NeedsApproval)
+        };
+        let waiting: Vec<&str> = ballots.iter().copied().filter(waits).collect();
+        (waiting.len() > 1 && self.action.is_some()).then(|| (waiting.len(), waiting.join(" ")))
+    }
+
     /// The verdict's reasons and warnings, but for the lists of ids, which the cards show better.
     pub fn notices(&self) -> impl Iterator<Item = &String> {
         let first_of = |standing| self.verdict.items.iter().find(|item| item.standing == standing);
@@ -38,7 +50,7 @@ impl<'a> Ballot<'a> {
     }
 
     pub fn workspaces(&self) -> usize {
-        self.0.iter().map(|item| item.workspaces.len()).sum()
+        self.0.iter().flat_map(|item| &item.workspaces).collect::<HashSet<_>>().len()
     }
 
     /// Stands for the workspaces that a form showed, so that an approval cannot cover others.

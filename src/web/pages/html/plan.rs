@@ -9,6 +9,7 @@ use super::{Diff, Pages, Panel, view};
 use crate::plan::{Action, Location, join_paths};
 use crate::render::outline::{Card, Outline};
 use crate::review::{Finding, Risk};
+use crate::verdict::Item;
 
 /// A longer fix gets a page of its own, since half of one is of no use.
 const LONGEST_FIX: usize = 4_000;
@@ -23,6 +24,12 @@ pub struct PlanPage {
     pub findings: Vec<Finding>,
     pub finding_pages: Pages,
     pub changes: Changes,
+}
+
+impl PlanPage {
+    fn cause_ids(&self) -> Vec<&str> {
+        self.cards.iter().map(|card| card.cause.id.as_str()).collect()
+    }
 }
 
 #[derive(Template)]
@@ -72,10 +79,13 @@ impl Site {
         !self.is_served() || fix.len() <= LONGEST_FIX
     }
 
+    fn item(&self, id: &str) -> Option<&Item> {
+        self.panel.as_ref()?.verdict.item(id)
+    }
+
     /// The policy may set another risk than the review did.
     fn risk_of(&self, id: &str, reviewed: &Risk) -> Risk {
-        let item = self.panel.as_ref().and_then(|panel| panel.verdict.item(id));
-        item.map_or(*reviewed, |item| item.risk)
+        self.item(id).map_or(*reviewed, |item| item.risk)
     }
 
     /// `None` for a file that is not in the repository, such as a downloaded module's.
