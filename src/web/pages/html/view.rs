@@ -22,8 +22,10 @@ pub fn text(text: &str) -> String {
     shorten(text, LONGEST_TEXT)
 }
 
+/// As [`text`], but whole, and with its line breaks and tabs.
 pub fn lines(text: &str) -> String {
-    text.split('\n').map(prose::visible).collect::<Vec<_>>().join("\n")
+    let line = |line: &str| line.split('\t').map(prose::visible).collect::<Vec<_>>().join("\t");
+    text.split('\n').map(line).collect::<Vec<_>>().join("\n")
 }
 
 /// The module path and the rest.
