@@ -10,12 +10,14 @@ use uuid::Uuid;
 use super::html::view::{self, Options};
 use super::html::{Pages, Start};
 use super::shell::{Result, Tab, page};
+use crate::render::fit;
 use crate::review::Status;
 use crate::service::{App, Error, Viewer};
 use crate::store::{Criteria, InboxEntry, ListedPlan, ListedRepository, Reach};
 use crate::web::AppState;
 
 const ROWS: usize = 50;
+const LONGEST_GIST: usize = 200;
 const REPOSITORY_OPTIONS: usize = 1000;
 
 #[derive(Default, Deserialize)]
@@ -124,11 +126,11 @@ pub async fn plans(
     Ok(page(&viewer, Tab::Plans, "Plans", PlansPage { filter, repositories, plans, pages, start }))
 }
 
-fn gist(listed: &ListedPlan) -> &str {
+fn gist(listed: &ListedPlan) -> String {
     match &listed.gist {
-        _ if listed.plan.status == Status::Failed => "The run failed",
-        Some(title) => title,
-        None => "Nothing is destroyed",
+        _ if listed.plan.status == Status::Failed => "The run failed".into(),
+        Some(title) => fit::clip(title, LONGEST_GIST),
+        None => "Nothing is destroyed".into(),
     }
 }
 

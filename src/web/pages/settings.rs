@@ -57,7 +57,10 @@ pub async fn page(State(app): State<AppState>, Extension(reader): Extension<Read
         approval: Standing::policy_of(repository)
             .map(|policy| policy.approval)
             .map_err(|fault| fault.to_string()),
-        policy: repository.policy.as_deref().map(|bytes| String::from_utf8_lossy(bytes).replace("\r\n", "\n")),
+        policy: repository
+            .policy
+            .as_deref()
+            .map(|bytes| String::from_utf8_lossy(bytes).replace("\r\n", "\n")),
         jobs: Vec::new(),
     };
     if reader.is_admin() {

@@ -8,6 +8,7 @@ use crate::plan::Action;
 use crate::render::diagram::{Parts, shorten};
 pub use crate::render::outline::loss_phrase;
 use crate::render::wording;
+use crate::review::rules::RULES;
 use crate::review::{CauseKind, Counts, Risk, prose};
 use crate::service::Job;
 use crate::verdict::{Outcome, PlanState, Standing, Verdict};
@@ -78,7 +79,8 @@ pub fn risks() -> Options {
 }
 
 pub fn kinds() -> Options {
-    CauseKind::iter().map(|kind| (kind.to_string(), kind.label().into())).collect()
+    let causes = CauseKind::iter().map(|kind| (kind.to_string(), kind.label().into()));
+    causes.chain(RULES.iter().map(|rule| (rule.id.into(), rule.id.into()))).collect()
 }
 
 /// A cause's kind for people, or a finding's rule as it is.
