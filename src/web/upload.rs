@@ -37,24 +37,29 @@ pub(super) fn header_text(parts: &Parts, name: impl TryInto<HeaderName>) -> &str
 #[into_params(parameter_in = Query)]
 pub struct UploadQuery {
     /// `OWNER/NAME`.
+    #[param(example = "acme/infra")]
     pub repo: String,
     /// The commit that was planned: for a pull request, its head.
     #[param(pattern = "^([0-9a-fA-F]{40}|[0-9a-fA-F]{64})$")]
     pub sha: String,
     /// The pull request's number.
-    #[param(minimum = 1)]
+    #[param(minimum = 1, maximum = 2147483647)]
     pub pr: Option<i64>,
     /// `default` unless given.
+    #[param(min_length = 1, max_length = 255)]
     pub workspace: Option<String>,
     /// The root module's folder in the repository, for annotations.
+    #[param(min_length = 1, max_length = 255)]
     pub dir: Option<String>,
     /// Every workspace that the pipeline plans for this commit, with commas between them.
     pub expect: Option<String>,
     /// The pipeline's name. A plan gives way only to a later `run` or `attempt` of the same one.
+    #[param(min_length = 1, max_length = 255)]
     pub workflow: Option<String>,
     pub run: Option<i64>,
     pub attempt: Option<i64>,
     /// The run's page.
+    #[param(pattern = "^https?://[^ ]+$", max_length = 2000)]
     pub run_url: Option<String>,
 }
 

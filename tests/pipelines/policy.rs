@@ -32,6 +32,7 @@ fn a_fault_is_named_with_its_line() {
             "YYYY-MM-DD",
         ),
         ("[[mute]]\nrule = \"iam-race\"\nreason = \"x\"\nexpires = \"30-01-02\"", 4, "YYYY-MM-DD"),
+        ("[[mute]]\nrule = \"iam_race\"\nreason = \"x\"\nexpires = 2030-01-01", 2, "no rule"),
         ("[workspaces]\nprod = \"../prod\"", 2, "repository's root"),
         ("[workspaces]\nprod = \"envs/[prod\"", 2, "unclosed"),
         ("[workspaces]\nprod = \"a\"\n[[shared]]\npath = \"m\"\nworkspace = \"prd\"", 3, "prd"),

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::Policy;
 use super::pattern::Patterns;
 use crate::review::prose::code;
-use crate::review::{Cause, CauseKind, Finding, Impact, Risk};
+use crate::review::{Cause, CauseKind, Finding, Impact, Risk, rules};
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -29,7 +29,7 @@ pub struct Protect {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Mute {
-    rule: String,
+    rule: RuleName,
     address: Option<Patterns>,
     workspace: Option<Patterns>,
     reason: Reason,
@@ -44,6 +44,19 @@ pub struct Accept {
     workspace: Option<Patterns>,
     reason: Reason,
     expires: LastDay,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+struct RuleName(String);
+
+impl TryFrom<String> for RuleName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let rule = rules::find(&name).map(|rule| Self(rule.id.into()));
+        rule.ok_or_else(|| format!("there is no rule {name:?}; `plancause explain` lists them"))
+    }
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -127,7 +140,7 @@ impl Policy {
     pub fn mute_of(&self, finding: &Finding, workspace: &str) -> Option<Excuse<'_>> {
         self.mute
             .iter()
-            .filter(|entry| entry.rule == finding.rule && admits(&entry.workspace, workspace))
+            .filter(|entry| entry.rule.0 == finding.rule && admits(&entry.workspace, workspace))
             .filter(|entry| entry.address.as_ref().is_none_or(|only| only.covers(&finding.address)))
             .map(|entry| Excuse { reason: &entry.reason.0, last_day: entry.expires.0 })
             .max_by_key(|excuse| excuse.last_day)

@@ -26,6 +26,7 @@ impl FromRequestParts<AppState> for Person {
 #[serde(deny_unknown_fields)]
 pub struct DecisionRequest {
     /// `OWNER/NAME`.
+    #[schema(pattern = "^[A-Za-z0-9_.-]{1,100}/[A-Za-z0-9_.-]{1,100}$", example = "acme/infra")]
     repo: String,
     /// Give this or `plan`.
     pr: Option<i32>,
@@ -33,8 +34,10 @@ pub struct DecisionRequest {
     plan: Option<Uuid>,
     action: DecisionKind,
     /// Ids from the verdict. To waive or to revoke a waiver, one workspace's name.
+    #[schema(min_items = 1)]
     items: Vec<String>,
     #[serde(default)]
+    #[schema(max_length = 1000)]
     reason: String,
 }
 

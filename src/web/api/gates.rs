@@ -6,6 +6,7 @@ use axum::extract::{Path, State};
 use uuid::Uuid;
 
 use super::Refusals;
+use super::plans::{PlanDocument, UploadForm};
 use crate::service::Uploader;
 use crate::service::gate::Answer;
 use crate::web::{AppState, Problem, UploadQuery, UploadRequest};
@@ -17,7 +18,7 @@ use crate::web::{AppState, Problem, UploadQuery, UploadRequest};
 #[utoipa::path(
     post, path = "/api/v1/gates", operation_id = "enter_gate", tag = "gates", security(("token" = [])),
     params(UploadQuery),
-    request_body(content = Object, content_type = "application/json"),
+    request_body(content((PlanDocument = "application/json"), (UploadForm = "multipart/form-data"))),
     responses(
         (status = 200, description = "The plan is kept and judged", body = Answer),
         Refusals,

@@ -34,10 +34,15 @@ impl PlanReply {
     }
 }
 
+/// What `terraform show -json` prints for a saved plan, or what `plancause redact` prints.
+#[derive(ToSchema)]
+#[schema(value_type = Object, examples(json!({"format_version": "1.2", "planned_values": {}})))]
+pub(super) struct PlanDocument(());
+
 /// Each part may be compressed.
 #[derive(ToSchema)]
 #[expect(dead_code, reason = "it only describes the body")]
-struct UploadForm {
+pub(super) struct UploadForm {
     /// Plan JSON, or what `plancause redact` prints.
     #[schema(format = Binary)]
     plan: Option<String>,
@@ -56,7 +61,7 @@ struct UploadForm {
 #[utoipa::path(
     post, path = "/api/v1/plans", operation_id = "upload_plan", tag = "plans", security(("token" = [])),
     params(UploadQuery),
-    request_body(content((Object = "application/json"), (UploadForm = "multipart/form-data"))),
+    request_body(content((PlanDocument = "application/json"), (UploadForm = "multipart/form-data"))),
     responses(
         (status = 201, description = "Reviewed and committed", body = PlanReply),
         (status = 200, description = "A repeat of an earlier upload", body = PlanReply),
