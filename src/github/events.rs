@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::User;
+use crate::render::comment::MARKER;
 
 /// `signature` is the value of `X-Hub-Signature-256`.
 pub fn is_signed(secret: &str, body: &[u8], signature: &str) -> bool {
@@ -121,7 +122,10 @@ fn comment(action: &str, payload: &Value) -> Option<Happening> {
     if comment["user"]["type"] == "Bot" {
         // It may be ours, and a person has deleted or edited it.
         let is_tampered = action != "created" && payload["sender"]["type"] != "Bot";
-        return is_tampered.then_some(Happening::PullRequest { number, pusher: None });
+        // Or it is ours, from a request that we gave up on, and so may be the second.
+        let is_marked = comment["body"].as_str().is_some_and(|body| body.starts_with(MARKER));
+        let is_new = action == "created" && is_marked;
+        return (is_tampered || is_new).then_some(Happening::PullRequest { number, pusher: None });
     }
     let body = text(&comment["body"])?;
     let body = body.trim_start();

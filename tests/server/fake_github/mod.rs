@@ -124,6 +124,9 @@ impl FakeGitHub {
 }
 
 fn answer(state: &mut State, call: &Call) -> Reply {
+    if call.path == "/down" {
+        return Reply::error(503, "What a proxy says for a server that is down");
+    }
     let reply = app::answer(state, call)
         .or_else(|| users::answer(state, call))
         .or_else(|| actions::answer_outside_api(state, call))

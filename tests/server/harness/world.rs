@@ -121,6 +121,13 @@ impl World {
         body
     }
 
+    /// The command that our comment offers.
+    pub async fn suggested_approval(&self, number: i64) -> String {
+        let comment = self.comment(number).await;
+        let start = comment.find("/plancause approve ").unwrap_or_else(|| panic!("{comment}"));
+        comment[start..].split(['`', '\n']).next().unwrap().into()
+    }
+
     /// The check that counts for the commit, once everything has settled.
     pub async fn check(&self, sha: &str) -> CheckRun {
         self.settle().await;

@@ -1,0 +1,92 @@
+//! Publishing while GitHub fails, limits and stalls.
+
+use std::time::Duration;
+
+use crate::fake_github::{Pull, Trouble};
+use crate::harness::{Database, World, cascade, eventually, sha};
+
+async fn ends_with_one_comment_and_one_check(world: &World) {
+    let cause = world.upload(&sha(1), "pr=1&expect=default", cascade()).await.cause();
+    assert!(world.comment(1).await.contains(&cause));
+    assert_eq!(world.conclusion(&sha(1)).await, "failure");
+    assert_eq!(world.github.state().repo().checks.len(), 1);
+}
+
+/// GitHub has pull request 1, and has sent no event.
+async fn unannounced(settings: &[(&str, &str)]) -> World {
+    let world = World::with(Database::new().await, settings).await;
+    world.github.state().repo().pulls.insert(1, Pull::new(1, &sha(1), &["main.tf"]));
+    world
+}
+
+#[tokio::test]
+async fn a_write_whose_reply_is_lost_is_not_repeated() {
+    let world = unannounced(&[]).await;
+    world.github.trouble("POST", "/comments", Trouble::LostReply);
+    world.github.trouble("POST", "/check-runs", Trouble::LostReply);
+    ends_with_one_comment_and_one_check(&world).await;
+    assert_eq!(world.github.state().times_of("POST", "/comments").len(), 1);
+}
+
+#[tokio::test]
+async fn errors_and_revoked_tokens_are_outlasted() {
+    let world = unannounced(&[]).await;
+    let failing = [("POST", "/access_tokens", 502), ("GET", "/files", 502), ("POST", "/comments", 403), ("POST", "/check-runs", 502)];
+    for (method, path, status) in failing {
+        world.github.trouble(method, path, Trouble::Status(status, Vec::new()));
+    }
+    ends_with_one_comment_and_one_check(&world).await;
+    world.github.state().installation_tokens.clear();
+    world.upload(&sha(1), "pr=1&workspace=second", cascade()).await;
+    assert!(world.comment(1).await.contains("2 workspaces"));
+}
+
+#[tokio::test]
+async fn a_rate_limit_is_waited_out() {
+    for status in [403, 429] {
+        let world = unannounced(&[]).await;
+        let (started, reset) = (std::time::Instant::now(), chrono::Utc::now().timestamp() + 5);
+        let headers = match status {
+            403 => vec![("x-ratelimit-remaining", "0".into()), ("x-ratelimit-reset", reset.to_string())],
+            _ => vec![("retry-after", "4".into())],
+        };
+        world.github.trouble("GET", "/pulls/1", Trouble::Status(status, headers));
+        world.upload(&sha(1), "pr=1&workspace=first", cascade()).await;
+        eventually("the limit", async || (world.database.count("jobs WHERE last_error LIKE '%limit%'").await > 0).then_some(())).await;
+        ends_with_one_comment_and_one_check(&world).await;
+        assert!(world.github.state().times_of("GET", "/pulls/1")[1] - started >= Duration::from_secs(4));
+    }
+}
+
+#[tokio::test]
+async fn a_comment_that_lands_after_its_repeat_is_removed() {
+    let world = unannounced(&[("PLANCAUSE_GITHUB_TIMEOUT", "3")]).await;
+    world.github.trouble("POST", "/comments", Trouble::Stall(Duration::from_secs(6)));
+    ends_with_one_comment_and_one_check(&world).await;
+}
+
+#[tokio::test]
+async fn a_killed_replicas_job_is_taken_over() {
+    let mut world = unannounced(&[]).await;
+    world.github.trouble("GET", "/comments", Trouble::Stall(Duration::from_secs(3600)));
+    world.upload(&sha(1), "pr=1", cascade()).await;
+    eventually("the job to hang", async || (world.github.state().stalled == 1).then_some(())).await;
+    let _replica = world.server.replica().await;
+    world.server.kill();
+    world.github.state().stalled = 0;
+    assert!(world.comment(1).await.contains("google_service_account.ingest"));
+}
+
+#[tokio::test]
+async fn a_job_that_cannot_succeed_is_kept_for_the_operator_to_retry() {
+    let world = unannounced(&[]).await;
+    world.upload(&sha(2), "pr=2", cascade()).await;
+    world.drain().await;
+    let store = plancause::store::Store::open(world.database.url.parse().unwrap(), 2).await.unwrap();
+    let [job] = &store.failed_jobs().await.unwrap()[..] else { panic!("not one failed job") };
+    assert_eq!(job.last_error, "acme/infra has no pull request 2");
+
+    world.github.state().repo().pulls.insert(2, Pull::new(2, &sha(2), &["main.tf"]));
+    assert!(store.retry_job(job.id).await.unwrap());
+    assert_eq!(world.conclusion(&sha(2)).await, "failure");
+}

@@ -1,0 +1,143 @@
+//! Sizes, rates and slow clients.
+
+use std::io::Write;
+
+use futures_util::stream;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
+
+use crate::harness::{Answer, Database, REPO, Server, eventually, harmless, sha};
+use crate::uploads::gzip;
+
+async fn start(settings: &[(&str, &str)]) -> (Server, String) {
+    let server = Server::on(&Database::new().await, settings).await;
+    let token = server.token(REPO);
+    (server, token)
+}
+
+/// A harmless plan of this many bytes.
+fn padded(size: usize) -> Vec<u8> {
+    let mut plan = harmless();
+    plan.resize(size, b' ');
+    plan
+}
+
+/// An upload that has sent its headers and nothing else.
+async fn begin_upload(server: &Server, token: &str, length: usize) -> TcpStream {
+    let mut stream = TcpStream::connect(&server.url["http://".len()..]).await.unwrap();
+    let head = format!(
+        "POST /api/v1/plans?repo={REPO}&sha={} HTTP/1.1\r\nhost: plancause\r\nexpect: 100-continue\r\n\
+         authorization: Bearer {token}\r\ncontent-length: {length}\r\n\r\n",
+        sha(1)
+    );
+    stream.write_all(head.as_bytes()).await.unwrap();
+    stream
+}
+
+/// The status of the next reply.
+async fn status(stream: &mut TcpStream) -> u16 {
+    let mut head = Vec::new();
+    while !head.ends_with(b"\r\n\r\n") {
+        head.push(stream.read_u8().await.unwrap());
+    }
+    String::from_utf8_lossy(&head[9..12]).parse().unwrap()
+}
+
+#[tokio::test]
+async fn the_size_limit_holds_to_the_byte_however_the_body_comes() {
+    let (server, token) = start(&[("PLANCAUSE_MAX_PLAN_MIB", "3")]).await;
+    for (size, is_taken) in [(3 << 20, true), ((3 << 20) + 1, false), (20 << 20, false)] {
+        let plan = padded(size);
+        let chunks: Vec<std::io::Result<Vec<u8>>> = plan.chunks(1 << 16).map(|it| Ok(it.to_vec())).collect();
+        let bodies = [gzip(&plan).into(), plan.into(), reqwest::Body::wrap_stream(stream::iter(chunks))];
+        for body in bodies {
+            let status = Answer::to(server.upload(&token, &sha(1), "").body(body)).await.status;
+            assert_eq!(status, if is_taken { status.clamp(200, 201) } else { 413 }, "for {size} bytes");
+        }
+    }
+    assert_eq!(status(&mut begin_upload(&server, &token, 1 << 40).await).await, 413);
+}
+
+#[tokio::test]
+async fn a_compression_bomb_is_refused_without_being_held() {
+    let (server, token) = start(&[]).await;
+    let mut frame = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    frame.write_all(&vec![b' '; 64 << 20]).unwrap();
+    // A terabyte.
+    let bomb = frame.finish().unwrap().repeat(16 << 10);
+    Answer::to(server.upload(&token, &sha(1), "").body(bomb)).await.expect(413);
+
+    #[cfg(target_os = "linux")]
+    {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", server.process_id())).unwrap();
+        let peak = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
+        assert!(peak.parse::<usize>().unwrap() < 256 << 10, "it took {peak} KiB");
+    }
+}
+
+#[tokio::test]
+async fn deep_nesting_is_refused() {
+    let (server, token) = start(&[]).await;
+    let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
+    let plan = String::from_utf8(crate::harness::deleting(&["a"])).unwrap().replace(r#""data-a""#, &deep);
+    Answer::to(server.upload(&token, &sha(1), "").body(plan)).await.expect(422);
+    Answer::to(server.get("/healthz")).await.expect(200);
+}
+
+#[tokio::test]
+async fn large_uploads_take_turns_and_small_ones_pass_them() {
+    let (server, token) = start(&[("PLANCAUSE_MAX_IN_FLIGHT_MIB", "4"), ("PLANCAUSE_CLIENT_TIMEOUT", "4")]).await;
+    let large = padded(4 << 20);
+    let mut holder = begin_upload(&server, &token, large.len()).await;
+    assert_eq!(status(&mut holder).await, 100);
+    holder.write_all(&large[..3 << 20]).await.unwrap();
+    let mut rest = large[3 << 20..].iter();
+    let trickle = async {
+        loop {
+            holder.write_u8(*rest.next().unwrap()).await.unwrap();
+            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+        }
+    };
+    let others = async {
+        Answer::to(server.upload(&token, &sha(2), "").body(harmless())).await.expect(201);
+        let refused = Answer::to(server.upload(&token, &sha(3), "").body(large.clone())).await.expect(429);
+        assert!(refused.headers.contains_key("retry-after"));
+    };
+    tokio::select! { () = trickle => {}, () = others => {} }
+    holder.write_all(rest.as_slice()).await.unwrap();
+    assert_eq!(status(&mut holder).await, 201);
+    Answer::to(server.upload(&token, &sha(3), "").body(large)).await.expect(201);
+}
+
+#[tokio::test]
+async fn each_token_has_its_own_rate() {
+    let (server, token) = start(&[("PLANCAUSE_UPLOADS_A_MINUTE", "1")]).await;
+    let other = server.token(REPO);
+    let send = |token| Answer::to(server.upload(token, &sha(1), "").body(harmless()));
+    send(&token).await.expect(201);
+    let wait: u64 = send(&token).await.expect(429).headers["retry-after"].to_str().unwrap().parse().unwrap();
+    assert!((1..=61).contains(&wait));
+    send(&other).await.expect(200);
+}
+
+#[tokio::test]
+async fn silent_clients_are_let_go() {
+    let (server, token) = start(&[("PLANCAUSE_CLIENT_TIMEOUT", "2")]).await;
+    let mut mute = TcpStream::connect(&server.url["http://".len()..]).await.unwrap();
+    let mut stalled = begin_upload(&server, &token, 1000).await;
+    assert_eq!(status(&mut stalled).await, 100);
+    assert_eq!(status(&mut stalled).await, 408);
+    assert!(mute.read_u8().await.is_err());
+}
+
+#[tokio::test]
+async fn a_stop_lets_an_open_upload_finish() {
+    let (mut server, token) = start(&[]).await;
+    let mut upload = begin_upload(&server, &token, harmless().len()).await;
+    assert_eq!(status(&mut upload).await, 100);
+    server.ask_to_stop();
+    eventually("the stop to begin", async || server.log().contains("stopping").then_some(())).await;
+    upload.write_all(&harmless()).await.unwrap();
+    assert_eq!(status(&mut upload).await, 201);
+    assert!(server.stop().await.success());
+}
