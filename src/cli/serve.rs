@@ -11,7 +11,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
-use crate::service::{App, Settings};
+use crate::service::{App, Job, Settings};
 use crate::web;
 
 /// Under the 30 seconds that container runtimes commonly allow.
@@ -45,6 +45,7 @@ async fn serve(
     let work = async |store| {
         let app = App::new(store, settings, address).await?;
         prepare(&app).await?;
+        app.enqueue([Job::Sweep]).await?;
         let router = web::router(app.clone());
         tracing::info!("listening on http://{address}");
         tokio::spawn(app.clone().keep_inbox(stop.clone()));

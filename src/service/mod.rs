@@ -15,6 +15,7 @@ pub mod names;
 mod person;
 mod publish;
 mod refresh;
+mod report;
 mod run_task;
 mod settings;
 mod setup;

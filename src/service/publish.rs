@@ -1,12 +1,11 @@
 //! Making a pull request's comment and a commit's check say what is true now.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::{App, Connection, Job, Result, Reviewed, Standing};
+use super::{App, Connection, Job, Result, Standing};
 use crate::github::CheckContent;
-use crate::render::report::{Push, Report};
 use crate::render::{check, comment};
-use crate::store::{PullRequest, PullRequestState, Repository};
+use crate::store::{PullRequest, PullRequestState};
 use crate::verdict::Outcome;
 
 /// Together with the rendered comment, they stay under GitHub's limit.
@@ -141,88 +140,5 @@ impl App {
             Err(error) if error.is_refusal() => Ok(()),
             outcome => outcome.map(drop),
         }
-    }
-
-    /// Gathers what the comment and the check say beside the verdict, and renders it.
-    pub async fn report<T>(
-        &self,
-        repository: &Repository,
-        standing: &Standing,
-        render: impl FnOnce(&Report) -> T,
-    ) -> Result<T> {
-        let (mut earlier, mut base_changed) = (None, Vec::new());
-        let mut url =
-            standing.plans.first().map(|it| self.plan_url(it.plan.id)).unwrap_or_default();
-        if let Some(pull) = &standing.pull_request {
-            url = self.pull_request_url(&repository.name, pull.number);
-            if pull.facts.head_sha == standing.sha {
-                earlier = self.previous_push(pull).await?;
-                base_changed = self.base_changed(pull, standing).await?;
-            }
-        }
-        let earlier_plans = earlier.as_ref().map(|(sha, plans)| (sha, Reviewed::planned(plans)));
-        let contexts = standing.plans.iter().map(|it| &it.plan.context);
-        let directories: BTreeMap<String, String> =
-            contexts.filter_map(|it| Some((it.workspace.clone(), it.directory.clone()?))).collect();
-        Ok(render(&Report {
-            verdict: &standing.verdict,
-            plans: &Reviewed::planned(&standing.plans),
-            sha: &standing.sha,
-            url: &url,
-            previous: earlier_plans.as_ref().map(|(sha, plans)| Push { sha, plans }),
-            base_changed: &base_changed,
-            directories: &directories,
-        }))
-    }
-
-    /// The last earlier head that has plans.
-    pub async fn previous_push(
-        &self,
-        pull: &PullRequest,
-    ) -> Result<Option<(String, Vec<Reviewed>)>> {
-        let pushes = self.store.planned_pushes(pull.repository_id, pull.number).await?;
-        let Some(sha) = pushes.into_iter().find(|sha| *sha != pull.facts.head_sha) else {
-            return Ok(None);
-        };
-        let plans = self.counted_plans(pull.repository_id, &sha, Some(pull.number), None).await?;
-        Ok(Some((sha, plans)))
-    }
-
-    /// The workspaces whose files the base branch has changed since their last plan.
-    pub async fn base_changed(
-        &self,
-        pull: &PullRequest,
-        standing: &Standing,
-    ) -> Result<Vec<String>> {
-        let (Ok(policy), Some(since)) =
-            (&standing.policy, standing.plans.iter().map(|it| it.plan.received_at).min())
-        else {
-            return Ok(Vec::new());
-        };
-        let mut changed = BTreeSet::new();
-        for (at, paths) in
-            self.store.branch_changes(pull.repository_id, &pull.facts.base_ref, since).await?
-        {
-            let mapped = policy.workspaces_of(&paths);
-            for plans in
-                standing.plans.chunk_by(|a, b| a.plan.context.workspace == b.plan.context.workspace)
-            {
-                let context = &plans[0].plan.context;
-                let folder = context
-                    .directory
-                    .as_deref()
-                    .filter(|folder| *folder != ".")
-                    .unwrap_or_default();
-                let is_own = |path: &String| {
-                    policy.is_unmapped_terraform(path)
-                        && std::path::Path::new(path).starts_with(folder)
-                };
-                let is_reached = mapped.contains(&context.workspace) || paths.iter().any(is_own);
-                if is_reached && plans.iter().all(|it| it.plan.received_at < at) {
-                    changed.insert(context.workspace.clone());
-                }
-            }
-        }
-        Ok(changed.into_iter().collect())
     }
 }

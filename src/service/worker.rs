@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, anyhow};
 use futures_util::FutureExt;
 use tokio::task::JoinSet;
-use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
+use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{App, Error, Job, Result};
@@ -29,7 +29,7 @@ impl App {
     /// Ends after `stop`, once the running jobs have.
     pub async fn work(self: Arc<Self>, stop: CancellationToken) {
         let mut running = JoinSet::new();
-        let mut sweeps = interval(SWEEP_EVERY);
+        let mut sweeps = interval_at(Instant::now() + SWEEP_EVERY, SWEEP_EVERY);
         sweeps.set_missed_tick_behavior(MissedTickBehavior::Delay);
         while !stop.is_cancelled() {
             let mut pause = POLL;

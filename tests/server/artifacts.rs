@@ -7,7 +7,8 @@ use crate::harness::{CASCADE, World, cascade, cases, harmless, plancause, sha};
 #[tokio::test]
 async fn a_forks_plan_arrives_by_webhook_and_always_needs_approval() {
     let world = World::with_policy(MAP).await;
-    let pull = Pull { fork: true, author: "outsider".into(), ..Pull::new(1, &sha(1), &["prod/main.tf"]) };
+    let pull =
+        Pull { fork: true, author: "outsider".into(), ..Pull::new(1, &sha(1), &["prod/main.tf"]) };
     let run = Run::new(10, &pull).with_plan("prod", &harmless());
     world.open_pull(pull).await;
     world.run(run).await;
@@ -20,7 +21,12 @@ async fn a_forks_plan_arrives_by_webhook_and_always_needs_approval() {
 #[tokio::test]
 async fn a_run_has_not_ended_until_its_artifacts_are_in() {
     let world = World::new().await;
-    let redacted = plancause().arg("redact").arg(cases().join(CASCADE).join("plan.json")).output().unwrap().stdout;
+    let redacted = plancause()
+        .arg("redact")
+        .arg(cases().join(CASCADE).join("plan.json"))
+        .output()
+        .unwrap()
+        .stdout;
     let pull = Pull::new(1, &sha(1), &["main.tf"]);
     let mut run = Run::new(10, &pull).with_plan("envs/prod", &redacted);
     run.artifacts.push(("coverage".into(), b"no zip".to_vec()));
@@ -42,7 +48,10 @@ async fn a_fork_that_copies_a_commit_cannot_speak_for_its_pull_request() {
     let world = World::with_policy(MAP).await;
     let own = Pull::new(1, &sha(1), &["prod/main.tf"]);
     let copy = Pull { number: 2, fork: true, author: "outsider".into(), ..own.clone() };
-    let runs = [Run::new(10, &own).with_plan("prod", &cascade()), Run::new(11, &copy).with_plan("prod", &harmless())];
+    let runs = [
+        Run::new(10, &own).with_plan("prod", &cascade()),
+        Run::new(11, &copy).with_plan("prod", &harmless()),
+    ];
     world.open_pull(own).await;
     world.open_pull(copy).await;
     for run in runs {
@@ -57,8 +66,11 @@ async fn a_fork_that_copies_a_commit_cannot_speak_for_its_pull_request() {
 
 #[tokio::test]
 async fn an_unusable_artifact_is_named_and_blocks() {
-    let world = World::with(crate::harness::Database::new().await, &[("PLANCAUSE_MAX_PLAN_MIB", "1")]).await;
-    let crowd: Vec<(String, &[u8])> = (0..1001).map(|number| (format!("{number}.json"), &b"{}"[..])).collect();
+    let world =
+        World::with(crate::harness::Database::new().await, &[("PLANCAUSE_MAX_PLAN_MIB", "1")])
+            .await;
+    let crowd: Vec<(String, &[u8])> =
+        (0..1001).map(|number| (format!("{number}.json"), &b"{}"[..])).collect();
     let artifacts = [
         (b"no zip".to_vec(), "zip cannot be read"),
         (zip(&[("prod.json".into(), b"{}")]), "of no use"),

@@ -39,7 +39,8 @@ async fn the_path_map_says_which_plans_are_owed_and_a_pipeline_can_only_add() {
 async fn without_a_map_it_waits_for_every_workflow_run() {
     let world = World::new().await;
     let pull = Pull::new(1, &sha(1), &["main.tf"]);
-    let (first, second) = (Run::new(10, &pull), Run { workflow: "prod.yml", ..Run::new(11, &pull) });
+    let (first, second) =
+        (Run::new(10, &pull), Run { workflow: "prod.yml", ..Run::new(11, &pull) });
     world.open_pull(pull).await;
     world.run(Run { conclusion: None, ..second.clone() }).await;
     world.upload(&sha(1), "pr=1", harmless()).await;
@@ -80,7 +81,13 @@ async fn only_a_newer_attempt_of_the_same_workflow_replaces_a_dangerous_plan() {
     let world = World::new().await;
     world.open(1, &["main.tf"]).await;
     world.upload(&sha(1), "pr=1&expect=default&workflow=plan&run=5&attempt=2", cascade()).await;
-    for identity in ["", "workflow=other&run=6", "run=6", "workflow=plan&run=5&attempt=2", "workflow=plan&run=4&attempt=9"] {
+    for identity in [
+        "",
+        "workflow=other&run=6",
+        "run=6",
+        "workflow=plan&run=5&attempt=2",
+        "workflow=plan&run=4&attempt=9",
+    ] {
         world.upload(&sha(1), &format!("pr=1&{identity}"), harmless()).await;
     }
     assert_eq!(world.conclusion(&sha(1)).await, "failure");
@@ -116,7 +123,9 @@ async fn a_new_base_branch_makes_the_plans_stale() {
     world.github.state().repo().pull(1).base = "production".into();
     world.announce(1, "edited", "author").await;
     assert_eq!(world.conclusion(&sha(1)).await, "pending");
-    Answer::to(world.server.upload(&world.token, &sha(1), "pr=1").body(harmless())).await.expect(200);
+    Answer::to(world.server.upload(&world.token, &sha(1), "pr=1").body(harmless()))
+        .await
+        .expect(200);
     assert_eq!(world.conclusion(&sha(1)).await, "success");
 }
 
@@ -152,15 +161,22 @@ async fn an_invalid_or_unreadable_policy_fails_every_open_pull_request() {
     world.github.state().forbidden = Some(".plancause.toml");
     world.github.deliver("push", push).await;
     let check = world.check(&sha(1)).await;
-    assert!(check.conclusion.unwrap() == "failure" && check.summary.contains("cannot read"), "{}", check.summary);
+    assert!(
+        check.conclusion.unwrap() == "failure" && check.summary.contains("cannot read"),
+        "{}",
+        check.summary
+    );
 }
 
 #[tokio::test]
 async fn annotations_mark_the_line_at_fault_once() {
     let world = World::new().await;
     world.open(1, &["stack/main.tf"]).await;
-    let form = Form::new().part("plan", Part::bytes(cascade())).part("source", Part::bytes(case_file(CASCADE, "tfplan")));
-    let upload = world.server.upload(&world.token, &sha(1), "pr=1&dir=stack&expect=default").multipart(form);
+    let form = Form::new()
+        .part("plan", Part::bytes(cascade()))
+        .part("source", Part::bytes(case_file(CASCADE, "tfplan")));
+    let upload =
+        world.server.upload(&world.token, &sha(1), "pr=1&dir=stack&expect=default").multipart(form);
     Answer::to(upload).await.expect(201);
     let first = world.check(&sha(1)).await;
     assert_eq!(first.annotations[0]["path"], "stack/main.tf");
@@ -176,8 +192,12 @@ async fn a_merge_queue_needs_its_own_plans_under_the_approvals_of_those_in_it() 
     let world = World::with_policy(MAP).await;
     let enqueue = async |number: u32, parent: u32| {
         let head_ref = format!("refs/heads/gh-readonly-queue/main/pr-{number}-{}", sha(parent));
-        let group = json!({ "head_sha": sha(100 + number), "base_sha": sha(parent), "head_ref": head_ref });
-        world.github.deliver("merge_group", json!({ "action": "checks_requested", "merge_group": group })).await;
+        let group =
+            json!({ "head_sha": sha(100 + number), "base_sha": sha(parent), "head_ref": head_ref });
+        world
+            .github
+            .deliver("merge_group", json!({ "action": "checks_requested", "merge_group": group }))
+            .await;
     };
     world.open(1, &["prod/main.tf"]).await;
     world.open(2, &["prod/main.tf"]).await;

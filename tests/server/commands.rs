@@ -26,13 +26,17 @@ async fn each_step_moves_the_check_and_goes_into_an_audit_log_that_cannot_be_cha
         ("colleague", "revoke", false, "failure"),
     ];
     for (login, verb, is_taken, conclusion) in steps {
-        assert_eq!(world.say(1, login, &format!("/plancause {verb} {cause} for a reason")).await, is_taken);
+        assert_eq!(
+            world.say(1, login, &format!("/plancause {verb} {cause} for a reason")).await,
+            is_taken
+        );
         assert_eq!(world.conclusion(&sha(1)).await, conclusion, "after {login}'s {verb}");
     }
     let logged = "SELECT concat_ws(' ', actor, action, subject, reason) FROM audit_log WHERE pull_request = 1 ORDER BY id";
     let expected = steps.map(|(login, verb, ..)| format!("{login} {verb} {cause} for a reason"));
     assert_eq!(world.database.texts(logged).await, expected[..6]);
-    for change in ["DELETE FROM audit_log", "UPDATE audit_log SET actor = ''", "TRUNCATE audit_log"] {
+    for change in ["DELETE FROM audit_log", "UPDATE audit_log SET actor = ''", "TRUNCATE audit_log"]
+    {
         assert!(sqlx::query(change).execute(&world.database.pool).await.is_err());
     }
 }
@@ -85,7 +89,11 @@ async fn a_team_in_the_policy_takes_the_place_of_write_access() {
     let memberships = [("acme/platform/member", "active"), ("acme/platform/colleague", "pending")];
     world.github.state().memberships.extend(memberships.map(|(key, state)| (key.into(), state)));
     for (login, may) in [("admin", false), ("colleague", false), ("member", true)] {
-        assert_eq!(world.say(1, login, &format!("/plancause approve {cause}")).await, may, "{login}");
+        assert_eq!(
+            world.say(1, login, &format!("/plancause approve {cause}")).await,
+            may,
+            "{login}"
+        );
     }
     assert_eq!(world.conclusion(&sha(1)).await, "success");
 }
@@ -103,7 +111,13 @@ async fn an_approval_survives_a_push_and_lapses_when_its_cause_grows_or_spreads(
     for (head, pusher, workspace, keys, conclusion) in pushes {
         world.push(1, &sha(head), pusher).await;
         world.settle().await;
-        world.upload(&sha(head), &format!("pr=1&workspace={workspace}&expect={workspace}"), deleting(&keys)).await;
+        world
+            .upload(
+                &sha(head),
+                &format!("pr=1&workspace={workspace}&expect={workspace}"),
+                deleting(&keys),
+            )
+            .await;
         assert_eq!(world.conclusion(&sha(head)).await, conclusion, "at push {head}");
     }
 }
@@ -127,11 +141,19 @@ async fn an_approval_holds_for_one_pull_request_and_never_comes_before_its_cause
 #[tokio::test]
 async fn a_repeated_overtaken_or_edited_command_approves_nothing() {
     let (world, cause) = blocked("").await;
-    let comment = |verb| world.github.state().comment_as("reviewer", 1, &format!("/plancause {verb} {cause}"));
+    let comment = |verb| {
+        world.github.state().comment_as("reviewer", 1, &format!("/plancause {verb} {cause}"))
+    };
     let (first, second, revoke) = (comment("approve"), comment("approve"), comment("revoke"));
     let mut edited = comment("approve");
     edited["action"] = "edited".into();
-    for (event, conclusion) in [(&first, "success"), (&revoke, "failure"), (&first, "failure"), (&second, "failure"), (&edited, "failure")] {
+    for (event, conclusion) in [
+        (&first, "success"),
+        (&revoke, "failure"),
+        (&first, "failure"),
+        (&second, "failure"),
+        (&edited, "failure"),
+    ] {
         world.github.deliver("issue_comment", event.clone()).await;
         assert_eq!(world.conclusion(&sha(1)).await, conclusion);
     }
@@ -153,7 +175,9 @@ async fn a_waiver_excuses_a_missing_or_failed_plan_for_one_commit() {
     world.open(1, &["modules/main.tf"]).await;
     world.upload(&sha(1), "pr=1&workspace=dev", failed()).await;
     world.upload(&sha(1), "pr=1&workspace=other", harmless()).await;
-    for refused in ["/plancause waive dev", "/plancause waive other why", "/plancause waive nowhere why"] {
+    for refused in
+        ["/plancause waive dev", "/plancause waive other why", "/plancause waive nowhere why"]
+    {
         assert!(!world.say(1, "reviewer", refused).await, "{refused}");
     }
     assert!(!world.say(1, "author", "/plancause waive dev it is broken").await);
@@ -164,7 +188,8 @@ async fn a_waiver_excuses_a_missing_or_failed_plan_for_one_commit() {
     world.upload(&sha(1), "pr=1&workspace=prod", cascade()).await;
     assert_eq!(world.conclusion(&sha(1)).await, "failure");
 
-    let mut late = world.github.state().comment_as("reviewer", 1, "/plancause waive prod for the last commit");
+    let mut late =
+        world.github.state().comment_as("reviewer", 1, "/plancause waive prod for the last commit");
     late["comment"]["created_at"] = json!(chrono::Utc::now() - chrono::TimeDelta::minutes(5));
     world.push(1, &sha(2), "author").await;
     world.upload(&sha(2), "pr=1&workspace=dev", harmless()).await;

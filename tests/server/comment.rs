@@ -16,7 +16,8 @@ async fn later_uploads_edit_it_and_a_repeat_leaves_it_alone() {
 
     let cause = world.upload(&sha(1), "pr=1&workspace=prod", cascade()).await.cause();
     assert!(world.comment(1).await.contains(&cause));
-    let writes = || ["POST", "PATCH"].map(|method| world.github.state().times_of(method, "/repos/").len());
+    let writes =
+        || ["POST", "PATCH"].map(|method| world.github.state().times_of(method, "/repos/").len());
     let before = writes();
     let repeat = world.server.upload(&world.token, &sha(1), "pr=1&workspace=prod").body(cascade());
     Answer::to(repeat).await.expect(200);
@@ -33,7 +34,11 @@ async fn forty_workspaces_at_once_on_two_replicas_make_one_comment_and_one_check
     let uploads = names.iter().enumerate().map(|(number, name)| {
         let server = if number % 2 == 0 { &world.server } else { &replica };
         let query = format!("pr=1&workspace={name}&expect={}", names.join(","));
-        Answer::to(server.upload(&world.token, &sha(1), &query).body(if number < 2 { harmless() } else { cascade() }))
+        Answer::to(server.upload(&world.token, &sha(1), &query).body(if number < 2 {
+            harmless()
+        } else {
+            cascade()
+        }))
     });
     for answer in futures_util::future::join_all(uploads).await {
         answer.expect(201);
@@ -82,7 +87,10 @@ async fn strangers_with_our_marker_are_passed_over_on_every_page() {
     let cause = world.upload(&sha(1), "pr=1&workspace=b", deleting(&["logs"])).await.cause();
 
     assert!(world.comment(1).await.contains(&cause));
-    assert_eq!(world.github.state().repo().comments.iter().filter(|it| it.body == pasted).count(), 120);
+    assert_eq!(
+        world.github.state().repo().comments.iter().filter(|it| it.body == pasted).count(),
+        120
+    );
 }
 
 #[tokio::test]
@@ -115,7 +123,13 @@ async fn it_warns_when_the_base_has_changed_a_planned_workspace() {
     world.upload(&sha(1), "pr=1&workspace=prod", harmless()).await;
     for (file, warns) in [("dev/main.tf", false), ("prod/network.tf", true)] {
         world.settle().await;
-        world.github.deliver("push", json!({ "ref": "refs/heads/main", "commits": [{ "modified": [file] }] })).await;
+        world
+            .github
+            .deliver(
+                "push",
+                json!({ "ref": "refs/heads/main", "commits": [{ "modified": [file] }] }),
+            )
+            .await;
         assert_eq!(world.comment(1).await.contains("base branch has since changed"), warns);
     }
     world.upload(&sha(1), "pr=1&workspace=prod&run=2", harmless()).await;
@@ -128,11 +142,15 @@ async fn it_fits_with_thousands_of_changes_in_two_hundred_workspaces() {
     world.open(1, &["main.tf"]).await;
     for workspace in 0..200 {
         let count = if workspace == 0 { 5000 } else { 3 };
-        let keys: Vec<String> = (0..count).map(|key| format!("{workspace}-{key}-{}", "é".repeat(60))).collect();
+        let keys: Vec<String> =
+            (0..count).map(|key| format!("{workspace}-{key}-{}", "é".repeat(60))).collect();
         world.upload(&sha(1), &format!("pr=1&workspace={workspace}"), deleting(&keys)).await;
     }
     assert!(!world.say(1, "reviewer", "/plancause approve everything").await);
     let comment = world.comment(1).await;
-    assert!(comment.contains("200 changes need approval") && comment.contains("was refused"), "{comment}");
+    assert!(
+        comment.contains("200 changes need approval") && comment.contains("was refused"),
+        "{comment}"
+    );
     assert_eq!(world.conclusion(&sha(1)).await, "failure");
 }

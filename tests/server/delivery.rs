@@ -31,7 +31,12 @@ async fn a_write_whose_reply_is_lost_is_not_repeated() {
 #[tokio::test]
 async fn errors_and_revoked_tokens_are_outlasted() {
     let world = unannounced(&[]).await;
-    let failing = [("POST", "/access_tokens", 502), ("GET", "/files", 502), ("POST", "/comments", 403), ("POST", "/check-runs", 502)];
+    let failing = [
+        ("POST", "/access_tokens", 502),
+        ("GET", "/files", 502),
+        ("POST", "/comments", 403),
+        ("POST", "/check-runs", 502),
+    ];
     for (method, path, status) in failing {
         world.github.trouble(method, path, Trouble::Status(status, Vec::new()));
     }
@@ -47,14 +52,22 @@ async fn a_rate_limit_is_waited_out() {
         let world = unannounced(&[]).await;
         let (started, reset) = (std::time::Instant::now(), chrono::Utc::now().timestamp() + 5);
         let headers = match status {
-            403 => vec![("x-ratelimit-remaining", "0".into()), ("x-ratelimit-reset", reset.to_string())],
+            403 => vec![
+                ("x-ratelimit-remaining", "0".into()),
+                ("x-ratelimit-reset", reset.to_string()),
+            ],
             _ => vec![("retry-after", "4".into())],
         };
         world.github.trouble("GET", "/pulls/1", Trouble::Status(status, headers));
         world.upload(&sha(1), "pr=1&workspace=first", cascade()).await;
-        eventually("the limit", async || (world.database.count("jobs WHERE last_error LIKE '%limit%'").await > 0).then_some(())).await;
+        eventually("the limit", async || {
+            (world.database.count("jobs WHERE last_error LIKE '%limit%'").await > 0).then_some(())
+        })
+        .await;
         ends_with_one_comment_and_one_check(&world).await;
-        assert!(world.github.state().times_of("GET", "/pulls/1")[1] - started >= Duration::from_secs(4));
+        assert!(
+            world.github.state().times_of("GET", "/pulls/1")[1] - started >= Duration::from_secs(4)
+        );
     }
 }
 
@@ -82,7 +95,8 @@ async fn a_job_that_cannot_succeed_is_kept_for_the_operator_to_retry() {
     let world = unannounced(&[]).await;
     world.upload(&sha(2), "pr=2", cascade()).await;
     world.drain().await;
-    let store = plancause::store::Store::open(world.database.url.parse().unwrap(), 2).await.unwrap();
+    let store =
+        plancause::store::Store::open(world.database.url.parse().unwrap(), 2).await.unwrap();
     let [job] = &store.failed_jobs().await.unwrap()[..] else { panic!("not one failed job") };
     assert_eq!(job.last_error, "acme/infra has no pull request 2");
 

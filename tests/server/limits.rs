@@ -48,11 +48,17 @@ async fn the_size_limit_holds_to_the_byte_however_the_body_comes() {
     let (server, token) = start(&[("PLANCAUSE_MAX_PLAN_MIB", "3")]).await;
     for (size, is_taken) in [(3 << 20, true), ((3 << 20) + 1, false), (20 << 20, false)] {
         let plan = padded(size);
-        let chunks: Vec<std::io::Result<Vec<u8>>> = plan.chunks(1 << 16).map(|it| Ok(it.to_vec())).collect();
-        let bodies = [gzip(&plan).into(), plan.into(), reqwest::Body::wrap_stream(stream::iter(chunks))];
+        let chunks: Vec<std::io::Result<Vec<u8>>> =
+            plan.chunks(1 << 16).map(|it| Ok(it.to_vec())).collect();
+        let bodies =
+            [gzip(&plan).into(), plan.into(), reqwest::Body::wrap_stream(stream::iter(chunks))];
         for body in bodies {
             let status = Answer::to(server.upload(&token, &sha(1), "").body(body)).await.status;
-            assert_eq!(status, if is_taken { status.clamp(200, 201) } else { 413 }, "for {size} bytes");
+            assert_eq!(
+                status,
+                if is_taken { status.clamp(200, 201) } else { 413 },
+                "for {size} bytes"
+            );
         }
     }
     assert_eq!(status(&mut begin_upload(&server, &token, 1 << 40).await).await, 413);
@@ -69,7 +75,8 @@ async fn a_compression_bomb_is_refused_without_being_held() {
 
     #[cfg(target_os = "linux")]
     {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", server.process_id())).unwrap();
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", server.process_id())).unwrap();
         let peak = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
         assert!(peak.parse::<usize>().unwrap() < 256 << 10, "it took {peak} KiB");
     }
@@ -79,14 +86,16 @@ async fn a_compression_bomb_is_refused_without_being_held() {
 async fn deep_nesting_is_refused() {
     let (server, token) = start(&[]).await;
     let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
-    let plan = String::from_utf8(crate::harness::deleting(&["a"])).unwrap().replace(r#""data-a""#, &deep);
+    let plan =
+        String::from_utf8(crate::harness::deleting(&["a"])).unwrap().replace(r#""data-a""#, &deep);
     Answer::to(server.upload(&token, &sha(1), "").body(plan)).await.expect(422);
     Answer::to(server.get("/healthz")).await.expect(200);
 }
 
 #[tokio::test]
 async fn large_uploads_take_turns_and_small_ones_pass_them() {
-    let (server, token) = start(&[("PLANCAUSE_MAX_IN_FLIGHT_MIB", "4"), ("PLANCAUSE_CLIENT_TIMEOUT", "4")]).await;
+    let (server, token) =
+        start(&[("PLANCAUSE_MAX_IN_FLIGHT_MIB", "4"), ("PLANCAUSE_CLIENT_TIMEOUT", "4")]).await;
     let large = padded(4 << 20);
     let mut holder = begin_upload(&server, &token, large.len()).await;
     assert_eq!(status(&mut holder).await, 100);
@@ -100,7 +109,8 @@ async fn large_uploads_take_turns_and_small_ones_pass_them() {
     };
     let others = async {
         Answer::to(server.upload(&token, &sha(2), "").body(harmless())).await.expect(201);
-        let refused = Answer::to(server.upload(&token, &sha(3), "").body(large.clone())).await.expect(429);
+        let refused =
+            Answer::to(server.upload(&token, &sha(3), "").body(large.clone())).await.expect(429);
         assert!(refused.headers.contains_key("retry-after"));
     };
     tokio::select! { () = trickle => {}, () = others => {} }
@@ -115,7 +125,8 @@ async fn each_token_has_its_own_rate() {
     let other = server.token(REPO);
     let send = |token| Answer::to(server.upload(token, &sha(1), "").body(harmless()));
     send(&token).await.expect(201);
-    let wait: u64 = send(&token).await.expect(429).headers["retry-after"].to_str().unwrap().parse().unwrap();
+    let wait: u64 =
+        send(&token).await.expect(429).headers["retry-after"].to_str().unwrap().parse().unwrap();
     assert!((1..=61).contains(&wait));
     send(&other).await.expect(200);
 }

@@ -1,22 +1,22 @@
 //! The service, through its binary.
 
 mod api;
+mod artifacts;
+mod check;
+mod commands;
+mod comment;
 mod dashboard;
+mod delivery;
 mod doctor;
 mod fake_github;
 mod fake_hcp;
+mod faults;
 mod harness;
+mod limits;
+mod oidc;
+mod private_database;
 mod recipes;
 mod run_task;
 mod spine;
 mod uploads;
-mod private_database;
-mod comment;
-mod check;
-mod commands;
 mod webhooks;
-mod oidc;
-mod artifacts;
-mod delivery;
-mod limits;
-mod faults;

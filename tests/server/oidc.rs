@@ -35,14 +35,26 @@ fn token(world: &World, changes: Value) -> String {
 async fn the_token_names_the_pull_request_and_the_attempt() {
     let world = running().await;
     let send = async |changes, query, plan| {
-        Answer::to(world.server.upload(&token(&world, changes), &sha(1), query).body(plan)).await.expect(201)
+        Answer::to(world.server.upload(&token(&world, changes), &sha(1), query).body(plan))
+            .await
+            .expect(201)
     };
     let cause = send(json!({}), "expect=default", cascade()).await.cause();
     assert!(world.comment(1).await.contains(&cause));
 
     send(json!({}), "attempt=9", harmless()).await;
-    world.upload(&sha(1), "pr=1&workflow=.github/workflows/plan.yml on pull_request&run=11", harmless()).await;
-    assert_eq!(world.conclusion(&sha(1)).await, "failure", "a claimed attempt replaces nothing proven");
+    world
+        .upload(
+            &sha(1),
+            "pr=1&workflow=.github/workflows/plan.yml on pull_request&run=11",
+            harmless(),
+        )
+        .await;
+    assert_eq!(
+        world.conclusion(&sha(1)).await,
+        "failure",
+        "a claimed attempt replaces nothing proven"
+    );
     send(json!({ "run_attempt": "2" }), "", harmless()).await;
     assert_eq!(world.conclusion(&sha(1)).await, "success");
 }
@@ -63,14 +75,21 @@ async fn any_other_issuer_audience_time_repository_or_commit_is_refused() {
         (403, json!({ "ref": "refs/pull/2/merge" })),
         (403, json!({ "run_id": "11" })),
     ];
-    let send = |token: &str, sha: &str| Answer::to(world.server.upload(token, sha, "pr=1").body(harmless()));
+    let send = |token: &str, sha: &str| {
+        Answer::to(world.server.upload(token, sha, "pr=1").body(harmless()))
+    };
     for (status, changes) in refused {
-        assert_eq!(send(&token(&world, changes.clone()), &sha(1)).await.status, status, "{changes}");
+        assert_eq!(
+            send(&token(&world, changes.clone()), &sha(1)).await.status,
+            status,
+            "{changes}"
+        );
     }
     let good = token(&world, json!({}));
     send(&good, &sha(2)).await.expect(403);
     let other = token(&world, json!({ "run_attempt": "2" }));
-    let spliced = format!("{}.{}", other.rsplit_once('.').unwrap().0, good.rsplit_once('.').unwrap().1);
+    let spliced =
+        format!("{}.{}", other.rsplit_once('.').unwrap().0, good.rsplit_once('.').unwrap().1);
     send(&spliced, &sha(1)).await.expect(401);
     assert_eq!(world.database.count("plans").await, 0);
     send(&good, &sha(1)).await.expect(201);

@@ -27,7 +27,8 @@ pub fn postgres_process(data_dir: &Path) -> Option<Pid> {
 #[tokio::test]
 async fn plans_outlive_a_stop_and_the_killing_of_either_process() {
     let folder = closed_folder();
-    let data_dir = folder.path().join("a name with spaces, longer than the path of a socket may be".repeat(2));
+    let data_dir =
+        folder.path().join("a name with spaces, longer than the path of a socket may be".repeat(2));
     let mut server = serve_in(&data_dir).await;
     let token = server.token(REPO);
     let id = Answer::to(server.upload(&token, &sha(1), "").body(cascade())).await.expect(201).id();
@@ -66,7 +67,9 @@ async fn it_syncs_and_is_closed_to_other_users() {
     let folder = closed_folder();
     let _server = serve_in(folder.path()).await;
     let database = Database::private(folder.path());
-    for (setting, value) in [("fsync", "on"), ("synchronous_commit", "on"), ("listen_addresses", "")] {
+    for (setting, value) in
+        [("fsync", "on"), ("synchronous_commit", "on"), ("listen_addresses", "")]
+    {
         assert_eq!(database.texts(&format!("SHOW {setting}")).await, [value]);
     }
     let mode = fs::metadata(folder.path().join("postgres")).unwrap().permissions().mode();
@@ -81,7 +84,11 @@ fn a_database_of_another_major_version_is_left_untouched() {
     fs::write(data.join("PG_VERSION"), "99\n").unwrap();
 
     let mut serve = plancause();
-    let output = serve.args(["serve", "--listen", "127.0.0.1:0", "--data-dir"]).arg(folder.path()).output().unwrap();
+    let output = serve
+        .args(["serve", "--listen", "127.0.0.1:0", "--data-dir"])
+        .arg(folder.path())
+        .output()
+        .unwrap();
     let message = String::from_utf8_lossy(&output.stderr);
     assert_eq!(output.status.code(), Some(2));
     assert!(message.contains("made by Postgres 99") && message.contains("untouched"), "{message}");

@@ -5,7 +5,9 @@ use std::io::Write;
 use reqwest::Method;
 use reqwest::multipart::{Form, Part};
 
-use crate::harness::{Answer, CASCADE, Database, REPO, Server, cascade, case_file, deleting, failed, harmless, sha};
+use crate::harness::{
+    Answer, CASCADE, Database, REPO, Server, cascade, case_file, deleting, failed, harmless, sha,
+};
 
 async fn start() -> (Database, Server, String) {
     let database = Database::new().await;
@@ -57,10 +59,13 @@ async fn repeats_that_race_make_one_plan() {
 async fn the_source_gives_locations_and_a_log_fails_the_plan() {
     let (_database, server, token) = start().await;
     let send = async |parts: Vec<(&'static str, Vec<u8>)>| {
-        let form = parts.into_iter().fold(Form::new(), |form, (name, bytes)| form.part(name, Part::bytes(bytes)));
+        let form = parts
+            .into_iter()
+            .fold(Form::new(), |form, (name, bytes)| form.part(name, Part::bytes(bytes)));
         Answer::to(server.upload(&token, &sha(1), "").multipart(form)).await
     };
-    let located = send(vec![("source", case_file(CASCADE, "tfplan")), ("plan", cascade())]).await.expect(201);
+    let located =
+        send(vec![("source", case_file(CASCADE, "tfplan")), ("plan", cascade())]).await.expect(201);
     assert!(located.json["review"]["causes"][0]["location"].as_str().unwrap().contains(".tf:"));
     for parts in [vec![("log", failed())], vec![("plan", harmless()), ("log", failed())]] {
         assert_eq!(send(parts).await.expect(201).json["review"]["status"], "failed");
@@ -82,7 +87,9 @@ async fn a_token_reaches_its_own_repository_alone_until_it_is_revoked() {
     Answer::to(server.upload(&other, &sha(1), "").body(cascade())).await.expect(403);
     Answer::to(server.get(&path).bearer_auth(&token)).await.expect(200);
 
-    let run = |arguments: &[&str]| server.command().arg("token").args(arguments).args(["--repo", REPO]).output().unwrap();
+    let run = |arguments: &[&str]| {
+        server.command().arg("token").args(arguments).args(["--repo", REPO]).output().unwrap()
+    };
     let listed = String::from_utf8(run(&["list"]).stdout).unwrap();
     assert!(listed.starts_with("1\tpipeline\t") && listed.contains("last used"), "{listed}");
     assert_eq!(run(&["revoke", "2"]).status.code(), Some(2));
@@ -120,7 +127,11 @@ async fn bad_requests_get_problem_details_and_store_nothing() {
         let answer = Answer::to(request).await.expect(status);
         assert_eq!(answer.headers["content-type"], "application/problem+json");
         assert_eq!(answer.json["status"], status);
-        assert!(answer.json["detail"].as_str().is_some_and(|detail| detail.len() > 10), "{}", answer.text);
+        assert!(
+            answer.json["detail"].as_str().is_some_and(|detail| detail.len() > 10),
+            "{}",
+            answer.text
+        );
     }
     assert_eq!(database.count("plans").await, 0);
 }
@@ -129,7 +140,8 @@ async fn bad_requests_get_problem_details_and_store_nothing() {
 async fn any_address_can_be_stored() {
     let (database, server, token) = start().await;
     let mut random = fastrand::Rng::with_seed(1);
-    let long: String = std::iter::repeat_with(|| random.char('\u{10000}'..'\u{20000}')).take(3000).collect();
+    let long: String =
+        std::iter::repeat_with(|| random.char('\u{10000}'..'\u{20000}')).take(3000).collect();
     let plan = String::from_utf8(deleting(&["NUL", "'); DROP TABLE plans; --", &long])).unwrap();
     let upload = server.upload(&token, &sha(1), "").body(plan.replace("NUL", "\\u0000"));
     Answer::to(upload).await.expect(201);
@@ -143,7 +155,10 @@ async fn health_metrics_and_the_description_need_no_token() {
     Answer::to(server.get("/healthz")).await.expect(200);
     Answer::to(server.get("/readyz")).await.expect(200);
     let metrics = Answer::to(server.get("/metrics")).await.expect(200).text;
-    assert!(metrics.contains(r#"plancause_plans_total{risk="high"} 1"#) && !metrics.contains(REPO), "{metrics}");
+    assert!(
+        metrics.contains(r#"plancause_plans_total{risk="high"} 1"#) && !metrics.contains(REPO),
+        "{metrics}"
+    );
 
     let description = Answer::to(server.get("/api/openapi.json")).await.expect(200);
     assert!(description.json["paths"]["/api/v1/plans"]["post"]["responses"]["201"].is_object());

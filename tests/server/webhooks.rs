@@ -19,7 +19,14 @@ async fn a_delivery_needs_its_signature_and_is_kept_once() {
     world.post_delivery("pull_request", "b", &json!([])).await.expect(202);
 
     let without_secret = Server::on(&Database::new().await, &[]).await;
-    Answer::to(signed(without_secret.request(Method::POST, "/webhooks/github"), "ping", "a", &payload)).await.expect(401);
+    Answer::to(signed(
+        without_secret.request(Method::POST, "/webhooks/github"),
+        "ping",
+        "a",
+        &payload,
+    ))
+    .await
+    .expect(401);
 }
 
 #[tokio::test]
@@ -31,11 +38,16 @@ async fn deliveries_that_were_missed_while_it_was_down_are_fetched_again() {
     world.server.kill();
     world.github.state().webhook_url = format!("{}/down", world.github.url);
     world.open(2, &["README.md"]).await;
-    let approval = world.github.state().comment_as("reviewer", 1, &format!("/plancause approve {cause}"));
+    let approval =
+        world.github.state().comment_as("reviewer", 1, &format!("/plancause approve {cause}"));
     world.github.deliver("issue_comment", approval).await;
 
     // The new process asks at once, and the fake has yet to learn its port.
-    world.github.trouble("GET", "/app/hook/deliveries", crate::fake_github::Trouble::Status(502, Vec::new()));
+    world.github.trouble(
+        "GET",
+        "/app/hook/deliveries",
+        crate::fake_github::Trouble::Status(502, Vec::new()),
+    );
     world.start_again().await;
     assert_eq!(world.conclusion(&sha(1)).await, "success");
     assert_eq!(world.conclusion(&sha(2)).await, "success");
@@ -58,9 +70,12 @@ async fn a_repository_keeps_its_tokens_through_a_transfer_and_its_old_name_does_
     world.github.deliver("repository", json!({ "action": "transferred" })).await;
     world.settle().await;
 
-    Answer::to(world.server.upload(&world.token, &sha(1), "pr=1").body(cascade())).await.expect(403);
+    Answer::to(world.server.upload(&world.token, &sha(1), "pr=1").body(cascade()))
+        .await
+        .expect(403);
     let path = format!("/api/v1/plans?repo=other/platform&sha={}&pr=1", sha(1));
-    let upload = world.server.request(Method::POST, &path).bearer_auth(&world.token).body(cascade());
+    let upload =
+        world.server.request(Method::POST, &path).bearer_auth(&world.token).body(cascade());
     let cause = Answer::to(upload).await.expect(201).cause();
     assert!(world.comment(1).await.contains(&cause));
 }
@@ -85,7 +100,10 @@ async fn plans_that_come_while_the_app_is_removed_are_published_when_it_returns(
     world.settle().await;
     world.upload(&sha(1), "pr=1&expect=default", harmless()).await;
     world.drain().await;
-    assert_eq!(world.database.texts("SELECT last_error FROM jobs").await, [format!("the GitHub App is not installed on {REPO}")]);
+    assert_eq!(
+        world.database.texts("SELECT last_error FROM jobs").await,
+        [format!("the GitHub App is not installed on {REPO}")]
+    );
 
     world.github.state().repo().installed = true;
     world.github.state().installation_id += 1;
@@ -97,8 +115,11 @@ async fn plans_that_come_while_the_app_is_removed_are_published_when_it_returns(
 #[ignore = "needs ../shared"]
 async fn githubs_own_example_payloads_are_understood() {
     let world = World::new().await;
-    let files = std::fs::read_dir(contract::reference().join("webhooks")).unwrap().map(|entry| entry.unwrap());
-    let mut names: Vec<String> = files.map(|entry| entry.file_name().into_string().unwrap()).collect();
+    let files = std::fs::read_dir(contract::reference().join("webhooks"))
+        .unwrap()
+        .map(|entry| entry.unwrap());
+    let mut names: Vec<String> =
+        files.map(|entry| entry.file_name().into_string().unwrap()).collect();
     names.retain(|name| name.ends_with(".json"));
     names.sort();
     assert_eq!(names.len(), 18);
@@ -112,7 +133,14 @@ async fn githubs_own_example_payloads_are_understood() {
         world.settle().await;
 
         let mut state = world.github.state();
-        let ignored = ["check_run.requested_action", "check_suite.requested", "issue_comment.deleted", "pull_request_review", "github_app", "installation"];
+        let ignored = [
+            "check_run.requested_action",
+            "check_suite.requested",
+            "issue_comment.deleted",
+            "pull_request_review",
+            "github_app",
+            "installation",
+        ];
         let is_acted_on = !ignored.iter().any(|start| name.starts_with(start));
         assert_eq!(state.repo().check(&head).is_some(), is_acted_on, "{name}");
     }
@@ -127,9 +155,15 @@ fn arrange_for(world: &World, event: &str, payload: &mut Value, head: &str) {
         *state.repo() = Repository::new(id, name);
     }
     state.installation_id = payload["installation"]["id"].as_i64().unwrap_or(state.installation_id);
-    let number = payload["pull_request"]["number"].as_i64().or(payload["issue"]["number"].as_i64()).unwrap_or(104);
+    let number = payload["pull_request"]["number"]
+        .as_i64()
+        .or(payload["issue"]["number"].as_i64())
+        .unwrap_or(104);
     let pull = Pull::new(number, head, &["README.md"]);
-    state.repo().runs.extend(payload["workflow_run"]["id"].as_i64().map(|id| (id, Run::new(id, &pull))));
+    state
+        .repo()
+        .runs
+        .extend(payload["workflow_run"]["id"].as_i64().map(|id| (id, Run::new(id, &pull))));
     state.repo().pulls.insert(number, pull);
     if event == "issue_comment" {
         let login = payload["comment"]["user"]["login"].as_str().unwrap().to_owned();
@@ -146,7 +180,13 @@ fn arrange_for(world: &World, event: &str, payload: &mut Value, head: &str) {
 #[ignore = "needs ../shared"]
 fn the_fake_holds_requests_to_githubs_description() {
     let breach = |path: &str, body| {
-        contract::breach(&Call { method: "POST".into(), path: path.into(), is_api: true, body, ..Call::default() })
+        contract::breach(&Call {
+            method: "POST".into(),
+            path: path.into(),
+            is_api: true,
+            body,
+            ..Call::default()
+        })
     };
     let check = |conclusion| json!({ "name": "a", "head_sha": "b", "status": "completed", "conclusion": conclusion });
     assert_eq!(breach("/repos/a/b/check-runs", check("success")), None);

@@ -1,0 +1,157 @@
+//! Approving, rejecting, revoking and waiving: the one path for comments, pages and the API.
+
+mod rights;
+mod steps;
+
+use chrono::{DateTime, Utc};
+use uuid::Uuid;
+
+use super::{App, Error, Job, Result, Standing};
+use crate::review::prose::code;
+use crate::store::{Comment, PullRequest, Repository, Scope, Step};
+
+const LONGEST_REASON: usize = 1000;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Actor {
+    /// Their rights are asked of GitHub each time.
+    GitHub {
+        id: i64,
+        login: String,
+    },
+    /// Named by the operator. The caller has checked that they may see the repository.
+    Reviewer(String),
+    Operator,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Subject {
+    PullRequest(i64),
+    /// Concerns the plan's workspace alone, in its pull request if it has one.
+    Plan(Uuid),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Decision {
+    Approve(Vec<String>),
+    Reject(Vec<String>),
+    /// Items' ids, or waived workspaces. It ends the actor's own steps if there are any, and else
+    /// other people's: approvals and waivers, and for an admin rejections too.
+    Revoke(Vec<String>),
+    /// A workspace.
+    Waive(String),
+}
+
+/// The comment that a decision came in.
+pub(super) struct Said {
+    pub comment: Comment,
+    pub at: DateTime<Utc>,
+}
+
+impl App {
+    /// Takes all of the decision or none. A refusal's message is prose.
+    pub async fn decide(
+        &self,
+        repository: &Repository,
+        subject: Subject,
+        actor: &Actor,
+        decision: &Decision,
+        reason: &str,
+    ) -> Result<()> {
+        self.decide_as_said(repository, subject, actor, decision, reason, None).await
+    }
+
+    pub(super) async fn decide_as_said(
+        &self,
+        repository: &Repository,
+        subject: Subject,
+        actor: &Actor,
+        decision: &Decision,
+        reason: &str,
+        said: Option<&Said>,
+    ) -> Result<()> {
+        if reason.chars().count() > LONGEST_REASON || reason.contains('\0') {
+            return Err(Error::Invalid(format!(
+                "A reason is text of at most {LONGEST_REASON} characters."
+            )));
+        }
+        let (repository, standing, related) = self.fresh_standing(repository, subject).await?;
+        let rights = self.rights(&repository, &standing, &related, actor, reason.trim()).await?;
+        let mut steps = steps::steps(&standing, &rights, decision)?;
+        let pull_request = standing.pull_request.as_ref().map(|pull| pull.number);
+        if let Some((said, pull)) = said.zip(standing.pull_request.as_ref()) {
+            self.keep_to_what_was_seen(pull, said.at, &mut steps).await?;
+        }
+        let job = pull_request.map(|number| Job::PullRequest { repository: repository.id, number });
+        let scope = Scope { repository_id: repository.id, pull_request, sha: &standing.sha };
+        let (comment, jobs) = (said.map(|said| &said.comment), self.publishing(job).await?);
+        Ok(self.store.take_steps(scope, &rights.signature, &steps, comment, &jobs).await?)
+    }
+
+    /// Reads the policy and the pull request from GitHub first, where they are there. Also gives
+    /// the pull requests whose pushers may not approve.
+    async fn fresh_standing(
+        &self,
+        repository: &Repository,
+        subject: Subject,
+    ) -> Result<(Repository, Standing, Vec<i64>)> {
+        let unknown = || Error::NotFound("There is no such plan or pull request.".into());
+        let (plan, mut related) = match subject {
+            Subject::PullRequest(number) => (None, vec![number]),
+            Subject::Plan(id) => {
+                let plan = self.store.plan(id).await?;
+                let plan = plan
+                    .filter(|it| it.context.repository_id == repository.id)
+                    .ok_or_else(unknown)?;
+                let mut related =
+                    self.store.pull_requests_of_commit(repository.id, &plan.context.sha).await?;
+                related.extend(plan.context.pull_request);
+                (Some(plan), related)
+            }
+        };
+        related.dedup();
+        let mut repository = self.store.repository(repository.id).await?;
+        if repository.installation_id.is_some() {
+            let mut connection = self.connect(repository.id).await?;
+            self.refresh_policy(&mut connection).await?;
+            for number in &related {
+                self.refresh_pull_request(&connection, *number).await?;
+            }
+            repository = connection.repository;
+        }
+        let standing = match plan {
+            Some(plan) => self.plan_standing(&repository, &plan).await?,
+            None => self.standing(&repository, related[0]).await?.ok_or_else(unknown)?,
+        };
+        Ok((repository, standing, related))
+    }
+
+    /// A delivery can be late, and a decision must not reach what came after it was written.
+    async fn keep_to_what_was_seen(
+        &self,
+        &PullRequest { repository_id, number, updated_at, .. }: &PullRequest,
+        at: DateTime<Utc>,
+        steps: &mut [Step],
+    ) -> Result<()> {
+        for step in steps {
+            if matches!(step, Step::Waive { .. }) && updated_at > at {
+                return Err(Error::Conflict("That was written before the last push.".into()));
+            }
+            let Step::Approve(item) = step else { continue };
+            let mut seen = Vec::new();
+            for workspace in &item.workspaces {
+                let first =
+                    self.store.item_first_seen(repository_id, number, &item.id, workspace).await?;
+                seen.extend(first.is_some_and(|first| first <= at).then(|| workspace.clone()));
+            }
+            if seen.is_empty() && !item.workspaces.is_empty() {
+                let id = code(&item.id);
+                return Err(Error::Conflict(format!(
+                    "No plan had {id} yet when that was written."
+                )));
+            }
+            item.workspaces = seen;
+        }
+        Ok(())
+    }
+}
