@@ -12,7 +12,6 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use tower_http::timeout::RequestBodyTimeout;
 
 /// Serves until `stop`, and then until the open requests are answered.
 pub async fn listen(
@@ -46,7 +45,7 @@ async fn converse(
     stop: CancellationToken,
 ) {
     stream.set_nodelay(true).ok();
-    let service = TowerToHyperService::new(RequestBodyTimeout::new(router, patience * 2));
+    let service = TowerToHyperService::new(router);
     let mut builder = Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(patience);
     let ended = {

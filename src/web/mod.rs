@@ -17,6 +17,7 @@ use axum::routing::get;
 use axum::{Json, Router, middleware};
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::set_header::SetResponseHeaderLayer;
+use tower_http::timeout::RequestBodyDeadlineLayer;
 
 pub use body::read_body;
 pub use listener::listen;
@@ -35,7 +36,7 @@ pub fn router(app: AppState) -> Router {
         .merge(api)
         .route("/api/openapi.json", get(async move || Json(document)))
         .merge(webhooks::router())
-        .merge(pages::router(&app))
+        .merge(pages::router(&app).layer(RequestBodyDeadlineLayer::new(app.settings.client_timeout())))
         .method_not_allowed_fallback(async || {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this address takes another method")
         })

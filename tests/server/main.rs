@@ -20,3 +20,4 @@ mod run_task;
 mod spine;
 mod uploads;
 mod webhooks;
+mod stored_data;

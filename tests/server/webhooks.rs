@@ -132,6 +132,11 @@ async fn githubs_own_example_payloads_are_understood() {
         world.post_delivery(event, name, &payload).await.expect(202);
         world.settle().await;
 
+        if event.starts_with("installation") {
+            let id = &payload["installation"]["id"];
+            assert_eq!(world.database.count(&format!("repositories WHERE installation_id = {id}")).await, 1);
+            continue;
+        }
         let mut state = world.github.state();
         let ignored = [
             "check_run.requested_action",
@@ -139,7 +144,6 @@ async fn githubs_own_example_payloads_are_understood() {
             "issue_comment.deleted",
             "pull_request_review",
             "github_app",
-            "installation",
         ];
         let is_acted_on = !ignored.iter().any(|start| name.starts_with(start));
         assert_eq!(state.repo().check(&head).is_some(), is_acted_on, "{name}");
