@@ -151,15 +151,17 @@ impl Store {
 
     /// The merge groups that count on its approvals: its own, and those behind them.
     pub async fn merge_groups_of(&self, repository_id: i64, number: i64) -> Result<Vec<String>> {
-        sqlx::query_scalar("WITH RECURSIVE queue AS (
+        sqlx::query_scalar(
+            "WITH RECURSIVE queue AS (
                  SELECT sha FROM merge_groups WHERE repository_id = $1 AND number = $2
                  UNION SELECT g.sha FROM merge_groups g JOIN queue q
                  ON g.repository_id = $1 AND g.parent_sha = q.sha)
-             TABLE queue")
-            .bind(repository_id)
-            .bind(number)
-            .fetch_all(&self.pool)
-            .await
+             TABLE queue",
+        )
+        .bind(repository_id)
+        .bind(number)
+        .fetch_all(&self.pool)
+        .await
     }
 
     pub async fn record_branch_change(

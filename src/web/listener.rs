@@ -3,6 +3,11 @@
 use std::pin::pin;
 use std::time::Duration;
 
+use axum::body::HttpBody;
+use axum::extract::Request;
+use axum::http::{HeaderValue, header};
+use axum::middleware::{self, Next};
+use axum::response::Response;
 use axum::Router;
 use hyper::server::conn::http1::Builder;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -20,6 +25,7 @@ pub async fn listen(
     patience: Duration,
     stop: CancellationToken,
 ) {
+    let router = router.layer(middleware::from_fn(close_after_refusal));
     let connections = TaskTracker::new();
     while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
         match accepted {
@@ -61,6 +67,16 @@ async fn converse(
     if ended.is_ok() {
         stop.run_until_cancelled(timeout(patience, discard_input(stream))).await;
     }
+}
+
+/// A refused body may be left unread, which ends the connection. The client must not count on it.
+async fn close_after_refusal(request: Request, next: Next) -> Response {
+    let has_body = !request.body().is_end_stream();
+    let mut response = next.run(request).await;
+    if has_body && response.status().as_u16() >= 400 {
+        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+    }
+    response
 }
 
 /// A client that is refused early is still sending. Closing now would reset the connection, and it

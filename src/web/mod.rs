@@ -36,7 +36,9 @@ pub fn router(app: AppState) -> Router {
         .merge(api)
         .route("/api/openapi.json", get(async move || Json(document)))
         .merge(webhooks::router())
-        .merge(pages::router(&app).layer(RequestBodyDeadlineLayer::new(app.settings.client_timeout())))
+        .merge(
+            pages::router(&app).layer(RequestBodyDeadlineLayer::new(app.settings.client_timeout())),
+        )
         .method_not_allowed_fallback(async || {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this address takes another method")
         })

@@ -18,6 +18,6 @@ mod private_database;
 mod recipes;
 mod run_task;
 mod spine;
+mod stored_data;
 mod uploads;
 mod webhooks;
-mod stored_data;

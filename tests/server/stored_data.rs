@@ -30,30 +30,53 @@ async fn no_secret_of_the_cases_is_stored_logged_or_sent_to_github() {
         let own: Vec<String> = serde_json::from_value(expected["secrets"].clone()).unwrap();
         let all_parts = [("plan", "plan.json"), ("log", "log.jsonl"), ("source", "tfplan")];
         for parts in [&all_parts[..], &all_parts[..2]].into_iter().filter(|_| !own.is_empty()) {
-            let files = parts.iter().filter_map(|(name, file)| Some((*name, std::fs::read(case.join(file)).ok()?)));
-            let form = files.fold(Form::new(), |form, (name, bytes)| form.part(name, Part::bytes(bytes)));
-            let query = format!("pr=1&workspace={}-{}", case.file_name().unwrap().display(), parts.len());
-            outputs += &Answer::to(world.server.upload(&world.token, &sha(1), &query).multipart(form)).await.expect(201).text;
+            let files = parts
+                .iter()
+                .filter_map(|(name, file)| Some((*name, std::fs::read(case.join(file)).ok()?)));
+            let form =
+                files.fold(Form::new(), |form, (name, bytes)| form.part(name, Part::bytes(bytes)));
+            let query =
+                format!("pr=1&workspace={}-{}", case.file_name().unwrap().display(), parts.len());
+            outputs +=
+                &Answer::to(world.server.upload(&world.token, &sha(1), &query).multipart(form))
+                    .await
+                    .expect(201)
+                    .text;
         }
         secrets.extend(own);
     }
     // A parser's complaint could quote what it was reading.
     let whole = case_file("secret-canaries", "plan.json");
     for end in (1..20).map(|step| whole.len() * step / 20) {
-        outputs += &Answer::to(world.server.upload(&world.token, &sha(1), "").body(whole[..end].to_vec())).await.expect(422).text;
+        outputs +=
+            &Answer::to(world.server.upload(&world.token, &sha(1), "").body(whole[..end].to_vec()))
+                .await
+                .expect(422)
+                .text;
     }
-    outputs += &(world.comment(1).await + &world.check(&sha(1)).await.summary + &world.server.log());
+    outputs +=
+        &(world.comment(1).await + &world.check(&sha(1)).await.summary + &world.server.log());
 
     let dump = String::from_utf8(world.database.dump(&[])).unwrap();
-    let columns = dump.split(['\t', '\n']).filter_map(|field| hex::decode(field.strip_prefix(r"\\x")?).ok());
-    let unpacked = columns.map(|bytes| String::from_utf8_lossy(&zstd::decode_all(&bytes[..]).unwrap_or(bytes)).into_owned());
+    let columns =
+        dump.split(['\t', '\n']).filter_map(|field| hex::decode(field.strip_prefix(r"\\x")?).ok());
+    let unpacked = columns.map(|bytes| {
+        String::from_utf8_lossy(&zstd::decode_all(&bytes[..]).unwrap_or(bytes)).into_owned()
+    });
     let everything = unpacked.collect::<String>() + &dump + &outputs;
     assert!(secrets.len() > 10 && everything.contains("plancause_format"));
-    secrets.extend([world.token.clone(), crate::fake_github::WEBHOOK_SECRET.into(), "PRIVATE KEY-----\nMII".into()]);
+    secrets.extend([
+        world.token.clone(),
+        crate::fake_github::WEBHOOK_SECRET.into(),
+        "PRIVATE KEY-----\nMII".into(),
+    ]);
     secrets.extend(world.github.state().installation_tokens.clone());
     for secret in secrets {
         let escaped = Value::from(secret.as_str()).to_string();
-        assert!(!everything.contains(&secret) && !everything.contains(escaped.trim_matches('"')), "{secret}");
+        assert!(
+            !everything.contains(&secret) && !everything.contains(escaped.trim_matches('"')),
+            "{secret}"
+        );
     }
 }
 
@@ -72,7 +95,10 @@ async fn retention_is_off_unless_set_and_spares_open_heads_approvals_and_the_aud
     let all = [old.id(), head, recent];
     for (days, kept) in [(None, &all[..]), (Some("30"), &all[1..])] {
         world.server.kill();
-        world.server.settings.extend(days.map(|days| ("PLANCAUSE_RETENTION_DAYS".into(), days.into())));
+        world
+            .server
+            .settings
+            .extend(days.map(|days| ("PLANCAUSE_RETENTION_DAYS".into(), days.into())));
         world.start_again().await;
         world.settle().await;
         assert_eq!(world.database.texts("SELECT id::text FROM plans ORDER BY id").await, kept);
@@ -98,7 +124,12 @@ async fn the_private_database_comes_back_from_a_dump_and_from_a_copy() {
     };
     let client = |program, data_dir: &Path| {
         let mut command = Command::new(postgres_program(program));
-        command.env_clear().arg("-h").arg(data_dir.join("postgres")).args(["-U", "plancause", "-d", "postgres"]);
+        command.env_clear().arg("-h").arg(data_dir.join("postgres")).args([
+            "-U",
+            "plancause",
+            "-d",
+            "postgres",
+        ]);
         command
     };
     let dump = copies.path().join("plancause.dump");
@@ -107,7 +138,9 @@ async fn the_private_database_comes_back_from_a_dump_and_from_a_copy() {
     let mut fresh = serve_in(restored.path()).await;
     // Its Postgres goes on.
     fresh.kill();
-    run(client("pg_restore", restored.path()).args(["--clean", "--if-exists", "--single-transaction"]).arg(&dump));
+    run(client("pg_restore", restored.path())
+        .args(["--clean", "--if-exists", "--single-transaction"])
+        .arg(&dump));
     fresh.start_again().await;
     has_the_plan(&fresh).await;
 
@@ -117,6 +150,20 @@ async fn the_private_database_comes_back_from_a_dump_and_from_a_copy() {
 }
 
 const KEY: &str = "the key of the stored-data fixtures";
+
+#[tokio::test]
+async fn credentials_under_another_key_stop_the_start() {
+    let database = Database::new().await;
+    let store = Store::open(database.url.parse().unwrap(), 2).await.unwrap();
+    store.insert_sealed_app(&Vault::new(KEY).seal(b"credentials").unwrap(), "app").await.unwrap();
+    for key in [String::new(), KEY.to_uppercase()] {
+        let mut serve = crate::harness::plancause();
+        serve.args(["serve", "--listen", "127.0.0.1:0", "--database-url", &database.url]);
+        let output = serve.env("PLANCAUSE_SECRET_KEY", key).output().unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        assert!(String::from_utf8_lossy(&output.stderr).contains("PLANCAUSE_SECRET_KEY"));
+    }
+}
 
 fn dumps() -> PathBuf {
     cases().with_file_name("stored")
@@ -136,7 +183,11 @@ async fn a_dump_made_now_opens_whole() {
     let rejected = world.upload(&sha(1), "pr=1&workspace=logs", deleting(&many)).await.cause();
     let approved = world.upload(&sha(1), "pr=1&workspace=prod", cascade()).await.cause();
     world.upload(&sha(2), "", case_file("gcp-binding-drops-members", "plan.json")).await;
-    for command in [format!("approve {approved} empty"), format!("reject {rejected}"), "waive dev broken".into()] {
+    for command in [
+        format!("approve {approved} empty"),
+        format!("reject {rejected}"),
+        "waive dev broken".into(),
+    ] {
         assert!(world.say(1, "reviewer", &format!("/plancause {command}")).await);
     }
     world.upload(&sha(3), "pr=404", harmless()).await;
@@ -153,7 +204,8 @@ async fn a_dump_made_now_opens_whole() {
 
 #[tokio::test]
 async fn every_kept_dump_opens_whole() {
-    let paths: Vec<PathBuf> = std::fs::read_dir(dumps()).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let paths: Vec<PathBuf> =
+        std::fs::read_dir(dumps()).unwrap().map(|entry| entry.unwrap().path()).collect();
     assert!(!paths.is_empty());
     for path in paths {
         opens_whole(&std::fs::read(path).unwrap()).await;
@@ -164,34 +216,48 @@ async fn opens_whole(dump: &[u8]) {
     let (database, script) = (Database::new().await, tempfile::NamedTempFile::new().unwrap());
     std::fs::write(&script, dump).unwrap();
     let mut psql = Command::new(postgres_program("psql"));
-    run(psql.env_clear().args(["-X", "-v", "ON_ERROR_STOP=1", "-d", &database.url, "-f"]).arg(script.path()));
+    run(psql
+        .env_clear()
+        .args(["-X", "-v", "ON_ERROR_STOP=1", "-d", &database.url, "-f"])
+        .arg(script.path()));
     let store = Store::open(database.url.parse().unwrap(), 2).await.unwrap();
     for job in database.texts("SELECT job FROM jobs").await {
         serde_json::from_str::<Job>(&job).unwrap();
     }
-    assert_eq!(Vault::new(KEY).open(&store.sealed_app().await.unwrap().unwrap()).unwrap(), b"credentials");
+    assert_eq!(
+        Vault::new(KEY).open(&store.sealed_app().await.unwrap().unwrap()).unwrap(),
+        b"credentials"
+    );
 
     let repository_id = store.repository_named(REPO).await.unwrap().unwrap().id;
     let scope = Scope { repository_id, pull_request: Some(1), sha: &sha(1) };
-    let rulings: Vec<bool> = store.approvals(scope).await.unwrap().iter().map(|it| it.rejected).collect();
+    let rulings: Vec<bool> =
+        store.approvals(scope).await.unwrap().iter().map(|it| it.rejected).collect();
     assert_eq!(rulings, [false, true]);
     assert_eq!(store.waivers(scope).await.unwrap()[0].workspace, "dev");
     assert_eq!(database.count("audit_log").await, 5);
 
     let mut settings = FakeGitHub::start().await.settings();
     settings.push(("DATABASE_URL", database.url.clone()));
-    let server = Server::start(settings.into_iter().map(|(name, value)| (name.to_owned(), value))).await;
+    let server =
+        Server::start(settings.into_iter().map(|(name, value)| (name.to_owned(), value))).await;
     let (token, ids) = (server.token(REPO), database.texts("SELECT id::text FROM plans").await);
     assert_eq!(ids.len(), 6);
     for id in ids.iter().map(|id| id.parse::<Uuid>().unwrap()) {
-        let read = Answer::to(server.get(&format!("/api/v1/plans/{id}")).bearer_auth(&token)).await.expect(200);
+        let read = Answer::to(server.get(&format!("/api/v1/plans/{id}")).bearer_auth(&token))
+            .await
+            .expect(200);
         let stored = database.texts(&format!("SELECT id FROM items WHERE plan_id = '{id}'")).await;
         assert!(stored.iter().all(|item| read.text.contains(item)));
         plancause::plan::read(&store.redacted_plan(id).await.unwrap(), None).unwrap();
-        let addresses = format!("SELECT address FROM changes WHERE plan_id = '{id}' ORDER BY position");
+        let addresses =
+            format!("SELECT address FROM changes WHERE plan_id = '{id}' ORDER BY position");
         for (position, address) in (0..).zip(database.texts(&addresses).await) {
             assert_eq!(store.change(id, position).await.unwrap().unwrap().key(), address);
         }
     }
-    eventually("the inbox to be rebuilt", async || (database.count("backlog").await == 0).then_some(())).await;
+    eventually("the inbox to be rebuilt", async || {
+        (database.count("backlog").await == 0).then_some(())
+    })
+    .await;
 }

@@ -134,7 +134,10 @@ async fn githubs_own_example_payloads_are_understood() {
 
         if event.starts_with("installation") {
             let id = &payload["installation"]["id"];
-            assert_eq!(world.database.count(&format!("repositories WHERE installation_id = {id}")).await, 1);
+            assert_eq!(
+                world.database.count(&format!("repositories WHERE installation_id = {id}")).await,
+                1
+            );
             continue;
         }
         let mut state = world.github.state();
