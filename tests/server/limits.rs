@@ -83,14 +83,14 @@ async fn a_compression_bomb_is_refused_without_being_held() {
 }
 
 #[tokio::test]
-async fn deep_nesting_overflows_no_stack() {
+async fn deep_nesting_is_refused() {
     let (server, token) = start(&[]).await;
     let plan = String::from_utf8(crate::harness::deleting(&["a"])).unwrap();
     let nested = |open: &str, close: &str| open.repeat(100_000) + "{}" + &close.repeat(100_000);
     let value = plan.replace(r#""data-a""#, &nested("[", "]"));
     let modules = nested(r#"{"module_calls":{"a":{"module":"#, "}}}");
     let modules = plan.replace(r#""root_module":{}"#, &format!(r#""root_module":{modules}"#));
-    Answer::to(server.upload(&token, &sha(1), "").body(value)).await.expect(201);
+    Answer::to(server.upload(&token, &sha(1), "").body(value)).await.expect(422);
     Answer::to(server.upload(&token, &sha(1), "").body(modules)).await.expect(422);
 }
 

@@ -198,7 +198,11 @@ async fn a_dump_made_now_opens_whole() {
     let dump = world.database.dump(&["--no-owner"]);
     opens_whole(&dump).await;
     if let Ok(name) = std::env::var("PLANCAUSE_KEEP_DUMP") {
-        std::fs::write(dumps().join(format!("{name}.sql")), dump).unwrap();
+        // An older psql does not know these lines.
+        let lines = str::from_utf8(&dump).unwrap().split_inclusive('\n');
+        let kept = lines
+            .filter(|line| !line.starts_with("\\restrict ") && !line.starts_with("\\unrestrict "));
+        std::fs::write(dumps().join(format!("{name}.sql")), kept.collect::<String>()).unwrap();
     }
 }
 
