@@ -77,6 +77,16 @@ fn a_rename_revokes_and_is_no_race() {
 }
 
 #[test]
+fn an_address_that_is_more_than_an_address_goes_into_no_code() {
+    let odd = "aws_iam_role_policy_attachment.b\n}\nresource \"a\" \"b\" {";
+    let mut twin = create(odd, attachment("p"));
+    twin["type"] = "aws_iam_role_policy_attachment".into();
+    let found = findings("grant-revoked", &plan([delete(ATTACHMENT, attachment("p")), twin]), "");
+    assert_eq!(found[0].code, None);
+    assert!(!found[0].summary.contains('\n'));
+}
+
+#[test]
 fn a_binding_is_raised_for_the_members_that_it_drops() {
     let edit = |after: &[&str]| {
         update(BINDING, binding("admin", &["user:a", "user:b"]), binding("admin", after))

@@ -46,6 +46,18 @@ fn cluster_admin_counts_when_somebody_gains_it() {
 }
 
 #[test]
+fn a_failed_plan_still_shows_a_binding_that_it_did_not_reach() {
+    let address = "kubernetes_cluster_role_binding.a";
+    let role = json!({"role_ref": [{"name": {"constant_value": "cluster-admin"}}]});
+    let mut plan = plan([]);
+    plan["configuration"] =
+        json!({"root_module": {"resources": [{"address": address, "expressions": role}]}});
+    assert_eq!(raised_in("k8s-cluster-admin", &plan, ""), NOTHING);
+    plan["errored"] = true.into();
+    assert_eq!(raised_in("k8s-cluster-admin", &plan, ""), [address]);
+}
+
+#[test]
 fn a_provider_is_unknown_while_its_cluster_is_made() {
     let hcl = r#"
         resource "aws_eks_cluster" "a" {}
@@ -67,7 +79,7 @@ fn a_provider_is_unknown_while_its_cluster_is_made() {
 fn credentials_count_when_literal_or_half_a_pair() {
     let faults = |settings: &str, release: Value| {
         let hcl = format!(
-            "provider \"helm\" {{\nkubernetes = {{ host = var.host, {settings} }}\n}}\nresource \"helm_release\" \"a\" {{}}"
+            "provider \"helm\" {{\nkubernetes = {{ host = var.host, {settings} }}\n}}\nresource \"helm_release\" \"a\" {{}}\nlocals {{ token = \"canary-local\" }}"
         );
         let plan = plan([release]);
         assert!(!format!("{:?}", review_of(&plan, &hcl)).contains("canary"));
@@ -77,6 +89,7 @@ fn credentials_count_when_literal_or_half_a_pair() {
     assert!(faults(r#"token = "canary-token""#, new()));
     assert!(faults(r#"client_certificate = file("a.crt")"#, new()));
     assert!(!faults(r#"client_certificate = var.crt, client_key = file("a.key")"#, new()));
+    assert!(faults("token = local.token", new()));
     assert!(!faults("token = var.token", new()));
     assert!(!faults(r#"exec = { command = "aws" }"#, new()));
     assert!(!faults(r#"token = "canary-token""#, keep(RELEASE, json!({}))));

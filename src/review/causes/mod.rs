@@ -9,7 +9,7 @@ mod doubt;
 mod gather;
 mod group;
 mod kinds;
-mod phrases;
+pub(super) mod phrases;
 mod sets;
 mod trace;
 

@@ -2,7 +2,7 @@
 
 use super::facts::readers::{Reader, in_block, readers};
 use super::{Advice, Hit, Rule, Survey, Symptom};
-use crate::plan::{Action, Path, Step};
+use crate::plan::{Action, Json, Path, Step};
 use crate::review::graph::Object;
 use crate::review::prose::code;
 use crate::review::{Language, Risk};
@@ -38,7 +38,7 @@ fn check<'p>(survey: &Survey<'_, 'p>) -> Vec<Hit> {
             let summary = format!(
                 "This indexes `kubelet_identity` of {name}, which uses a service principal and so has none. The list is unknown for now, so the plan passes and the apply fails once the cluster exists."
             );
-            Advice::new(summary, CHOICE).with_hcl(IDENTITY)
+            Advice::new(summary, CHOICE).with_hcl(IDENTITY.to_owned())
         } else if uses_principal(cluster.change.after()) {
             existing(
                 format!(
@@ -64,7 +64,7 @@ fn check<'p>(survey: &Survey<'_, 'p>) -> Vec<Hit> {
     found.into_iter().filter_map(hit).collect()
 }
 
-fn uses_principal(cluster: crate::plan::Json<'_>) -> bool {
+fn uses_principal(cluster: Json<'_>) -> bool {
     // Azure reports a managed identity as a service principal named `msi`.
     let principal = cluster.get("service_principal");
     !principal.is_empty() && principal.dotted("0.client_id").text() != "msi"

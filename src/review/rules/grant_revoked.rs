@@ -4,9 +4,10 @@ use foldhash::HashMap;
 
 use super::facts::grants::{Entry, Holding, describe};
 use super::facts::parents::{Parents, is_deleted};
-use super::facts::{Maker, removed_block, same_provider};
+use super::facts::{Maker, same_provider};
 use super::{Advice, Hit, Rule, Survey};
 use crate::plan::{Action, Path};
+use crate::review::causes::phrases::{moved_block, pasteable};
 use crate::review::graph::Object;
 use crate::review::prose::code;
 use crate::review::stakes::keeps_identity;
@@ -115,19 +116,16 @@ fn shared(object: &Object<'_>, entry: &Entry, twin: &Object<'_>) -> Hit {
             "Deleting this revokes {lost}, which {other} also holds. The plan does not restore it."
         )
     };
+    let is_same_type = object.change.resource_type == twin.change.resource_type;
     let advice = if object.change.deposed.is_some() {
         Advice::new(summary, "Apply, then plan and apply again at once to restore the grant.")
-    } else if object.action() == Action::Delete && twin.action() == Action::Create {
+    } else if object.action() == Action::Delete && twin.action() == Action::Create && is_same_type {
         Advice::new(
             summary,
             format!("Record the rename, so that nothing is deleted. {APPLY_TWICE}"),
         )
-        .with_hcl(format!(
-            "moved {{\n  from = {}\n  to   = {}\n}}",
-            object.address(),
-            twin.address()
-        ))
-    } else if twin.action().creates() {
+        .with_hcl(moved_block(object.address(), twin.address()))
+    } else if twin.action().creates() && is_same_type {
         Advice::new(
             summary,
             format!(
@@ -139,10 +137,16 @@ fn shared(object: &Object<'_>, entry: &Entry, twin: &Object<'_>) -> Hit {
             summary,
             format!("Take this address out of the state without deleting the grant. {APPLY_TWICE}"),
         );
-        match removed_block(object) {
-            Some(block) => advice.with_hcl(block),
-            None => advice.with_command(&["terraform", "state", "rm", object.address()]),
+        // A `removed` block cannot name one instance of a block that stays.
+        match object.block {
+            None => advice.with_hcl(removed_block(&object.change.address.unkeyed())),
+            Some(_) => advice.with_command(&["terraform", "state", "rm", object.address()]),
         }
     };
     Hit::on(object, "", advice).because([entry]).because([twin.address()])
+}
+
+fn removed_block(address: &str) -> Option<String> {
+    let address = pasteable(address)?;
+    Some(format!("removed {{\n  from = {address}\n  lifecycle {{\n    destroy = false\n  }}\n}}"))
 }

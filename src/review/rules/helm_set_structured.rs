@@ -68,7 +68,7 @@ fn hit(release: &Object<'_>) -> Option<Hit> {
     );
     let lines: String =
         shown.iter().map(|key| format!("  yamlencode({}),\n", nested(key))).collect();
-    let code = if shown.is_empty() {
+    let code: String = if shown.is_empty() {
         EXAMPLE.into()
     } else {
         format!(
@@ -136,5 +136,5 @@ fn recognise(_: &Survey<'_, '_>, symptom: &Symptom<'_>) -> Option<Advice> {
         "{} A first install that failed can keep its name taken: `helm uninstall` it before you apply again.",
         RULE.fix
     );
-    Some(Advice::new(summary, fix).with_hcl(EXAMPLE))
+    Some(Advice::new(summary, fix).with_hcl(EXAMPLE.to_owned()))
 }

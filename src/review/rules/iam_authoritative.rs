@@ -33,20 +33,19 @@ fn check(survey: &Survey<'_, '_>) -> Vec<Hit> {
     let mut created = None;
     let mut hits = Vec::new();
     for target in survey.grant_targets().iter().filter(|target| target.has_iam_policy) {
-        let before = target.before_by_key();
-        let mut by_role: HashMap<_, Vec<_>> = HashMap::default();
-        target
-            .after
-            .iter()
-            .for_each(|held| by_role.entry(held.role.as_ref()).or_default().push(held));
-        for owner in target.after.iter().filter(|held| held.grant.scope != GrantScope::Member) {
-            let neighbours = match &owner.role {
-                Some(role) => by_role[&Some(role)].clone(),
-                None if owner.grant.scope == GrantScope::Policy => target.after.iter().collect(),
-                None => continue,
-            };
-            let rivals: Vec<_> =
-                neighbours.into_iter().filter(|other| fights(owner, other)).collect();
+        let owners = || target.after.iter().filter(|held| held.grant.scope != GrantScope::Member);
+        if owners().next().is_none() {
+            continue;
+        }
+        let current = target.before.iter().filter(|held| held.object.change.deposed.is_none());
+        let before: HashMap<_, _> = current.map(|held| (held.object.address(), held)).collect();
+        // An unchanged owner can begin a fight only with a grant that changes.
+        let all = by_role(target.after.iter());
+        let changing = by_role(target.after.iter().filter(|held| is_pending(held.object)));
+        for owner in owners() {
+            let neighbours = if is_pending(owner.object) { &all } else { &changing };
+            let neighbours = neighbours.get(&owner.role.as_ref()).into_iter().flatten();
+            let rivals: Vec<_> = neighbours.copied().filter(|other| fights(owner, other)).collect();
             let dropped = before
                 .get(owner.object.address())
                 .map(|old| dropped(old, owner))
@@ -70,6 +69,19 @@ fn check(survey: &Survey<'_, '_>) -> Vec<Hit> {
     hits
 }
 
+/// `None` has them all, as a policy has no one role.
+fn by_role<'h, 'g, 'p>(
+    holdings: impl Iterator<Item = &'h Holding<'g, 'p>>,
+) -> HashMap<Option<&'h Role>, Vec<&'h Holding<'g, 'p>>> {
+    let mut index: HashMap<_, Vec<_>> = HashMap::default();
+    for held in holdings {
+        for role in held.role.iter().map(Some).chain([None]) {
+            index.entry(role).or_default().push(held);
+        }
+    }
+    index
+}
+
 fn is_new(held: &Holding<'_, '_>) -> bool {
     held.object.action() == Action::Create
 }
@@ -84,15 +96,14 @@ fn dropped<'h>(old: &'h Holding<'_, '_>, new: &'h Holding<'_, '_>) -> BTreeSet<&
 
 fn fights(owner: &Holding<'_, '_>, other: &Holding<'_, '_>) -> bool {
     let owns = |role: &Role| owner.owns(role);
+    let is_policy = owner.grant.scope == GrantScope::Policy;
     let left_out = if owner.is_known && other.is_known {
         other.entries.difference(&owner.entries).any(|entry| owns(&entry.role))
     } else {
         // Only a new resource counts, or every postponed lookup would raise an old fault.
-        (is_new(owner) || is_new(other)) && other.role.as_ref().is_none_or(owns)
+        (is_new(owner) || is_new(other)) && other.role.as_ref().map_or(is_policy, owns)
     };
-    left_out
-        && !std::ptr::eq(owner, other)
-        && (is_pending(owner.object) || is_pending(other.object))
+    left_out && !std::ptr::eq(owner, other)
 }
 
 fn hit(

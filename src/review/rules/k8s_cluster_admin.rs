@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::facts::arguments::spelt_out;
 use super::{Advice, Hit, Rule, Survey};
 use crate::plan::{Json, Path};
 use crate::review::Risk;
@@ -36,7 +37,27 @@ fn check(survey: &Survey<'_, '_>) -> Vec<Hit> {
             && change.after().raw().contains("cluster-admin")
     };
     let candidates = survey.pending.iter().filter(may_bind);
-    candidates.filter_map(|object| FORMS.iter().find_map(|form| hit(object, form))).collect()
+    let planned = candidates.filter_map(|object| FORMS.iter().find_map(|form| hit(object, form)));
+    planned.chain(unreached(survey)).collect()
+}
+
+/// Bindings that are not in the state, and that a failed plan did not get to.
+fn unreached(survey: &Survey<'_, '_>) -> impl Iterator<Item = Hit> {
+    let graph = survey.graph;
+    let new = survey.unreached().filter(|&(scope, block)| {
+        let is_single = block.count.is_none() && block.for_each.is_none();
+        is_single
+            && !block.address.starts_with("data.")
+            && graph.instances(scope, &block.address).is_empty()
+            && spelt_out(graph, scope, block, "role_ref.0.name").text() == "cluster-admin"
+    });
+    new.map(|(scope, block)| {
+        let advice = Advice::new(
+            "Once the plan gets this far, it creates a binding to `cluster-admin`.",
+            RULE.fix,
+        );
+        Hit::at(graph.scopes[scope].absolute(&block.address), block.location("role_ref"), advice)
+    })
 }
 
 fn hit(object: &Object<'_>, &[role, subjects, namespace]: &[&str; 3]) -> Option<Hit> {

@@ -2,6 +2,7 @@
 
 use super::facts::readers::{Reader, in_block, readers};
 use super::{Advice, Hit, Rule, Survey, Symptom};
+use crate::review::causes::phrases::pasteable;
 use crate::review::graph::Graph;
 use crate::review::prose::code;
 use crate::review::{Language, Risk};
@@ -63,7 +64,8 @@ fn is_empty<'p>(graph: &Graph<'p>, reader: &Reader<'p>) -> bool {
 
 fn advice(summary: String, account: &str) -> Advice {
     let fix = "Create the token secret explicitly beside the account, and read `data[\"token\"]` from that resource.";
-    Advice::new(summary, fix).with_hcl(EXAMPLE.replace(ACCOUNT, account))
+    Advice::new(summary, fix)
+        .with_hcl(EXAMPLE.replace(ACCOUNT, pasteable(account).unwrap_or(ACCOUNT)))
 }
 
 fn recognise<'p>(survey: &Survey<'_, 'p>, symptom: &Symptom<'p>) -> Option<Advice> {

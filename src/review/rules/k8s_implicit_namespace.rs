@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::facts::{same_provider, unversioned, waits_for};
 use super::{Advice, Hit, Rule, Survey, Symptom};
 use crate::plan::{Action, Block, Path};
+use crate::review::causes::phrases::pasteable;
 use crate::review::graph::{Graph, Object, ScopeId};
 use crate::review::prose::code;
 use crate::review::{Language, Risk};
@@ -104,8 +105,10 @@ fn unordered(object: &Object<'_>, name: &str, namespace: &Object<'_>) -> Advice 
         code(namespace.address())
     );
     if object.scope == namespace.scope {
-        Advice::new(summary, "Refer to the namespace's resource in place of its name.")
-            .with_hcl(format!("namespace = {}.metadata[0].name", namespace.change.address.local()))
+        Advice::new(summary, "Refer to the namespace's resource in place of its name.").with_hcl(
+            pasteable(namespace.change.address.local())
+                .map(|it| format!("namespace = {it}.metadata[0].name")),
+        )
     } else {
         Advice::new(
             summary,

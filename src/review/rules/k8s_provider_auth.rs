@@ -4,7 +4,7 @@ use super::facts::connections::{Connection, connections};
 use super::facts::is_pending;
 use super::k8s_provider_unknown::has_no_address;
 use super::{Advice, Hit, Rule, Survey, Symptom};
-use crate::plan::Json;
+use crate::plan::{Flow, Json, Target};
 use crate::review::prose::code;
 use crate::review::{Language, Risk};
 
@@ -51,8 +51,9 @@ fn hit<'p>(survey: &Survey<'_, 'p>, connection: &Connection<'p>) -> Option<Hit> 
     let has_kubeconfig = is_set("config_path") || is_set("config_paths");
     let is_half =
         is_set(PAIR[0]) != is_set(PAIR[1]) && !has_kubeconfig && connection.shows_every_setting();
-    let written =
-        ["token", "password"].into_iter().find(|name| literal(name).is_some_and(Json::is_set));
+    let written = ["token", "password"].into_iter().find(|name| {
+        literal(name).is_some_and(Json::is_set) || is_literal_local(survey, connection, name)
+    });
     if !is_half && written.is_none() {
         return None;
     }
@@ -84,6 +85,16 @@ fn hit<'p>(survey: &Survey<'_, 'p>, connection: &Connection<'p>) -> Option<Hit> 
         "Revoke it, and get short-lived credentials from an `exec` plugin or a kubeconfig.",
     );
     Some(at(advice, written?))
+}
+
+/// Of a local's literal, redaction leaves only the fact that it was one.
+fn is_literal_local(survey: &Survey<'_, '_>, connection: &Connection<'_>, setting: &str) -> bool {
+    let module = survey.graph.scopes[connection.scope].module;
+    let references = connection.settings.part(setting).map(|part| &part.references[..]);
+    let (Some(module), Some([only])) = (module, references) else { return false };
+    let Target::Local(name) = only.target() else { return false };
+    only.flow == Flow::Passes
+        && module.locals.get(name).is_some_and(|it| it.expression.constant.is_some())
 }
 
 /// Phrases of an error, what they mean, and the fix.

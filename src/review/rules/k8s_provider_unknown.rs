@@ -86,7 +86,7 @@ fn clusters<'p>(graph: &Graph<'p>, connection: &Connection<'p>) -> Vec<(ScopeId,
 }
 
 fn advice(summary: String, cluster: Option<&str>) -> Advice {
-    let fix = "Apply the cluster alone, then plan again. For good, move what runs in the cluster to a configuration of its own.";
+    let fix = "If a new cluster is meant, apply it alone and plan again. To avoid this in future, move what runs in the cluster to a configuration of its own.";
     Advice::new(summary, fix).with_command(&[
         "terraform",
         "apply",

@@ -31,7 +31,7 @@ use super::failure::Symptom;
 use super::fingerprint::Fingerprint;
 use super::graph::{Graph, Object};
 use super::{Finding, Language, Risk};
-use crate::plan::Location;
+use crate::plan::{Location, has_secret, natural_order};
 
 /// In the manual's order.
 pub static RULES: &[Rule] = &[
@@ -87,12 +87,13 @@ impl Advice {
         Self { summary: summary.into(), fix: fix.into(), code: None }
     }
 
-    fn with_hcl(self, code: impl Into<String>) -> Self {
-        Self { code: Some((Language::Hcl, code.into())), ..self }
+    /// Code with an address in it is `None` where the address is not safe to paste.
+    fn with_hcl(self, code: impl Into<Option<String>>) -> Self {
+        Self { code: code.into().map(|code| (Language::Hcl, code)), ..self }
     }
 
     fn with_command(self, words: &[&str]) -> Self {
-        let command = shlex::try_join(words.iter().copied()).ok();
+        let command = shlex::try_join(words.iter().copied()).ok().filter(|line| !has_secret(line));
         Self { code: command.map(|command| (Language::Shell, command)), ..self }
     }
 }
@@ -157,7 +158,7 @@ pub(super) fn check(graph: &Graph<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for rule in RULES {
         let mut hits = (rule.check)(&survey);
-        hits.sort_by(|a, b| crate::plan::natural_order(&a.address, &b.address));
+        hits.sort_by(|a, b| natural_order(&a.address, &b.address));
         hits.dedup_by(|later, first| later.address == first.address && later.facts == first.facts);
         findings.extend(hits.into_iter().map(|hit| hit.into_finding(rule)));
     }

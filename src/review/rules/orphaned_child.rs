@@ -3,6 +3,7 @@
 use super::facts::is_pending;
 use super::facts::parents::Parents;
 use super::{Advice, Hit, Rule, Survey};
+use crate::review::causes::phrases::pasteable;
 use crate::review::graph::Object;
 use crate::review::prose::code;
 use crate::review::stakes::loss;
@@ -88,7 +89,7 @@ fn hit(child: &Object<'_>, parent: &Object<'_>, attribute: &str) -> Hit {
         )
     } else if parent.scope == child.scope {
         Advice::new(summary, format!("Avoid the parent's replacement, or add this to the {noun} so that one apply replaces both. Otherwise plan and apply again at once."))
-            .with_hcl(format!("lifecycle {{\n  replace_triggered_by = [{}.id]\n}}", parent.change.address.local()))
+            .with_hcl(pasteable(parent.change.address.local()).map(|parent| format!("lifecycle {{\n  replace_triggered_by = [{parent}.id]\n}}")))
     } else {
         // `replace_triggered_by` cannot name a resource of another module.
         Advice::new(summary, "Avoid the parent's replacement, or replace both in one apply. Otherwise plan and apply again at once.")

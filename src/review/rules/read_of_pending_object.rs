@@ -30,8 +30,12 @@ pub(super) const RULE: Rule = Rule {
 
 fn check<'p>(survey: &Survey<'_, 'p>) -> Vec<Hit> {
     let graph = survey.graph;
-    let lookups: Vec<_> =
-        graph.objects.iter().filter(|object| object.is_data() && object.remains()).collect();
+    if !survey.pending.iter().any(|object| object.action().creates()) {
+        return Vec::new();
+    }
+    let is_lookup =
+        |object: &&Object<'p>| object.kind.is_none() && object.is_data() && object.remains();
+    let lookups: Vec<_> = graph.objects.iter().filter(is_lookup).collect();
     let failed: Vec<_> =
         survey.unreached().filter(|(_, block)| block.address.starts_with("data.")).collect();
     let types = lookups

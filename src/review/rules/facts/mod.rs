@@ -3,6 +3,7 @@
 pub mod arguments;
 pub mod connections;
 pub mod grants;
+mod holding;
 pub mod parents;
 pub mod readers;
 
@@ -152,12 +153,4 @@ fn alias(key: &str) -> Option<&str> {
 /// Kubernetes has most types both with and without a version.
 pub fn unversioned(resource_type: &str) -> &str {
     resource_type.strip_suffix("_v1").unwrap_or(resource_type)
-}
-
-/// Takes an address out of the state without a delete.
-pub fn removed_block(object: &Object<'_>) -> Option<String> {
-    object.block.is_none().then(|| {
-        let address = object.change.address.unkeyed();
-        format!("removed {{\n  from = {address}\n  lifecycle {{\n    destroy = false\n  }}\n}}")
-    })
 }
