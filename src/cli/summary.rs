@@ -10,7 +10,7 @@ use crate::render::markdown;
 use crate::review::Review;
 use crate::review::prose::code;
 
-/// GitHub drops a step's whole summary at 1 MiB. Past this, reviews get a line each.
+/// GitHub drops a step's whole summary at 1 MiB. Past this, a review gets only its headline.
 const MOST_BYTES: usize = 900_000;
 
 #[derive(Debug, clap::Args)]
@@ -26,12 +26,22 @@ impl Summary {
         let append = || {
             let mut file = OpenOptions::new().create(true).append(true).open(path)?;
             let room = MOST_BYTES.saturating_sub(file.metadata()?.len() as usize);
-            let body = Some(markdown::review(review)).filter(|body| body.len() <= room);
-            let body = body
-                .unwrap_or_else(|| markdown::headline(review) + " The rest does not fit here.\n");
+            let body = fitted(review, room);
             let link = url.map(|url| format!("\n[Full review](<{url}>)\n")).unwrap_or_default();
             writeln!(file, "# {}\n\n{body}{link}", code(workspace))
         };
         append().with_context(|| format!("cannot write to {}", path.display()))
     }
+}
+
+/// Cuts before a heading or a bullet of its own, where no fence or fold is open.
+fn fitted(review: &Review, room: usize) -> String {
+    let whole = markdown::review(review);
+    if whole.len() <= room {
+        return whole;
+    }
+    let part = &whole[..whole.floor_char_boundary(room)];
+    let end = part.rfind("\n\n### ").max(part.rfind("\n\n- **"));
+    let kept = end.map_or_else(|| markdown::headline(review), |end| part[..end].into());
+    kept + "\n\nThe rest does not fit here.\n"
 }

@@ -1,7 +1,8 @@
+use plancause::review::Risk;
 use serde_json::{Value, json};
 
 use crate::runner::{CASCADE, Runner, case, project, stored};
-use crate::samples::{PAGE, failed};
+use crate::samples::{PAGE, cause, failed, review};
 
 const UPLOAD: &str = "plancause upload plan.json $COMMIT";
 pub const STACK: &str = r#"
@@ -139,4 +140,18 @@ fn out_writes_inside_its_folder_and_over_nothing_but_its_own_files() {
         .exits(2)
         .says("no redacted plan");
     assert!(runner.received().is_empty());
+}
+
+#[test]
+fn a_huge_review_is_cut_to_what_a_job_summary_holds() {
+    let runner = Runner::new();
+    let address = |number| format!("aws_s3_bucket.{}_{number}", "b".repeat(200));
+    let causes = (0..4000).map(|number| cause("id", Risk::High, &[&address(number)]));
+    let huge = stored(review(causes.collect(), Vec::new()));
+    for _ in 0..2 {
+        runner.reply(201, huge.clone()).sh(&format!("{UPLOAD} --summary summary.md")).exits(0);
+    }
+    let summary = runner.read("summary.md");
+    assert!(summary.len() < 1 << 20 && summary.contains(&address(0)));
+    assert_eq!(summary.matches("The rest does not fit").count(), 2);
 }

@@ -89,8 +89,14 @@ impl<'a> Entry<'a> {
         alike.into_values().map(entry).collect()
     }
 
+    fn heading(&self) -> String {
+        format!("\n#### {}\n\n{}", self.title, self.facts)
+    }
+
+    /// A cause's title names no address, so one is added.
     pub fn brief(&self) -> String {
-        format!("\n#### {}\n\n{}\n", self.title, self.facts)
+        let About::Part(Part::Cause(cause)) = self.about else { return self.heading() + "\n" };
+        format!("{} · {}\n", self.heading(), clip(&names(&cause.members, 1), TITLE_BYTES))
     }
 
     /// Its longer forms, longest first.
@@ -101,7 +107,7 @@ impl<'a> Entry<'a> {
             About::PullRequest => (String::new(), ""),
         };
         let around =
-            |text: String| format!("{}\n{}\n\n{}", self.brief(), text.trim(), self.closing);
+            |text: String| format!("{}\n\n{}\n\n{}", self.heading(), text.trim(), self.closing);
         [body, clip(summary, SENTENCE_BYTES)].map(around)
     }
 }
