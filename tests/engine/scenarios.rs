@@ -279,3 +279,26 @@ fn a_saved_plan_alone_is_read_by_terraform_and_tells_of_targeting() {
     );
     assert_eq!(review_in(workspace.path(), &["tfplan"]), review);
 }
+
+#[test]
+fn a_timestamp_beside_a_reference_would_replace_it_anyway() {
+    let main = r#"
+        R key { force = "<one|two>" }
+        R job { force = { key = R.key.id, at = timestamp() } }"#;
+    check(&[("main.tf", main)], &["forced_attribute key: key", "unknown_value job: job"]);
+}
+
+#[test]
+fn a_trigger_is_the_root_when_only_updates_lie_upstream() {
+    let main = r#"
+        R release { input = "<v1|v2>" }
+        R revision { input = R.release.output }
+        R job { lifecycle {; replace_triggered_by = [R.revision]; } }"#;
+    check(&[("main.tf", main)], &["triggered revision: job"]);
+}
+
+#[test]
+fn an_edited_function_of_a_lookup_is_not_blamed_on_the_lookup() {
+    let main = "D account {}\nR db { force = substr(D.account.outputs.value, 0, <4|6>) }";
+    check(&[("main.tf", main)], &["forced_attribute db: db"]);
+}

@@ -166,9 +166,9 @@ fn join_state<'a>(changes: &mut [Draft<'a>], objects: Vec<StateObject<'a>>) -> V
         let Some(&position) = positions.get(draft.change.address.as_str()) else { continue };
         listed.insert(position);
         draft.depends_on = objects[position].depends_on;
-        // Before 0.15 only the state says so.
+        // Before 0.15 only the state says so, and since then a trigger can hide it.
         if objects[position].tainted && draft.change.action.replaces() {
-            draft.change.reason.get_or_insert(Reason::ReplaceBecauseTainted);
+            draft.change.reason = Some(Reason::ReplaceBecauseTainted);
         }
     }
     let unlisted = objects.into_iter().enumerate();

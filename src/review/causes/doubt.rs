@@ -7,6 +7,7 @@ pub enum Doubt {
     Condition,
     Trigger,
     Function,
+    Timestamp,
     SeveralSuppliers,
     NoReplacePaths,
     NoConfiguration,
@@ -38,6 +39,9 @@ impl Doubt {
                 SOURCE,
             ),
             Self::Function => ("an unknown value that nothing upstream supplies", SOURCE),
+            Self::Timestamp => {
+                ("an old value that is a time, because plan JSON omits function calls", SOURCE)
+            }
             Self::SeveralSuppliers => (
                 "one of several references, and plan JSON does not say which feeds this value",
                 SOURCE,
@@ -67,7 +71,7 @@ impl Doubt {
                 "The pull request's diff would settle it.",
             ),
             Self::EditedToo => (
-                "the addresses inside the module, as some settings differ too",
+                "what is the same, though some settings differ too",
                 "Plan again after the move: those may still force a replacement.",
             ),
             Self::WeakShift => {

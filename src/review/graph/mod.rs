@@ -56,6 +56,11 @@ impl<'p> Object<'p> {
         self.change.address.is_data()
     }
 
+    /// Whether it is a managed object with any action, which a read may have to wait for.
+    pub fn is_pending(&self) -> bool {
+        !self.is_data() && self.action() != Action::NoOp
+    }
+
     pub fn local_block(&self) -> &'p str {
         self.change.address.local_block()
     }

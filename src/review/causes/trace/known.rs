@@ -28,35 +28,19 @@ impl<'p> Suppliers<'_, 'p> {
         }
         let key = self.graph.objects[id].change.address.key();
         let (old, new) = (texts(leaf.before), texts(leaf.after?));
-        let mut candidates = pool
-            .equal_to(key.as_ref(), &[&old[..], &new[..]].concat())
-            .into_iter()
-            .chain(pool.comparable(key.as_ref()));
-        let is_sole = argument.sources.reads.len() == 1
-            && pool.comparable(key.as_ref()).count() == 1
-            && argument.sources.hidden.is_empty()
-            && argument.sources.inputs.iter().all(|input| input.value.is_none());
+        let equal = pool.equal_to(key.as_ref(), &[&old[..], &new[..]].concat());
+        let mut candidates = equal.into_iter().chain(pool.comparable(key.as_ref()));
         let (supply, doubt) = match candidates.find(|supply| self.hands_down(supply, &old, &new)) {
-            Some(supply) => (
-                supply,
-                supply
-                    .blurred
-                    .then_some(Doubt::Hidden)
-                    .filter(|_| !argument.sources.hidden.is_empty()),
-            ),
-            // A hash or the like leaves no trace of the value that went in.
+            Some(supply) => {
+                let is_guess = supply.blurred && !argument.sources.hidden.is_empty();
+                (supply, is_guess.then_some(Doubt::Hidden))
+            }
             None => {
-                let leaves_no_trace = |supply: &&Supply<'p>| {
-                    !supply.path.is_empty()
-                        && !supply
-                            .marks
-                            .iter()
-                            .any(|mark| mentions(&old, mark) || mentions(&new, mark))
-                };
-                (
-                    pool.comparable(key.as_ref()).find(|_| is_sole).filter(leaves_no_trace)?,
-                    Some(Doubt::Transformed),
-                )
+                let mut supplies = pool.comparable(key.as_ref());
+                let sole = supplies.next().filter(|_| supplies.next().is_none())?;
+                let is_transformed =
+                    is_only_source(&argument) && self.may_be_behind(sole, &old, &new);
+                is_transformed.then_some((sole, Some(Doubt::Transformed)))?
             }
         };
         let supplied = supply.path.first().and_then(Step::as_key).map(Into::into);
@@ -78,6 +62,23 @@ impl<'p> Suppliers<'_, 'p> {
             leaf: Some(leaf.clone()),
             edge: Some(edge),
         }))
+    }
+
+    /// Whether a function may have made the values from the supply, leaving no trace of it. A lookup
+    /// may not have changed at all, so for one it takes a hash, which nobody types.
+    fn may_be_behind(
+        &self,
+        supply: &Supply<'p>,
+        old: &[Cow<'_, str>],
+        new: &[Cow<'_, str>],
+    ) -> bool {
+        let is_hash = |value: &Cow<'_, str>| {
+            value.len() >= 32
+                && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
+        };
+        !supply.path.is_empty()
+            && !supply.marks.iter().any(|mark| mentions(old, mark) || mentions(new, mark))
+            && (!self.graph.objects[supply.id].is_data() || new.iter().any(is_hash))
     }
 
     fn hands_down(&self, supply: &Supply<'p>, old: &[Cow<'_, str>], new: &[Cow<'_, str>]) -> bool {
@@ -188,4 +189,12 @@ impl<'p> Suppliers<'_, 'p> {
             .flatten()
             .collect()
     }
+}
+
+/// Whether one attribute is all that the argument is made from.
+fn is_only_source(argument: &Argument<'_>) -> bool {
+    let sources = &argument.sources;
+    sources.reads.len() == 1
+        && sources.hidden.is_empty()
+        && sources.inputs.iter().all(|input| input.value.is_none())
 }

@@ -2,147 +2,24 @@
 
 mod hidden;
 mod known;
+mod model;
 mod reasons;
 mod suppliers;
 mod unknown;
 
 use std::ops::Index;
-use std::sync::Arc;
 
-use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
 
+pub use model::{Carries, Edge, Event, Node, Origin, Reason, Traced, union};
 pub use suppliers::{HANDLES, MOST_CHOSEN, Suppliers, mentions, texts};
 
 use super::doubt::Doubt;
 use super::group::Placed;
-use super::kinds::deferred_read::{self, Barrier};
-use crate::plan::{Action, Leaf};
+use super::kinds::deferred_read;
+use crate::plan::Action;
 use crate::review::CauseKind;
 use crate::review::graph::ObjectId;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Node<'p> {
-    /// Why the object changes at all.
-    Object(ObjectId),
-    /// Why an argument of a created or updated object is unknown, which may be another story.
-    Argument(ObjectId, &'p str),
-    /// The pending changes that postpone some reads.
-    Barrier(Barrier<'p>),
-}
-
-impl Node<'_> {
-    pub fn object(self) -> Option<ObjectId> {
-        match self {
-            Self::Object(id) | Self::Argument(id, _) => Some(id),
-            Self::Barrier(_) => None,
-        }
-    }
-}
-
-#[derive(Debug, Clone)]
-pub struct Edge<'p> {
-    pub from: Node<'p>,
-    pub carries: Carries,
-    /// The argument that it arrives at.
-    pub attribute: CompactString,
-    /// The upstream attribute that is read, where the input tells.
-    pub supplied: Option<CompactString>,
-    pub doubt: Option<Doubt>,
-    /// The reference may feed another part of the value than the one that matters.
-    pub blurred: bool,
-}
-
-impl<'p> Edge<'p> {
-    pub fn new(from: Node<'p>, carries: Carries, attribute: &str) -> Self {
-        Self {
-            from,
-            carries,
-            attribute: attribute.into(),
-            supplied: None,
-            doubt: None,
-            blurred: false,
-        }
-    }
-}
-
-/// Strongest first: a known difference beats an unknown one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Carries {
-    KnownValue,
-    Trigger,
-    UnknownValue,
-    /// Only a pending dependency.
-    Order,
-}
-
-/// One reason for a change.
-#[derive(Debug, Clone)]
-pub enum Reason<'p> {
-    /// The walk ends here.
-    Event(Event<'p>),
-    Upstream(Edge<'p>),
-}
-
-#[derive(Debug, Clone)]
-pub struct Event<'p> {
-    pub kind: CauseKind,
-    pub root: ObjectId,
-    pub doubt: Option<Doubt>,
-    /// The difference that it explains.
-    pub leaf: Option<Leaf<'p>>,
-    /// From the root, when that is another object.
-    pub edge: Option<Edge<'p>>,
-}
-
-impl<'p> Reason<'p> {
-    pub fn event(
-        kind: CauseKind,
-        root: ObjectId,
-        doubt: Option<Doubt>,
-        leaf: Option<&Leaf<'p>>,
-    ) -> Self {
-        Self::Event(Event { kind, root, doubt, leaf: leaf.cloned(), edge: None })
-    }
-
-    fn upstream(&self) -> Option<Node<'p>> {
-        match self {
-            Self::Upstream(edge) => Some(edge.from),
-            Self::Event(_) => None,
-        }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Origin {
-    pub kind: CauseKind,
-    /// In ascending order.
-    pub roots: Arc<[ObjectId]>,
-    pub avoidable: bool,
-    /// Set for an origin that was placed, not traced.
-    pub group: Option<usize>,
-}
-
-impl Origin {
-    pub fn new(kind: CauseKind, root: ObjectId) -> Self {
-        Self { kind, roots: [root].into(), avoidable: false, group: None }
-    }
-}
-
-pub struct Traced<'p> {
-    pub origin: Origin,
-    /// The edges that lead to the origin.
-    pub via: Vec<Edge<'p>>,
-    /// The differences that events at this object explain.
-    pub leaves: Vec<Leaf<'p>>,
-    pub doubt: Option<Doubt>,
-}
-
-impl Traced<'_> {
-    pub fn end(origin: Origin) -> Self {
-        Self { origin, via: Vec::new(), leaves: Vec::new(), doubt: None }
-    }
-}
 
 pub struct Trace<'p>(HashMap<Node<'p>, Traced<'p>>);
 
@@ -208,19 +85,23 @@ impl<'p> Trace<'p> {
         }
     }
 
-    fn origin_of(&self, reason: &Reason<'p>) -> Origin {
-        match reason {
-            Reason::Event(event) => Origin::new(event.kind, event.root),
-            Reason::Upstream(edge) => match &self[edge.from].origin {
-                Origin { kind: CauseKind::UnknownValue, roots, .. }
-                    if edge.carries == Carries::Trigger
-                        && self[edge.from].leaves.is_empty()
-                        && self[edge.from].via.is_empty() =>
-                {
-                    Origin::new(CauseKind::Triggered, roots[0])
-                }
-                origin => origin.clone(),
-            },
+    fn origin_of(&self, suppliers: &Suppliers<'_, 'p>, reason: &Reason<'p>) -> Origin {
+        let edge = match reason {
+            Reason::Event(event) => return Origin::new(event.kind, event.root),
+            Reason::Upstream(edge) => edge,
+        };
+        let origin = &self[edge.from].origin;
+        // Nothing but updates lies upstream, so the trigger is what turns them into a replacement.
+        let is_update = |&root: &ObjectId| !suppliers.graph.objects[root].action().destroys();
+        let only_updates =
+            origin.kind == CauseKind::UnknownValue && origin.roots.iter().all(is_update);
+        match edge.from.object() {
+            Some(trigger)
+                if edge.carries == Carries::Trigger && only_updates && is_update(&trigger) =>
+            {
+                Origin::new(CauseKind::Triggered, trigger)
+            }
+            _ => origin.clone(),
         }
     }
 
@@ -244,8 +125,10 @@ impl<'p> Trace<'p> {
             };
             (origin.kind == CauseKind::Unexplained, origin.avoidable, strength)
         };
-        let mut candidates: Vec<_> =
-            reasons.into_iter().map(|reason| (self.origin_of(&reason), reason)).collect();
+        let mut candidates: Vec<_> = reasons
+            .into_iter()
+            .map(|reason| (self.origin_of(suppliers, &reason), reason))
+            .collect();
         candidates.sort_by_key(rank);
         let Some((best, _)) = candidates.first() else {
             let is_pending = !suppliers.graph.objects[id].action().destroys();
@@ -293,14 +176,4 @@ impl<'p> Trace<'p> {
             traced.doubt.or((is_blurred && has_rival).then_some(Doubt::SeveralSuppliers));
         traced
     }
-}
-
-pub fn union(a: &Arc<[ObjectId]>, b: &Arc<[ObjectId]>) -> Arc<[ObjectId]> {
-    if a.is_empty() || Arc::ptr_eq(a, b) {
-        return b.clone();
-    }
-    let mut all = [&**a, &**b].concat();
-    all.sort();
-    all.dedup();
-    all.into()
 }

@@ -90,6 +90,11 @@ impl<'p> Suppliers<'_, 'p> {
             })
             .collect();
         reasons.extend(self.of_unknown_leaves(id, &leaves));
+        // That nothing supplies one value means little when something supplies another.
+        let is_guess = |reason: &Reason<'p>| matches!(reason, Reason::Event(event) if event.doubt == Some(Doubt::Function));
+        if !reasons.iter().all(is_guess) {
+            reasons.retain(|reason| !is_guess(reason));
+        }
         if let Some(doubt) = doubt {
             // Any of several differences may be the one that forces.
             let mut attributes = leaves.iter().map(|leaf| leaf.path.attribute());

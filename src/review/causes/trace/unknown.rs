@@ -40,6 +40,12 @@ impl<'p> Suppliers<'_, 'p> {
         let mut reasons: Vec<_> = edges.into_iter().map(Reason::Upstream).collect();
         if argument.sources.volatile {
             reasons.push(calls_function(None));
+        } else if !has_source
+            && expression.is_some()
+            && !reasons.is_empty()
+            && is_own_timestamp(leaf, &visible)
+        {
+            reasons.push(calls_function(Some(Doubt::Timestamp)));
         } else if let Some(expression) = expression
             .filter(|_| reasons.is_empty() && !has_source && object.action() != Action::Create)
         {
@@ -188,4 +194,12 @@ impl<'p> Suppliers<'_, 'p> {
             ..Edge::new(from, Carries::UnknownValue, attribute)
         }
     }
+}
+
+/// Whether the old value was a time, as `timestamp()` writes it, that no supplier had.
+fn is_own_timestamp(leaf: &Leaf<'_>, suppliers: &[&Supply<'_>]) -> bool {
+    let is_time = |old: &str| old.len() == 20 && chrono::DateTime::parse_from_rfc3339(old).is_ok();
+    leaf.before.as_str().is_some_and(|old| {
+        is_time(&old) && !suppliers.iter().any(|supply| supply.marks.contains(&old))
+    })
 }

@@ -1,9 +1,9 @@
 //! The places that make a read wait, by Terraform's own rules. They join blocks, not instances.
 
-use crate::plan::{Action, Block, Expression, Location, Reference, Target};
+use crate::plan::{Block, Expression, Location, Reference, Target};
 use crate::review::causes::doubt::Doubt;
 use crate::review::causes::trace::{Carries, Edge, Node, Reason};
-use crate::review::graph::{Graph, Object, ObjectId, ScopeId, Upstream};
+use crate::review::graph::{Graph, Object, ScopeId, Upstream};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Why {
@@ -82,9 +82,6 @@ impl<'p> Barrier<'p> {
 
     /// The managed objects behind the barrier that have any action.
     pub fn pending(self, graph: &Graph<'p>) -> Vec<Reason<'p>> {
-        let is_pending = |id: &&ObjectId| {
-            !graph.objects[**id].is_data() && graph.objects[**id].action() != Action::NoOp
-        };
         let own_module = graph.scopes[self.scope].template;
         let mut reasons = Vec::new();
         for (Upstream { scope, block, inferred }, attribute) in self.awaited_blocks(graph) {
@@ -99,7 +96,12 @@ impl<'p> Barrier<'p> {
             };
             let edge =
                 |&id| Edge { doubt, ..Edge::new(Node::Object(id), Carries::Order, attribute) };
-            reasons.extend(ids.iter().filter(is_pending).map(edge).map(Reason::Upstream));
+            reasons.extend(
+                ids.iter()
+                    .filter(|&&id| graph.objects[id].is_pending())
+                    .map(edge)
+                    .map(Reason::Upstream),
+            );
         }
         reasons
     }
@@ -137,11 +139,15 @@ impl<'p> Barrier<'p> {
                 through("postcondition", graph.upstream_of_block(self.scope, block))
             }
             (Why::Unseen, Some((module, block))) => {
-                // A variable that the JSON shows no use of is likely the condition's.
-                let variables = module.variables.keys().map(|name| name.as_str());
-                let unused = variables.filter(|name| !module.refers_to(Target::Variable(name)));
-                let mut all = graph.upstream_of_variables(self.scope, unused);
-                all.extend(graph.upstream_of_block(self.scope, block));
+                let mut all = graph.upstream_of_block(self.scope, block);
+                let mut objects =
+                    all.iter().flat_map(|found| graph.all_instances(found.scope, found.block));
+                if !objects.any(|&id| graph.objects[id].is_pending()) {
+                    // A variable that the JSON shows no use of is likely the condition's.
+                    let variables = module.variables.keys().map(|name| name.as_str());
+                    let unused = variables.filter(|name| !module.refers_to(Target::Variable(name)));
+                    all = graph.upstream_of_variables(self.scope, unused);
+                }
                 through("postcondition", all)
             }
             (_, None) => Vec::new(),

@@ -192,8 +192,7 @@ fn two_steps(scene: &Scene<'_, '_>, reads: &[ObjectId]) -> Option<Remedy> {
                 .flat_map(|upstream| graph.all_instances(upstream.scope, upstream.block)),
         );
     }
-    applied
-        .retain(|&id| !graph.objects[id].is_data() && graph.objects[id].action() != Action::NoOp);
+    applied.retain(|&id| graph.objects[id].is_pending());
     applied.sort_unstable();
     applied.dedup();
     if applied

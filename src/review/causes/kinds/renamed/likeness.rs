@@ -1,8 +1,8 @@
 //! What must be equal for a deleted and a created object to be one.
 
-use crate::plan::{Json, Leaf, Path};
+use crate::plan::{Json, Leaf, Path, Step, differing_leaves};
 use crate::review::causes::trace::Suppliers;
-use crate::review::graph::ObjectId;
+use crate::review::graph::{Graph, ObjectId};
 
 /// Parts of an identity that a provider fills in from its own settings when they are left out.
 const DEFAULTED: [&str; 8] = [
@@ -15,6 +15,15 @@ const DEFAULTED: [&str; 8] = [
     "namespace",
     "metadata.0.namespace",
 ];
+
+/// How sure a pair is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Basis {
+    Identity,
+    Settings,
+    /// Some settings differ, and the plan cannot tell whether they can change in place.
+    Edited,
+}
 
 /// How to compare other objects with a created one.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -95,6 +104,10 @@ impl<'p> Newcomer<'p> {
         Self { id, essence: yardstick.measure(change.after()), yardstick, awaited }
     }
 
+    pub fn suppliers(&self) -> impl Iterator<Item = ObjectId> {
+        self.awaited.iter().flat_map(|(_, suppliers)| suppliers).copied()
+    }
+
     /// Whether a deleted object has the same known values, and is in the same place.
     pub fn is_like(&self, new: Json<'_>, old: Json<'_>) -> bool {
         self.yardstick.measure(old) == self.essence && is_same_place(old, new)
@@ -108,6 +121,27 @@ pub fn is_same_place(old: Json<'_>, new: Json<'_>) -> bool {
 }
 
 impl Yardstick<'_> {
+    /// For two objects that measure the same.
+    pub fn basis(&self, graph: &Graph<'_>, old: ObjectId, new: ObjectId) -> Basis {
+        if self.identity.is_none() {
+            return Basis::Settings;
+        }
+        let (before, new) = (graph.objects[old].change.before(), graph.objects[new].change);
+        let is_edit = |leaf: &Leaf<'_>| {
+            let is_label =
+                ["tags", "labels"].iter().any(|name| leaf.path.attribute().contains(name));
+            leaf.path.len() == 1
+                && !is_label
+                && !leaf.before.is_empty()
+                && leaf.after.is_some_and(|after| !after.is_empty())
+        };
+        if differing_leaves(&[], before, new.after(), new.unknown()).iter().any(is_edit) {
+            Basis::Edited
+        } else {
+            Basis::Identity
+        }
+    }
+
     /// Equal for objects that are alike. Empty when there is nothing to go by.
     pub fn measure(&self, object: Json<'_>) -> String {
         match &self.identity {
@@ -128,7 +162,7 @@ fn essence(value: Json<'_>, unknown: Json<'_>) -> String {
         return value.to_string();
     }
     let masks: foldhash::HashMap<_, _> = unknown.children().collect();
-    let child = |(step, child): (crate::plan::Step, Json<'_>)| {
+    let child = |(step, child): (Step, Json<'_>)| {
         let inner = essence(child, masks.get(&step).copied().unwrap_or(Json::NULL));
         // The items of a set are in no order.
         (step.as_key().unwrap_or_default().to_owned(), inner)

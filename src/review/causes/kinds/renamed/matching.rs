@@ -1,17 +1,19 @@
 //! Pairs deleted with created objects, by hashing what identifies them. An ambiguous match is none.
 
+use std::cmp::Reverse;
 use std::hash::Hash;
 
 use foldhash::{HashMap, HashSet};
 
-use super::likeness::{Newcomer, is_same_place};
-use crate::plan::Action;
+use super::likeness::{Basis, Newcomer, Yardstick, is_same_place};
+use super::modules;
+use crate::plan::{Json, Path};
 use crate::review::causes::sets::bucket;
 use crate::review::causes::trace::{Suppliers, texts};
-use crate::review::graph::{Graph, ObjectId, ScopeId};
+use crate::review::graph::{Graph, ObjectId};
 
 /// Each round pairs the objects that point at those paired in the last.
-const MOST_ROUNDS: usize = 16;
+pub(super) const MOST_ROUNDS: usize = 16;
 /// Each way of comparing costs a pass over the type's deleted objects, so only the commonest are tried.
 const MOST_YARDSTICKS: usize = 32;
 
@@ -19,17 +21,8 @@ pub struct Pair {
     pub old: ObjectId,
     pub new: ObjectId,
     pub basis: Basis,
-    /// The old addresses of the renamed objects that it points at.
-    pub parents: Vec<ObjectId>,
-}
-
-/// What is the same in the two objects of a pair.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Basis {
-    Identity,
-    Settings,
-    /// Only the address inside a renamed module.
-    Place,
+    /// The old self of the renamed object that it points at.
+    pub parent: Option<ObjectId>,
 }
 
 pub struct Matcher<'g, 'p> {
@@ -69,10 +62,10 @@ impl<'g, 'p> Matcher<'g, 'p> {
     }
 
     pub fn pairs(mut self) -> Vec<Pair> {
-        for round in 0..MOST_ROUNDS {
-            let by_values = self.by_values(round == 0);
+        for _ in 0..MOST_ROUNDS {
+            let by_values = self.by_values();
             let found = self.accept(by_values);
-            let by_module = self.by_module();
+            let by_module = modules::pairs(self.graph, &self.deleted, &self.created, &self.pairs);
             if self.accept(by_module) + found == 0 {
                 break;
             }
@@ -83,10 +76,7 @@ impl<'g, 'p> Matcher<'g, 'p> {
 
     fn accept(&mut self, found: Vec<Pair>) -> usize {
         // Two ways of comparing can claim one object.
-        let sole = bucket(found.into_iter().map(|pair| (pair.old, pair)))
-            .into_iter()
-            .filter(|(_, claims)| claims.len() == 1);
-        let found: Vec<Pair> = sole.flat_map(|(_, claims)| claims).collect();
+        let found = sole_claims(sole_claims(found, |pair| pair.old), |pair| pair.new);
         let paired: HashSet<ObjectId> =
             found.iter().flat_map(|pair| [pair.old, pair.new]).collect();
         self.deleted.retain(|id| !paired.contains(id));
@@ -118,67 +108,69 @@ impl<'g, 'p> Matcher<'g, 'p> {
         paired.len()
     }
 
-    fn by_values(&self, is_first_round: bool) -> Vec<Pair> {
+    fn by_values(&self) -> Vec<Pair> {
         let type_of = |id: ObjectId| &*self.graph.objects[id].change.resource_type;
         let is_ready = |newcomer: &&Newcomer<'p>| match &newcomer.awaited[..] {
             [] => !newcomer.essence.is_empty(),
-            awaited => {
-                !is_first_round
-                    && awaited
-                        .iter()
-                        .flat_map(|(_, suppliers)| suppliers)
-                        .all(|id| self.old_of.contains_key(id))
-            }
+            _ => newcomer.suppliers().all(|id| self.old_of.contains_key(&id)),
         };
         let deleted: HashMap<_, _> =
             bucket(self.deleted.iter().map(|&id| (type_of(id), id))).into_iter().collect();
+        let ready = self.created.iter().filter(is_ready);
         let mut pairs = Vec::new();
-        for (resource_type, newcomers) in bucket(
-            self.created.iter().filter(is_ready).map(|newcomer| (type_of(newcomer.id), newcomer)),
-        ) {
-            let mut yardsticks = bucket(newcomers.into_iter().map(|newcomer| {
-                ((&newcomer.yardstick, newcomer.awaited.first().map(|(path, _)| path)), newcomer)
-            }));
-            yardsticks.sort_by_key(|(_, newcomers)| std::cmp::Reverse(newcomers.len()));
-            for ((yardstick, awaited), newcomers) in yardsticks.into_iter().take(MOST_YARDSTICKS) {
-                let offers = deleted.get(resource_type).into_iter().flatten().flat_map(|&id| {
-                    let before = self.graph.objects[id].change.before();
-                    let essence = yardstick.measure(before);
-                    let parents = awaited.map_or_else(
-                        || vec![None],
-                        |path| self.owners(before.at(path)).into_iter().map(Some).collect(),
-                    );
-                    parents.into_iter().map(move |parent| ((essence.clone(), parent), id))
-                });
-                let offers: HashMap<_, _> = bucket(offers).into_iter().collect();
-                let parent = |newcomer: &Newcomer<'p>| {
-                    newcomer.awaited.first().map(|(_, suppliers)| self.old_of[&suppliers[0]])
-                };
-                for (key, wanting) in
-                    bucket(newcomers.into_iter().map(|newcomer| {
-                        ((newcomer.essence.clone(), parent(newcomer)), newcomer.id)
-                    }))
-                {
-                    let offered = offers.get(&key).map_or(&[][..], Vec::as_slice);
-                    let basis = if yardstick.identity.is_some() {
-                        Basis::Identity
-                    } else {
-                        Basis::Settings
-                    };
-                    pairs.extend(self.untangle(offered, &wanting).into_iter().map(|(old, new)| {
-                        Pair { old, new, basis, parents: key.1.into_iter().collect() }
-                    }));
-                }
+        for (resource_type, newcomers) in bucket(ready.map(|new| (type_of(new.id), new))) {
+            let Some(deleted) = deleted.get(resource_type) else { continue };
+            let ways = newcomers
+                .into_iter()
+                .map(|new| ((&new.yardstick, new.awaited.first().map(|(path, _)| path)), new));
+            let mut ways = bucket(ways);
+            ways.sort_by_key(|(_, newcomers)| Reverse(newcomers.len()));
+            for ((yardstick, awaited), newcomers) in ways.into_iter().take(MOST_YARDSTICKS) {
+                pairs.extend(self.compare(deleted, &newcomers, yardstick, awaited));
+            }
+        }
+        pairs
+    }
+
+    /// Pairs objects that measure the same and, at `awaited`, point at the same renamed object.
+    fn compare(
+        &self,
+        deleted: &[ObjectId],
+        newcomers: &[&Newcomer<'p>],
+        yardstick: &Yardstick<'p>,
+        awaited: Option<&Path>,
+    ) -> Vec<Pair> {
+        let mut offers: HashMap<_, Vec<ObjectId>> = HashMap::default();
+        for &id in deleted {
+            let before = self.graph.objects[id].change.before();
+            let essence = yardstick.measure(before);
+            let parents = match awaited {
+                Some(path) => self.owners(before.at(path)).into_iter().map(Some).collect(),
+                None => vec![None],
+            };
+            for parent in parents {
+                offers.entry((essence.clone(), parent)).or_default().push(id);
+            }
+        }
+        let parent = |new: &Newcomer<'p>| new.suppliers().next().map(|id| self.old_of[&id]);
+        let wants = newcomers.iter().map(|new| ((new.essence.clone(), parent(new)), new.id));
+        let mut pairs = Vec::new();
+        for (key, wanting) in bucket(wants) {
+            let offered = offers.get(&key).map_or(&[][..], Vec::as_slice);
+            for (old, new) in self.untangle(offered, &wanting) {
+                let basis = yardstick.basis(self.graph, old, new);
+                pairs.push(Pair { old, new, basis, parent: key.1 });
             }
         }
         pairs
     }
 
     /// The paired objects whose ids or the like an old value holds, whole or as a word.
-    fn owners(&self, value: crate::plan::Json<'_>) -> Vec<ObjectId> {
+    fn owners(&self, value: Json<'_>) -> Vec<ObjectId> {
         let values = texts(value);
         let words = values.iter().flat_map(|text| {
-            text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).chain([&**text])
+            let ids = text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c));
+            ids.chain(text.split(|c: char| !c.is_alphanumeric())).chain([&**text])
         });
         let mut owners: Vec<ObjectId> = words
             .filter_map(|word| self.heirlooms.get(word))
@@ -193,189 +185,29 @@ impl<'g, 'p> Matcher<'g, 'p> {
     /// Among objects that are all alike, only the same module instance and key tell which is which.
     fn untangle(&self, old: &[ObjectId], new: &[ObjectId]) -> Vec<(ObjectId, ObjectId)> {
         let objects = &self.graph.objects;
-        let mut pairs = match (old, new) {
-            ([old], [new]) => vec![(*old, *new)],
-            ([], _) => Vec::new(),
-            _ => {
-                let is_one_block = |ids: &[ObjectId]| {
-                    ids.iter().all(|&id| {
-                        objects[id].change.address.block() == objects[ids[0]].change.address.block()
-                    })
-                };
-                let place = |id: ObjectId| {
-                    (
-                        if is_one_block(&old[..old.len().min(64)])
-                            && is_one_block(&new[..new.len().min(64)])
-                        {
-                            0
-                        } else {
-                            objects[id].scope
-                        },
-                        objects[id].change.address.key_text(),
-                    )
-                };
-                sole_matches(
-                    old.iter().map(|&id| (place(id), id)),
-                    new.iter().map(|&id| (place(id), id)),
-                )
-            }
+        let is_one_block = |ids: &[ObjectId]| {
+            let block = |id: ObjectId| objects[id].change.address.block();
+            ids.iter().all(|&id| block(id) == block(ids[0]))
+        };
+        let mut pairs = if let ([old], [new]) = (old, new) {
+            vec![(*old, *new)]
+        } else {
+            let may_cross_modules = is_one_block(old) && is_one_block(new);
+            let place = |&id: &ObjectId| {
+                let scope = (!may_cross_modules).then_some(objects[id].scope);
+                ((scope, objects[id].change.address.key_text()), id)
+            };
+            sole_matches(old.iter().map(place), new.iter().map(place))
         };
         pairs.retain(|&(old, new)| {
             is_same_place(objects[old].change.before(), objects[new].change.after())
         });
         pairs
     }
-
-    /// A renamed module call pairs its objects by their address inside it.
-    fn by_module(&self) -> Vec<Pair> {
-        let graph = self.graph;
-        let in_modules = |id: &ObjectId| graph.objects[*id].scope != crate::review::graph::ROOT;
-        let deleted: HashMap<ScopeId, Vec<ObjectId>> = bucket(
-            self.deleted
-                .iter()
-                .copied()
-                .filter(in_modules)
-                .filter(|&id| !graph.scopes[graph.objects[id].scope].remains)
-                .map(|id| (graph.objects[id].scope, id)),
-        )
-        .into_iter()
-        .collect();
-        if deleted.is_empty() {
-            return Vec::new();
-        }
-        let created: HashMap<(ScopeId, &str), &Newcomer<'p>> = self
-            .created
-            .iter()
-            .map(|newcomer| {
-                (
-                    (
-                        graph.objects[newcomer.id].scope,
-                        graph.objects[newcomer.id].change.address.local(),
-                    ),
-                    newcomer,
-                )
-            })
-            .collect();
-        let mut pairs = Vec::new();
-        for ((old_scope, new_scope), vouchers) in self.module_pairs(&deleted) {
-            let twin = |&old: &ObjectId| {
-                Some((old, *created.get(&(new_scope, graph.objects[old].change.address.local()))?))
-            };
-            let twins = deleted.get(&old_scope).into_iter().flatten().filter_map(twin);
-            let (mut alike, unlike): (Vec<_>, Vec<_>) = twins.partition(|(old, new)| {
-                new.is_like(
-                    graph.objects[new.id].change.after(),
-                    graph.objects[*old].change.before(),
-                )
-            });
-            let has_substance =
-                vouchers > 0 || alike.iter().any(|(_, new)| !new.essence.is_empty());
-            // An edit made along with the rename changes the settings of a few objects, but not their names.
-            let is_renamed_call =
-                graph.scopes[old_scope].unkeyed != graph.scopes[new_scope].unkeyed;
-            let is_few = is_renamed_call && 2 * unlike.len() <= vouchers + alike.len();
-            if !has_substance || unlike.len() > vouchers && !is_few {
-                continue;
-            }
-            let (edited, unlike): (Vec<_>, Vec<_>) =
-                unlike.into_iter().partition(|(_, new)| is_few && new.yardstick.identity.is_none());
-            pairs.extend(edited.into_iter().map(|(old, new)| Pair {
-                old,
-                new: new.id,
-                basis: Basis::Place,
-                parents: Vec::new(),
-            }));
-            // What points at an object that is really new is new too.
-            let mut strangers: HashSet<ObjectId> = unlike.iter().map(|(_, new)| new.id).collect();
-            for _ in 0..MOST_ROUNDS.min(strangers.len() * MOST_ROUNDS) {
-                alike.retain(|(_, new)| {
-                    !(new
-                        .awaited
-                        .iter()
-                        .flat_map(|(_, suppliers)| suppliers)
-                        .any(|id| strangers.contains(id))
-                        && strangers.insert(new.id))
-                });
-            }
-            pairs.extend(alike.into_iter().map(|(old, new)| Pair {
-                old,
-                new: new.id,
-                basis: Basis::Settings,
-                parents: Vec::new(),
-            }));
-        }
-        let sole = bucket(pairs.into_iter().map(|pair| (pair.new, pair)))
-            .into_iter()
-            .filter(|(_, claims)| claims.len() == 1);
-        sole.flat_map(|(_, claims)| claims).collect()
-    }
-
-    /// Module instances that may be one, and how many pairs found so far vouch for that.
-    fn module_pairs(
-        &self,
-        deleted: &HashMap<ScopeId, Vec<ObjectId>>,
-    ) -> Vec<((ScopeId, ScopeId), usize)> {
-        let graph = self.graph;
-        let same_place =
-            self.pairs.iter().map(|pair| [pair.old, pair.new].map(|id| &graph.objects[id]));
-        let same_place = same_place.filter(|[old, new]| {
-            old.scope != new.scope && old.change.address.local() == new.change.address.local()
-        });
-        let mut found: Vec<_> = bucket(same_place.map(|[old, new]| ((old.scope, new.scope), ())))
-            .into_iter()
-            .map(|(scopes, votes)| (scopes, votes.len()))
-            .collect();
-        let voted: HashSet<ScopeId> =
-            found.iter().flat_map(|((old, new), _)| [*old, *new]).collect();
-
-        // Failing votes: modules with the same contents, or the same contents and the same place in a paired module.
-        let is_new = |id: &ObjectId| graph.objects[*id].action() == Action::Create;
-        let created = bucket(
-            self.created
-                .iter()
-                .map(|newcomer| newcomer.id)
-                .filter(is_new)
-                .map(|id| (graph.objects[id].scope, id)),
-        );
-        let contents = |ids: &[ObjectId]| {
-            ids.iter().map(|&id| graph.objects[id].change.address.local()).collect::<Vec<_>>()
-        };
-        let unvoted = |modules: Vec<(ScopeId, &Vec<ObjectId>)>| {
-            modules
-                .into_iter()
-                .filter(|(scope, _)| !voted.contains(scope))
-                .map(|(scope, ids)| (contents(ids), scope))
-                .collect::<Vec<_>>()
-        };
-        let mut old = unvoted(deleted.iter().map(|(scope, ids)| (*scope, ids)).collect());
-        old.sort_by_key(|(_, scope)| *scope);
-        let new = unvoted(created.iter().map(|(scope, ids)| (*scope, ids)).collect());
-        let by_contents = sole_matches(old.iter().cloned(), new.iter().cloned());
-        let new_of: HashMap<ScopeId, ScopeId> = found.iter().map(|(scopes, _)| *scopes).collect();
-        let place = |scope: ScopeId, renamed: bool| {
-            let scope = &graph.scopes[scope];
-            match scope.parent.map(|parent| {
-                if renamed { new_of.get(&parent).copied().unwrap_or(parent) } else { parent }
-            }) {
-                Some(parent) if scope.key.is_none() => (parent, scope.name, None),
-                parent => (parent.unwrap_or_default(), "", scope.key.clone()),
-            }
-        };
-        let by_place = sole_matches(
-            old.into_iter().map(|(contents, scope)| ((contents, place(scope, true)), scope)),
-            new.into_iter().map(|(contents, scope)| ((contents, place(scope, false)), scope)),
-        );
-        found.extend(
-            bucket(by_contents.into_iter().chain(by_place).map(|scopes| (scopes, ())))
-                .into_iter()
-                .map(|(scopes, _)| (scopes, 0)),
-        );
-        found
-    }
 }
 
 /// The pairs whose key occurs once on each side.
-fn sole_matches<K: Hash + Eq + Clone>(
+pub(super) fn sole_matches<K: Hash + Eq + Clone>(
     old: impl Iterator<Item = (K, usize)>,
     new: impl Iterator<Item = (K, usize)>,
 ) -> Vec<(usize, usize)> {
@@ -385,4 +217,9 @@ fn sole_matches<K: Hash + Eq + Clone>(
         _ => None,
     };
     bucket(old).into_iter().filter_map(sole).collect()
+}
+
+fn sole_claims(pairs: Vec<Pair>, claimed: fn(&Pair) -> ObjectId) -> Vec<Pair> {
+    let claims = bucket(pairs.into_iter().map(|pair| (claimed(&pair), pair)));
+    claims.into_iter().filter(|(_, pairs)| pairs.len() == 1).flat_map(|(_, pairs)| pairs).collect()
 }

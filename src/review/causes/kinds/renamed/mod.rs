@@ -2,6 +2,7 @@
 
 mod likeness;
 mod matching;
+mod modules;
 mod story;
 
 use crate::plan::Action;
@@ -11,7 +12,8 @@ use crate::review::causes::group::{Group, Placed};
 use crate::review::causes::sets::Sets;
 use crate::review::causes::trace::Suppliers;
 use crate::review::graph::{Graph, ObjectId};
-use matching::{Basis, Matcher, Pair};
+use likeness::Basis;
+use matching::{Matcher, Pair};
 
 pub use story::tell;
 
@@ -40,7 +42,7 @@ pub fn place(suppliers: &Suppliers<'_, '_>, placed: &mut Placed) {
             set.iter().map(|&position| (pairs[position].old, pairs[position].new)).collect();
         let has = |basis: Basis| set.iter().any(|&position| pairs[position].basis == basis);
         // One object that is known by its name vouches for the rest of its refactor.
-        let doubt = if has(Basis::Place) {
+        let doubt = if has(Basis::Edited) {
             Some(Doubt::EditedToo)
         } else {
             (!has(Basis::Identity)).then_some(Doubt::Likeness)
@@ -75,7 +77,7 @@ fn refactors_of<'p>(graph: &Graph<'p>, pair: &Pair) -> Vec<Refactor<'p>> {
         Refactor::Object(pair.old),
         Refactor::Block(graph.code_of(old.scope), old.local_block()),
     ];
-    refactors.extend(pair.parents.iter().copied().map(Refactor::Object));
+    refactors.extend(pair.parent.map(Refactor::Object));
     if old.scope != new.scope {
         let [old_path, new_path] =
             [old, new].map(|object| graph.enclosing(object.scope).collect::<Vec<_>>());
