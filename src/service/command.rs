@@ -3,57 +3,13 @@
 use chrono::{DateTime, TimeDelta, Utc};
 
 use super::decide::Said;
-use super::{Actor, App, Decision, Error, Job, Result, Subject};
+use super::{Actor, App, Decision, Error, Job, Result, Subject, parse_command};
 use crate::github::{Permission, User};
 use crate::review::prose::code;
 use crate::store::Comment;
 
-const USAGE: &str = "Write one of `/plancause approve ID... [reason]`, `/plancause reject ID... \
-                     [reason]`, `/plancause revoke ID...` and `/plancause waive WORKSPACE reason`.";
-
 /// GitHub cuts its times to the second, and its clock is not ours.
 const CLOCK_SLACK: TimeDelta = TimeDelta::seconds(3);
-
-/// The decision and its reason, from a comment's first line.
-fn parse(text: &str) -> Result<(Decision, &str)> {
-    let usage = || Error::Invalid(USAGE.into());
-    let mut lines = text.lines();
-    let (_, rest) = word(lines.next().unwrap_or_default());
-    if lines.any(|line| line.trim_start().starts_with("/plancause")) {
-        return Err(Error::Invalid(
-            "Write one command in a comment. It may name several ids.".into(),
-        ));
-    }
-    let (verb, after_verb) = word(rest);
-    let (mut ids, mut reason) = (Vec::new(), after_verb);
-    while let (id, rest) = word(reason)
-        && id.len() == 16
-        && id.bytes().all(|byte| byte.is_ascii_hexdigit())
-    {
-        ids.push(id.to_ascii_lowercase());
-        reason = rest;
-    }
-    let (name, after_name) = word(after_verb);
-    Ok(match verb {
-        _ if name.is_empty() => return Err(usage()),
-        "waive" => (Decision::Waive(name.into()), after_name),
-        "revoke" if ids.is_empty() => (Decision::Revoke(vec![name.into()]), after_name),
-        _ if ids.is_empty() => return Err(usage()),
-        "approve" => (Decision::Approve(ids), reason),
-        "reject" => (Decision::Reject(ids), reason),
-        "revoke" => (Decision::Revoke(ids), reason),
-        _ => return Err(usage()),
-    })
-}
-
-/// The first word and the rest. People paste ids with their backticks, which also hold a name
-/// with spaces together, and put commas between them.
-fn word(text: &str) -> (&str, &str) {
-    let text = text.trim();
-    let quoted = text.strip_prefix('`').and_then(|rest| rest.split_once('`'));
-    let (word, rest) = quoted.or_else(|| text.split_once([' ', '\t', ','])).unwrap_or((text, ""));
-    (word, rest.trim_start_matches(',').trim())
-}
 
 impl App {
     /// Carries the command out once, and answers with a reaction. Why it was refused goes into
@@ -74,7 +30,7 @@ impl App {
         let connection = self.connect(repository_id).await?;
         let mut comment = Comment { id: comment_id, revoked: Vec::new(), notice: None };
         let carry_out = async {
-            let (decision, reason) = parse(text)?;
+            let (decision, reason) = parse_command(text)?;
             match &decision {
                 Decision::Revoke(names) => comment.revoked = names.clone(),
                 Decision::Approve(names) => check_not_overtaken(names, comment_id, &earlier)?,
@@ -136,72 +92,4 @@ fn check_not_overtaken(names: &[String], comment_id: i64, others: &[Comment]) ->
         return Err(Error::Conflict("A later comment has revoked it.".into()));
     }
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const ID: &str = "3f9c2a71d0b4e685";
-
-    #[test]
-    fn commands_are_read_as_people_write_them() {
-        let ids = |count| vec![ID.to_string(); count];
-        let cases = [
-            (format!("/plancause approve {ID}"), Decision::Approve(ids(1)), ""),
-            (
-                format!("/plancause approve `{ID}`, {ID} it is empty\r\nThanks"),
-                Decision::Approve(ids(2)),
-                "it is empty",
-            ),
-            (
-                format!("/plancause\treject {}  no", ID.to_uppercase()),
-                Decision::Reject(ids(1)),
-                "no",
-            ),
-            (format!("/plancause revoke {ID}"), Decision::Revoke(ids(1)), ""),
-            ("/plancause revoke prod".into(), Decision::Revoke(vec!["prod".into()]), ""),
-            (
-                "/plancause waive `eu west` it is down".into(),
-                Decision::Waive("eu west".into()),
-                "it is down",
-            ),
-        ];
-        for (text, decision, reason) in cases {
-            assert_eq!(parse(&text).unwrap(), (decision, reason));
-        }
-    }
-
-    #[test]
-    fn anything_else_is_refused() {
-        let twice = format!("/plancause approve {ID}\n/plancause reject {ID}");
-        let unknown = format!("/plancause bless {ID}");
-        for text in ["/plancause", "/plancause approve", "/plancause approve all", &twice, &unknown]
-        {
-            assert!(parse(text).is_err(), "{text}");
-        }
-    }
-
-    /// `PLANCAUSE_FUZZ_ROUNDS` makes it longer.
-    #[test]
-    fn no_text_panics_or_approves_an_id_that_it_lacks() {
-        let pieces = [
-            "approve", "reject", "waive", "revoke", ID, "`", " ", ",", "\n", "\t", "é", "\u{2003}",
-            "a",
-        ];
-        let rounds =
-            std::env::var("PLANCAUSE_FUZZ_ROUNDS").map_or(20_000, |it| it.parse().unwrap());
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..rounds {
-            let tail: String =
-                (0..random.usize(..12)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            let text = format!("/plancause {tail}");
-            if let Ok((Decision::Approve(ids), _)) = parse(&text) {
-                let first_line = text.lines().next().unwrap();
-                assert!(
-                    first_line.contains("approve") && ids.iter().all(|id| first_line.contains(id))
-                );
-            }
-        }
-    }
 }

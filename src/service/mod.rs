@@ -3,6 +3,7 @@
 mod artifacts;
 mod budget;
 mod command;
+mod command_syntax;
 mod connection;
 mod decide;
 mod error;
@@ -35,6 +36,7 @@ use governor::{DefaultKeyedRateLimiter, Quota};
 use tokio::sync::{Notify, OnceCell, Semaphore};
 
 pub use budget::{Budget, Reservation};
+pub use command_syntax::parse_command;
 pub use connection::Connection;
 pub use decide::{Actor, Decision, Subject};
 pub use error::{Error, Result};

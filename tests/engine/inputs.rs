@@ -166,6 +166,12 @@ fn a_failed_or_partial_plan_never_reads_as_no_changes() {
 }
 
 #[test]
+fn an_error_in_an_unknown_form_still_fails_the_run() {
+    let log = r#"{"@level":"error","diagnostic":{"range":{"start":{"line":"12"}}}}"#;
+    assert_eq!(reviews(log.as_bytes())[0].status, Status::Failed);
+}
+
+#[test]
 fn numbers_keep_every_digit() {
     let plan = plan_with([change("a_b.c", &["update"], json!({"n": "OLD"}), json!({"n": "NEW"}))])
         .to_string();

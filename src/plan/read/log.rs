@@ -23,6 +23,11 @@ pub fn errors(text: &str) -> Vec<Diagnostic> {
         match serde_json::from_str::<Message>(line.trim_start_matches('\u{feff}')) {
             Ok(message) if message.level == "error" => errors.push(message.into()),
             Ok(_) => {}
+            // An error that we cannot take apart still fails the run.
+            Err(_) if line.contains(r#""@level":"error""#) => errors.push(Diagnostic {
+                summary: "The log has an error in a form that plancause does not know".into(),
+                ..Diagnostic::default()
+            }),
             Err(_) => printed.read(line),
         }
     }
