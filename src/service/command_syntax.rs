@@ -90,17 +90,14 @@ mod tests {
         }
     }
 
-    /// `PLANCAUSE_FUZZ_ROUNDS` makes it longer.
     #[test]
     fn no_text_panics_or_approves_an_id_that_it_lacks() {
         let pieces = [
             "approve", "reject", "waive", "revoke", ID, "`", " ", ",", "\n", "\t", "é", "\u{2003}",
             "a",
         ];
-        let rounds =
-            std::env::var("PLANCAUSE_FUZZ_ROUNDS").map_or(20_000, |it| it.parse_command().unwrap());
         let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..rounds {
+        for _ in 0..20_000 {
             let tail: String =
                 (0..random.usize(..12)).map(|_| pieces[random.usize(..pieces.len())]).collect();
             let text = format!("/plancause {tail}");
