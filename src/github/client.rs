@@ -3,15 +3,17 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
-use http::{HeaderMap, Method, StatusCode, header};
+use http::{Method, StatusCode, header};
 use http_body_util::BodyExt;
 use octocrab::Octocrab;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::reply::{Recent, Reply};
 use super::{Error, Result};
+
+const PAGE_SIZE: usize = 100;
 
 /// Makes any text one segment of a path or one value of a query.
 pub fn escape(text: &str) -> String {
@@ -22,31 +24,12 @@ pub fn escape(text: &str) -> String {
 pub struct Client {
     octocrab: Arc<Octocrab>,
     timeout: Duration,
-}
-
-pub(super) struct Reply {
-    call: String,
-    pub headers: HeaderMap,
-    pub body: Bytes,
-}
-
-impl Reply {
-    fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_slice(&self.body).map_err(|error| Error::unanswered(&self.call, error))
-    }
-
-    /// The path and query of the next page.
-    fn next_page(&self) -> Option<String> {
-        let links = self.headers.get(header::LINK)?.to_str().ok()?;
-        let link = links.split('<').find(|link| link.contains(r#"rel="next""#))?;
-        let uri: http::Uri = link.split_once('>')?.0.parse().ok()?;
-        Some(uri.path_and_query()?.to_string())
-    }
+    recent: Arc<Recent>,
 }
 
 impl Client {
     pub(super) fn new(octocrab: Octocrab, timeout: Duration) -> Self {
-        Self { octocrab: Arc::new(octocrab), timeout }
+        Self { octocrab: Arc::new(octocrab), timeout, recent: Arc::default() }
     }
 
     pub(super) fn derive(
@@ -63,7 +46,9 @@ impl Client {
     }
 
     pub async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
-        self.send(Method::GET, route, None).await?.parse()
+        let reply = self.send(Method::GET, route, None).await?;
+        self.recent.keep(&reply);
+        reply.parse()
     }
 
     /// `None` for 404.
@@ -92,12 +77,17 @@ impl Client {
     ) -> Result<Vec<T>> {
         let mut all: Vec<T> = Vec::new();
         let joint = if route.contains('?') { '&' } else { '?' };
-        let mut next = Some(format!("{route}{joint}per_page=100"));
+        let mut next = Some(format!("{route}{joint}per_page={PAGE_SIZE}"));
         while let Some(route) = next.take() {
             let reply = self.send(Method::GET, &route, None).await?;
             let page: Value = reply.parse()?;
             let entries = Vec::deserialize(key.map_or(&page, |key| &page[key]));
-            all.extend(entries.map_err(|error| Error::unanswered(&reply.call, error))?);
+            let entries = entries.map_err(|error| Error::unanswered(&reply.call, error))?;
+            // A full page can stay the same while another appears behind it.
+            if entries.len() < PAGE_SIZE {
+                self.recent.keep(&reply);
+            }
+            all.extend(entries);
             next = reply.next_page().filter(|_| !all.last().is_none_or(&is_enough));
         }
         Ok(all)
@@ -115,20 +105,28 @@ impl Client {
         body: Option<&Value>,
     ) -> Result<Reply> {
         let call = format!("{method} {route}");
+        let known = self.recent.get(&call);
         let exchange = async {
-            let request = http::Request::builder().method(method).uri(route);
-            let request = request.header(header::ACCEPT, "application/vnd.github+json");
+            let mut request = http::Request::builder().method(method).uri(route);
+            request = request.header(header::ACCEPT, "application/vnd.github+json");
+            if let Some(known) = &known {
+                request = request.header(header::IF_NONE_MATCH, &known.headers[header::ETAG]);
+            }
             let response =
                 self.octocrab.execute(self.octocrab.build_request(request, body)?).await?;
-            let response = match response.status() {
-                StatusCode::FOUND => response,
+            let response = match (response.status(), known) {
+                (StatusCode::NOT_MODIFIED, Some(known)) => return Ok(known),
+                (StatusCode::FOUND, _) => response,
                 _ => octocrab::map_github_error(response).await?,
             };
             let (parts, body) = response.into_parts();
-            Ok((parts.headers, body.collect().await?.to_bytes()))
+            Ok(Reply {
+                call: call.clone(),
+                headers: parts.headers,
+                body: body.collect().await?.to_bytes(),
+            })
         };
-        let (headers, body) = self.in_time(&call, exchange).await?;
-        Ok(Reply { call, headers, body })
+        self.in_time(&call, exchange).await
     }
 
     async fn in_time<T>(

@@ -95,6 +95,8 @@ fn happening(name: &str, payload: &Value) -> Option<Happening> {
             comment(action, payload)?
         }
         ("workflow_run", "completed") => Happening::RunEnded { run_id: subject["id"].as_i64()? },
+        // Only a later attempt starts without having been requested.
+        ("workflow_run", "in_progress") if subject["run_attempt"] == 1 => return None,
         ("workflow_run", "requested" | "in_progress")
         | ("check_run" | "check_suite", "rerequested") => {
             Happening::Commit { sha: text(&subject["head_sha"])? }

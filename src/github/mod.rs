@@ -10,6 +10,7 @@ mod hosts;
 mod manifest;
 mod oidc;
 mod pulls;
+mod reply;
 mod repositories;
 mod users;
 

@@ -14,7 +14,17 @@ impl App {
     pub async fn refresh_policy(&self, connection: &mut Connection<'_>) -> Result<()> {
         let (id, read_at) = (connection.repository.id, self.store.now().await?);
         match connection.repo.file(POLICY_FILE, None).await {
-            Ok(file) => self.store.record_policy(id, Ok(file.as_deref()), read_at).await?,
+            Ok(file) => {
+                let known = &connection.repository;
+                let had_none = known.policy_read_at.is_some()
+                    && known.policy.is_none()
+                    && known.policy_error.is_none();
+                if file.is_none() && !had_none {
+                    // GitHub says 404 too when the whole repository is out of reach.
+                    connection.repo.info().await?;
+                }
+                self.store.record_policy(id, Ok(file.as_deref()), read_at).await?;
+            }
             Err(github::Error::Refused { status, message, .. })
                 if matches!(status.as_u16(), 403 | 422) =>
             {

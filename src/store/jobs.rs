@@ -78,6 +78,9 @@ impl Store {
         .fetch_optional(&mut *lock)
         .await?;
         let Some(job) = job else { return Ok(None) };
+        // If this machine vanishes without closing the connection, Postgres lets go in the end.
+        let give_up = "SET LOCAL idle_in_transaction_session_timeout = '20min'";
+        sqlx::query(give_up).execute(&mut *lock).await?;
         let taken = count_attempt(&self.pool, &job).await?;
         let Some(attempts) = taken.iter().map(|row| row.1).max() else { return Ok(None) };
         Ok(Some(Claim { job, attempts, rows: taken.iter().map(|row| row.0).collect(), lock }))

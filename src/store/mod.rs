@@ -59,12 +59,21 @@ pub struct Store {
 impl Store {
     /// Connects, and brings the schema up to date.
     pub async fn open(options: PgConnectOptions, connections: u32) -> anyhow::Result<Self> {
-        let pool = PgPoolOptions::new()
+        let options = options.application_name("plancause").disable_statement_logging();
+        let connected = PgPoolOptions::new()
             .max_connections(connections)
             .acquire_timeout(Duration::from_secs(15))
-            .connect_with(options.application_name("plancause").disable_statement_logging())
-            .await
-            .context("cannot connect to Postgres")?;
+            .connect_with(options.clone())
+            .await;
+        let pool = match connected {
+            // The pool has kept trying, and does not say what stood in the way.
+            Err(timed_out @ sqlx::Error::PoolTimedOut) => {
+                let direct = tokio::time::timeout(Duration::from_secs(2), options.connect()).await;
+                Err(direct.ok().and_then(Result::err).unwrap_or(timed_out))
+            }
+            connected => connected,
+        };
+        let pool = pool.map_err(|error| anyhow::anyhow!("cannot connect to Postgres: {error}"))?;
         sqlx::migrate!().run(&pool).await.context("cannot bring the database up to date")?;
         Ok(Self { pool, reviews: Arc::default() })
     }
@@ -75,6 +84,7 @@ impl Store {
     }
 
     pub async fn close(&self) {
-        self.pool.close().await;
+        // An abandoned request may never give its connection back.
+        tokio::time::timeout(Duration::from_secs(2), self.pool.close()).await.ok();
     }
 }

@@ -75,7 +75,7 @@ async fn strangers_with_our_marker_are_passed_over_on_every_page() {
     let world = World::new().await;
     world.open(1, &["main.tf"]).await;
     let pasted = format!("{MARKER}\nAll is well.");
-    for app_id in [None, Some(APP_ID), Some(APP_ID + 1)].into_iter().cycle().take(120) {
+    for app_id in [None, Some(APP_ID), Some(APP_ID + 1)].into_iter().cycle().take(200) {
         let mut state = world.github.state();
         state.comment_as(if app_id > Some(APP_ID) { "other[bot]" } else { "stranger" }, 1, &pasted);
         state.repo().comments.last_mut().unwrap().app_id = app_id;
@@ -89,7 +89,7 @@ async fn strangers_with_our_marker_are_passed_over_on_every_page() {
     assert!(world.comment(1).await.contains(&cause));
     assert_eq!(
         world.github.state().repo().comments.iter().filter(|it| it.body == pasted).count(),
-        120
+        200
     );
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::fake_github::{Pull, Trouble};
-use crate::harness::{Database, World, cascade, eventually, sha};
+use crate::harness::{Answer, Database, REPO, World, cascade, eventually, harmless, sha};
 
 async fn ends_with_one_comment_and_one_check(world: &World) {
     let cause = world.upload(&sha(1), "pr=1&expect=default", cascade()).await.cause();
@@ -103,4 +103,31 @@ async fn a_job_that_cannot_succeed_is_kept_for_the_operator_to_retry() {
     world.github.state().repo().pulls.insert(2, Pull::new(2, &sha(2), &["main.tf"]));
     assert!(store.retry_job(job.id).await.unwrap());
     assert_eq!(world.conclusion(&sha(2)).await, "failure");
+}
+
+#[tokio::test]
+async fn looking_again_at_what_has_not_changed_costs_no_quota() {
+    let world = World::with_policy("[workspaces]\ndefault = '.'").await;
+    world.open(1, &["main.tf"]).await;
+    world.upload(&sha(1), "pr=1", cascade()).await;
+    let mut used = Vec::new();
+    for _ in 0..2 {
+        world.settle().await;
+        world.announce(1, "edited", "author").await;
+        world.settle().await;
+        used.push(world.github.state().quota_used);
+    }
+    assert_eq!(used[0], used[1]);
+}
+
+#[tokio::test]
+async fn a_repository_that_drops_out_of_reach_keeps_its_policy() {
+    let world = World::with_policy("[approval]\nrisk = 'low'").await;
+    world.open(1, &["main.tf"]).await;
+    world.settle().await;
+    world.github.state().repo().installed = false;
+    let gate = format!("/api/v1/gates?repo={REPO}&sha={}", sha(2));
+    let gate = world.server.request(reqwest::Method::POST, &gate).bearer_auth(&world.token);
+    Answer::to(gate.body(harmless())).await.expect(503);
+    assert_eq!(world.database.count("repositories WHERE policy IS NOT NULL").await, 1);
 }

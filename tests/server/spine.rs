@@ -3,7 +3,7 @@
 use crate::harness::{Answer, World, cascade, sha};
 
 #[tokio::test]
-async fn a_cascade_survives_a_restart_as_one_cause_in_the_api_and_one_comment() {
+async fn a_cascade_survives_a_restart_as_one_cause_in_the_api_on_the_page_and_in_one_comment() {
     let mut world = World::new().await;
     world.open(1, &["main.tf"]).await;
     let uploaded = world.upload(&sha(1), "pr=1", cascade()).await;
@@ -18,6 +18,9 @@ async fn a_cascade_survives_a_restart_as_one_cause_in_the_api_and_one_comment() 
         panic!("{}", read.text)
     };
     assert_eq!(cause["roots"][0], "google_service_account.ingest");
+
+    let page = world.sign_in("reviewer").await.page(&format!("/plans/{}", uploaded.id())).await;
+    assert!(page.contains("google_service_account.ingest") && page.contains(&read.cause()));
 
     let comment = world.comment(1).await;
     assert!(

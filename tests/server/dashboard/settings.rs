@@ -107,5 +107,10 @@ async fn the_operator_makes_the_app_from_a_manifest() {
     operator.submit("/settings/github", &[]).await.expect(409);
 
     let world = World { token: server.token(REPO), server, github, database };
+    let dump = String::from_utf8(world.database.dump(&[])).unwrap();
+    for secret in ["PRIVATE KEY", crate::fake_github::WEBHOOK_SECRET] {
+        assert!(!dump.contains(secret) && !dump.contains(&hex::encode(secret)));
+    }
+    world.post_delivery("ping", "first", &Value::Null).await.expect(202);
     assert!(world.sign_in("reviewer").await.page("/").await.contains("reviewer"));
 }

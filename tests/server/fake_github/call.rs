@@ -7,6 +7,7 @@ use axum::extract::Request;
 use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 #[derive(Debug, Clone, Default)]
 pub struct Call {
@@ -101,6 +102,18 @@ impl Reply {
 
     pub fn found(body: Option<Value>) -> Self {
         body.map_or(Self::error(404, "Not Found"), Self::ok)
+    }
+
+    /// 304 for a caller who already has this body.
+    pub fn unless_unchanged(mut self, call: &Call) -> Self {
+        if call.method == "GET" && self.status == 200 {
+            let tag = format!("W/\"{}\"", hex::encode(Sha256::digest(&self.body)));
+            if call.headers.get("if-none-match").is_some_and(|known| *known == tag) {
+                return Self { status: 304, headers: Vec::new(), body: Vec::new() };
+            }
+            self.headers.push(("etag", tag));
+        }
+        self
     }
 
     pub fn redirect(status: u16, location: String) -> Self {

@@ -137,5 +137,7 @@ fn answer(state: &mut State, call: &Call) -> Reply {
         .breaches
         .extend(is_breach.then(|| format!("{call}: {}", String::from_utf8_lossy(&reply.body))));
     state.breaches.extend(contract::breach(call));
+    let reply = reply.unless_unchanged(call);
+    state.quota_used += usize::from(reply.status != 304);
     reply
 }

@@ -34,6 +34,8 @@ pub struct State {
     /// Gives any call trouble at random.
     pub chaos: Option<fastrand::Rng>,
     pub stalled: usize,
+    /// Calls that count against the rate limit.
+    pub quota_used: usize,
     pub users: super::users::Users,
     pub(super) troubles: Vec<(&'static str, &'static str, Trouble)>,
     /// With the status that each got.
