@@ -186,21 +186,7 @@ pub fn is_traversal(text: &str) -> bool {
         let written = &rest[..rest.len() - after.len()];
         let is_sound = match (written.strip_prefix('.'), &step) {
             (Some(name), _) => is_name(name),
-            // Terraform also escapes unprintable characters that `quote` leaves alone.
-            (None, Step::Key(_)) => {
-                let inner = written[2..written.len() - 2]
-                    .replace("\\\\", "")
-                    .replace("\\\"", "")
-                    .replace("$${", "")
-                    .replace("%%{", "");
-                inner
-                    .split('\\')
-                    .skip(1)
-                    .all(|escape| escape.starts_with(['n', 'r', 't', 'u', 'U']))
-                    && !inner.contains(|c: char| c == '"' || c.is_control())
-                    && !inner.contains("${")
-                    && !inner.contains("%{")
-            }
+            (None, Step::Key(_)) => is_plain_string(&written[2..written.len() - 2]),
             (None, step) => matches!(step, Step::Index(_)),
         };
         if !is_sound {
@@ -209,4 +195,13 @@ pub fn is_traversal(text: &str) -> bool {
         rest = after;
     }
     is_name(first) && rest.is_empty()
+}
+
+/// Whether the inside of a quoted string neither ends it nor starts a template.
+fn is_plain_string(inner: &str) -> bool {
+    let escapes = ["\\\\", "\\\"", "\\n", "\\r", "\\t", "\\u", "\\U", "$${", "%%{"];
+    let bare = escapes.iter().fold(inner.to_owned(), |text, escape| text.replace(escape, "_"));
+    !bare.contains(|c: char| matches!(c, '"' | '\\') || c.is_control())
+        && !bare.contains("${")
+        && !bare.contains("%{")
 }

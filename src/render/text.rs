@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::{tree, wording};
 use crate::plan::Diagnostic;
-use crate::review::prose::{Span, spans, visible};
+use crate::review::prose::{Span, names, spans, visible};
 use crate::review::{Cause, Review, Risk};
 
 const WIDTH: usize = 100;
@@ -125,7 +125,7 @@ fn write_cause(out: &mut String, cause: &Cause) -> fmt::Result {
         impact.notes.iter().for_each(|note| by_note.entry(note).or_default().push(&impact.address));
     }
     for (position, (note, addresses)) in by_note.into_iter().enumerate() {
-        let note = format!("{}: {note}", crate::review::prose::names(addresses, 1));
+        let note = format!("{}: {note}", names(addresses, 1));
         out.extend([if position == 0 { "\n" } else { "" }, &paragraph(2, &note)]);
     }
     cause.remedies.iter().enumerate().try_for_each(|(position, remedy)| {

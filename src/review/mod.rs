@@ -4,11 +4,12 @@ pub mod catalogue;
 mod causes;
 mod failure;
 mod fingerprint;
-pub mod graph;
+mod graph;
 mod model;
 pub mod prose;
 pub mod rules;
-pub mod stakes;
+mod snippets;
+mod stakes;
 
 pub use model::*;
 
@@ -17,10 +18,18 @@ use fingerprint::Fingerprint;
 use graph::Graph;
 use prose::{code, count, names};
 
+/// Fewer objects than this are not worth starting threads for.
+const PARALLEL_OBJECTS: usize = 1000;
+
 pub fn review(plan: &Plan) -> Review {
     let graph = Graph::new(plan);
-    let causes::Explained { causes, moved } = causes::explain(&graph);
-    let findings = rules::check(&graph);
+    let (explain, check) = (|| causes::explain(&graph), || rules::check(&graph));
+    let (causes::Explained { causes, moved }, findings) = if graph.objects.len() < PARALLEL_OBJECTS
+    {
+        (explain(), check())
+    } else {
+        rayon::join(explain, check)
+    };
     let failure = failure::explain(&graph, &findings);
     let partial = partial(plan).filter(|_| failure.is_none());
     let counts = counts(plan);

@@ -171,3 +171,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_escape_between_two_characters_starts_no_template() {
+    assert!(is_traversal(&format!("a_b.c[{}]", quote("%\"{"))));
+    assert!(!is_traversal(r#"a_b.c["%{ if x }"]"#));
+}

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::document::Document;
 use super::wire::{Entry, Named, Raw, StateObject, Values};
-use crate::plan::redact::{Found, Marked, Redactor};
+use crate::plan::redact::{Found, Marked, Redactor, is_secret_name};
 use crate::plan::{Action, Change, Diagnostic, Json, JsonBuf, Plan, Reason, Source};
 
 /// Fewer objects than this are not worth starting threads for.
@@ -194,8 +194,7 @@ fn at_rest(object: StateObject<'_>) -> Draft<'_> {
 fn output<'a>(name: &str, mut values: Values<'a>, plan: &Plan) -> Draft<'a> {
     // Before 0.15 only the configuration says so.
     let declared = plan.configuration.root.as_ref().and_then(|root| root.outputs.get(name));
-    if declared.is_some_and(|output| output.sensitive) || crate::plan::redact::is_secret_name(name)
-    {
+    if declared.is_some_and(|output| output.sensitive) || is_secret_name(name) {
         values.after_sensitive = Some(serde_json::value::RawValue::TRUE);
     }
     let change = Change {

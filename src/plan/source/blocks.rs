@@ -11,8 +11,8 @@ use super::flow::Scope;
 use super::{SourceFile, join_paths, json_syntax};
 use crate::plan::redact::{Found, is_secret_name};
 use crate::plan::{
-    Block, Expression, JsonBuf, Location, Module, ModuleCall, Origin, Output, Provider, Step,
-    decode,
+    Block, Expression, JsonBuf, Location, Module, ModuleCall, Origin, Output, Provider, Reference,
+    Step, decode,
 };
 
 const META_ARGUMENTS: [&str; 5] = ["count", "for_each", "depends_on", "provider", "providers"];
@@ -89,7 +89,7 @@ struct Common<'a> {
     arguments: &'a mut Expression,
     count: &'a mut Option<Box<Expression>>,
     for_each: &'a mut Option<Box<Expression>>,
-    depends_on: &'a mut Vec<crate::plan::Reference>,
+    depends_on: &'a mut Vec<Reference>,
     origin: &'a mut Option<Box<Origin>>,
 }
 
@@ -310,6 +310,6 @@ fn literal<'a>(body: &'a Body, name: &str) -> Option<&'a str> {
     body.get_attribute(name)?.value.as_str()
 }
 
-fn references(expression: Expression) -> Vec<crate::plan::Reference> {
+fn references(expression: Expression) -> Vec<Reference> {
     expression.computed().references
 }

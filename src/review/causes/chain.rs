@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use super::group::Group;
 use super::kinds::deferred_read::Barrier;
 use super::trace::{Edge, Node, Trace};
+use crate::plan::Location;
 use crate::review::graph::{Graph, ObjectId};
 use crate::review::{CauseKind, Hop};
 
@@ -84,7 +85,7 @@ impl<'t, 'p> Chain<'t, 'p> {
 }
 
 impl<'p> Link<'_, 'p> {
-    pub fn location(&self, graph: &Graph<'p>) -> Option<crate::plan::Location> {
+    pub fn location(&self, graph: &Graph<'p>) -> Option<Location> {
         let to = &graph.objects[self.to];
         match (self.barrier, self.edge.carries) {
             (Some(barrier), _) => barrier.location(graph, &self.edge.attribute),

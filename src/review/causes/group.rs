@@ -74,7 +74,7 @@ impl Group {
             all if followers > 0 && followers < all && hit == all => {
                 format!("With what follows from that, {title}.")
             }
-            all if hit < all => format!("That destroys {all} objects in all, and {title}."),
+            all if hit < all => format!("In all, {all} objects are destroyed: {title}."),
             _ => format!("{title}."),
         };
         let (confidence, caveat) = match (self.kind, self.doubt) {
@@ -109,6 +109,8 @@ fn fingerprint(kind: CauseKind, members: &[&Object<'_>], impacts: &[Impact]) -> 
     for (member, impact) in members.iter().zip(impacts) {
         let change = member.change;
         fingerprint.add(&impact.address).add(change.action.into()).add(&impact.loses.to_string());
+        // A `moved` block can put another object under an approved address.
+        change.previous_address.iter().for_each(|old| _ = fingerprint.add(old));
         for guard in member.kind.into_iter().flat_map(|kind| kind.active_guards(change.before())) {
             fingerprint.add(&guard.attribute).add(&change.before().dotted(&guard.attribute).text());
         }

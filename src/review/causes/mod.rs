@@ -9,8 +9,9 @@ mod doubt;
 mod gather;
 mod group;
 mod kinds;
-pub(super) mod phrases;
+mod phrases;
 mod sets;
+mod symbol;
 mod trace;
 
 use std::cmp::Reverse;

@@ -1,8 +1,8 @@
-//! Pieces of wording and of code that several kinds of cause use.
+//! Pieces of wording that several kinds of cause use.
 
 use std::borrow::Cow;
 
-use crate::plan::{Action, Leaf, Location, has_secret};
+use crate::plan::{Action, Json, Leaf, Location, has_secret};
 use crate::review::graph::Object;
 use crate::review::prose::{code, names};
 use crate::review::{Language, Remedy};
@@ -47,7 +47,7 @@ pub fn from_to(object: &Object<'_>, leaf: &Leaf<'_>) -> String {
         .chain(grant)
         .any(|name| name == attribute)
         || PLAIN_ENDINGS.iter().any(|ending| attribute.ends_with(ending));
-    let is_shown = |value: &crate::plan::Json<'_>| match value.as_str() {
+    let is_shown = |value: &Json<'_>| match value.as_str() {
         Some(text) => identifies && text.len() <= MAX_SHOWN_VALUE && !has_secret(&text),
         None => !value.is_collection() && value.raw().len() <= 5,
     };
@@ -101,29 +101,6 @@ pub fn hcl(summary: impl Into<String>, code: Option<String>) -> Remedy {
 
 pub fn shell(summary: impl Into<String>, code: Option<String>) -> Remedy {
     Remedy { summary: summary.into(), language: code.is_some().then_some(Language::Shell), code }
-}
-
-/// The address, if it can go into code: it is no more than an address, and no part of it is hidden.
-pub fn pasteable(address: &str) -> Option<&str> {
-    (crate::plan::is_traversal(address) && !has_secret(address)).then_some(address)
-}
-
-/// The address as one word for a shell.
-pub fn shell_word(address: &str) -> Option<Cow<'_, str>> {
-    shlex::try_quote(pasteable(address)?).ok()
-}
-
-pub fn moved_block(from: &str, to: &str) -> Option<String> {
-    Some(format!("moved {{\n  from = {}\n  to   = {}\n}}", pasteable(from)?, pasteable(to)?))
-}
-
-/// A `lifecycle` block that ignores these top-level attributes.
-pub fn ignore_changes<'a>(attributes: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let mut attributes: Vec<&str> = attributes.into_iter().map(pasteable).collect::<Option<_>>()?;
-    attributes.sort_unstable();
-    attributes.dedup();
-    (!attributes.is_empty())
-        .then(|| format!("lifecycle {{\n  ignore_changes = [{}]\n}}", attributes.join(", ")))
 }
 
 /// The most telling part of what identified the object, if it is short.

@@ -12,7 +12,10 @@ pub use upstream::Upstream;
 pub use values::{Input, Read, Sources};
 
 use super::catalogue::{self, ResourceType};
-use crate::plan::{Action, Block, Change, Location, Module, ModuleCall, Plan, Step, split_calls};
+use crate::plan::{
+    Action, Block, Change, Location, Module, ModuleCall, Plan, Step, join_paths, natural_order,
+    split_calls,
+};
 
 /// Position in [`Graph::objects`].
 pub type ObjectId = usize;
@@ -239,9 +242,8 @@ impl<'p> Graph<'p> {
 
     pub fn find(&self, address: &str) -> Option<ObjectId> {
         let position = |list: &[Change]| {
-            let first = list.partition_point(|change| {
-                crate::plan::natural_order(&change.address, address).is_lt()
-            });
+            let first =
+                list.partition_point(|change| natural_order(&change.address, address).is_lt());
             list.get(first)
                 .is_some_and(|change| change.address.as_str() == address)
                 .then_some(first)
@@ -253,8 +255,8 @@ impl<'p> Graph<'p> {
     /// The changes in a module call, a module instance or a block.
     pub fn under(&self, prefix: &str) -> Vec<ObjectId> {
         let changes = &self.plan.changes;
-        let first = changes
-            .partition_point(|change| crate::plan::natural_order(&change.address, prefix).is_lt());
+        let first =
+            changes.partition_point(|change| natural_order(&change.address, prefix).is_lt());
         let rests = changes[first..].iter().map_while(|change| change.address.strip_prefix(prefix));
         (first..)
             .zip(rests)
@@ -306,7 +308,7 @@ impl<'p> Graph<'p> {
         let scope = &self.scopes[scope];
         match (scope.call, scope.parent) {
             (Some(call), Some(parent)) if call.is_local() => {
-                crate::plan::join_paths(&self.code_of(parent), &call.source)
+                join_paths(&self.code_of(parent), &call.source)
             }
             (Some(call), _) if !call.source.is_empty() => format!("<{}>", call.source),
             _ => scope.unkeyed.clone(),

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use foldhash::HashSet;
 
 use super::{Graph, ScopeId};
-use crate::plan::{Block, Expression, Reference, Target};
+use crate::plan::{Block, Expression, Reference, Step, Target};
 
 /// A block that must be done first. [`Graph::all_instances`] gives its objects.
 #[derive(Debug, Clone, Copy)]
@@ -138,9 +138,7 @@ impl<'g, 'p> Search<'g, 'p> {
                     self.graph.scopes[child].module.map(|module| &module.outputs),
                 );
                 // After a computed index, Terraform depends on the whole module.
-                let keys = path.iter().take_while(|step| {
-                    !matches!(step, crate::plan::Step::Any | crate::plan::Step::Own)
-                });
+                let keys = path.iter().take_while(|step| !matches!(step, Step::Any | Step::Own));
                 let output = keys.take(2).find_map(|step| outputs?.get_key_value(step.as_key()?));
                 self.push(child, output.map_or(Node::Contents, |(name, _)| Node::Output(name)));
             }

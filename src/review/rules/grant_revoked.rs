@@ -7,9 +7,9 @@ use super::facts::parents::{Parents, is_deleted};
 use super::facts::{Maker, same_provider};
 use super::{Advice, Hit, Rule, Survey};
 use crate::plan::{Action, Path};
-use crate::review::causes::phrases::{moved_block, pasteable};
 use crate::review::graph::Object;
 use crate::review::prose::code;
+use crate::review::snippets::{moved_block, removed_block};
 use crate::review::stakes::keeps_identity;
 use crate::review::{Language, Risk};
 
@@ -144,9 +144,4 @@ fn shared(object: &Object<'_>, entry: &Entry, twin: &Object<'_>) -> Hit {
         }
     };
     Hit::on(object, "", advice).because([entry]).because([twin.address()])
-}
-
-fn removed_block(address: &str) -> Option<String> {
-    let address = pasteable(address)?;
-    Some(format!("removed {{\n  from = {address}\n  lifecycle {{\n    destroy = false\n  }}\n}}"))
 }

@@ -2,9 +2,9 @@
 
 use super::facts::readers::{Reader, in_block, readers};
 use super::{Advice, Hit, Rule, Survey, Symptom};
-use crate::review::causes::phrases::pasteable;
 use crate::review::graph::Graph;
 use crate::review::prose::code;
+use crate::review::snippets::pasteable;
 use crate::review::{Language, Risk};
 
 pub(super) const RULE: Rule = Rule {

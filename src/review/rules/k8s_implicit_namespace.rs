@@ -5,9 +5,9 @@ use foldhash::HashMap;
 use super::facts::{same_provider, unversioned, waits_for};
 use super::{Advice, Hit, Rule, Survey, Symptom};
 use crate::plan::{Action, Block, Path};
-use crate::review::causes::phrases::pasteable;
 use crate::review::graph::{Graph, Object, ScopeId};
 use crate::review::prose::code;
+use crate::review::snippets::pasteable;
 use crate::review::{Language, Risk};
 
 pub(super) const RULE: Rule = Rule {

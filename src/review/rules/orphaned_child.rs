@@ -3,9 +3,9 @@
 use super::facts::is_pending;
 use super::facts::parents::Parents;
 use super::{Advice, Hit, Rule, Survey};
-use crate::review::causes::phrases::pasteable;
 use crate::review::graph::Object;
 use crate::review::prose::code;
+use crate::review::snippets::pasteable;
 use crate::review::stakes::loss;
 use crate::review::{Language, Risk};
 

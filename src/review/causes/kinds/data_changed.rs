@@ -1,8 +1,9 @@
 //! A data source, read while planning, returned a new value.
 
 use super::{Scene, Story};
-use crate::review::causes::phrases::{advice, from_to, hcl, ignore_changes};
+use crate::review::causes::phrases::{advice, from_to, hcl};
 use crate::review::prose::code;
+use crate::review::snippets::ignore_changes;
 
 pub fn tell(scene: &Scene<'_, '_>) -> Story {
     let (lookup, hits) = (code(scene.root().address()), scene.first_hits());

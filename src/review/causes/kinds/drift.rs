@@ -3,10 +3,11 @@
 use super::{Scene, Story};
 use crate::plan::{Action, Leaf};
 use crate::review::CauseKind;
-use crate::review::causes::phrases::{advice, hcl, ignore_changes};
+use crate::review::causes::phrases::{advice, hcl};
 use crate::review::causes::trace::{Reason, Suppliers};
 use crate::review::graph::ObjectId;
 use crate::review::prose::{code, names};
+use crate::review::snippets::ignore_changes;
 
 /// Whether the plan only puts back what the state had before the refresh. Other drift is noise, and
 /// with an edit on top the object would be replaced anyway.

@@ -2,8 +2,9 @@
 
 use super::{Scene, Story};
 use crate::review::CauseKind;
-use crate::review::causes::phrases::{advice, shell, shell_word};
+use crate::review::causes::phrases::{advice, shell};
 use crate::review::prose::code;
+use crate::review::snippets::shell_word;
 
 pub fn tell(scene: &Scene<'_, '_>) -> Story {
     let root = scene.root();

@@ -20,7 +20,7 @@ use super::trace::{Node, Trace};
 use crate::plan::{Leaf, Location};
 use crate::review::graph::{Graph, Object, ObjectId};
 use crate::review::prose::{code, names};
-use crate::review::{CauseKind, Hop, Remedy};
+use crate::review::{CauseKind, Hop, Remedy, stakes};
 
 /// All that is known of one cause.
 pub struct Scene<'a, 'p> {
@@ -79,21 +79,25 @@ impl<'a, 'p> Scene<'a, 'p> {
         names(ids.iter().map(|&id| self.graph.objects[id].address()), 2)
     }
 
-    /// The links by which the effect first reaches destroyed objects.
+    /// The links by which the effect first reaches destroyed objects, the worst loss first.
     fn first_hits(&self) -> Vec<&'a Link<'a, 'p>> {
         let destroys = |id: ObjectId| self.graph.objects[id].action().destroys();
-        self.chain.0.iter().filter(|link| destroys(link.to) && !destroys(link.from)).collect()
+        let mut hits: Vec<_> =
+            self.chain.0.iter().filter(|link| destroys(link.to) && !destroys(link.from)).collect();
+        hits.sort_by_cached_key(|link| stakes::loss(&self.graph.objects[link.to]));
+        hits
     }
 
-    /// "`name` on `a` and `b`", for those of the links that arrive at the first one's attribute.
+    /// "`name` on 1 bucket and 1 topic", for the links that run as the first one does.
     fn targets(&self, links: &[&Link<'_, 'p>]) -> String {
         let Some(first) = links.first() else { return "the replacement".into() };
-        let mut hit: Vec<ObjectId> = links
-            .iter()
-            .filter(|link| link.edge.attribute == first.edge.attribute)
-            .map(|link| link.to)
-            .collect();
+        let alike = links.iter().filter(|link| link.edge.attribute == first.edge.attribute);
+        let mut hit: Vec<ObjectId> = alike.map(|link| link.to).collect();
         hit.dedup();
-        format!("{} on {}", code(&first.edge.attribute), self.names(&hit))
+        let objects = match hit[..] {
+            [_] => self.names(&hit),
+            _ => stakes::tally(hit.iter().map(|&id| &self.graph.objects[id])),
+        };
+        format!("{} on {objects}", code(&first.edge.attribute))
     }
 }

@@ -5,10 +5,11 @@ use crate::plan::{Action, Reason};
 use crate::review::CauseKind;
 use crate::review::causes::doubt::Doubt;
 use crate::review::causes::group::Placed;
-use crate::review::causes::phrases::{hcl, pasteable};
+use crate::review::causes::phrases::hcl;
 use crate::review::causes::sets::bucket;
 use crate::review::graph::{Graph, Object, ObjectId, ScopeId, join};
 use crate::review::prose::names;
+use crate::review::snippets::removed_block;
 
 pub fn place(graph: &Graph<'_>, destroyed: &[ObjectId], placed: &mut Placed) {
     let has_configuration = graph.plan.configuration.root.is_some();
@@ -53,14 +54,11 @@ pub fn tell(scene: &Scene<'_, '_>) -> Story {
     let mut gone: Vec<String> = scene.group.roots.iter().map(absolute).collect();
     gone.sort();
     gone.dedup();
-    let block = |address: &String| {
-        Some(format!(
-            "removed {{\n  from = {}\n\n  lifecycle {{\n    destroy = false\n  }}\n}}",
-            pasteable(address)?
-        ))
-    };
-    let blocks =
-        gone.iter().map(block).collect::<Option<Vec<_>>>().filter(|_| !scene.root().is_data());
+    let blocks = gone
+        .iter()
+        .map(|address| removed_block(address))
+        .collect::<Option<Vec<_>>>()
+        .filter(|_| !scene.root().is_data());
     let cause = match scene.root().change.reason {
         Some(Reason::DeleteBecauseNoMoveTarget) => {
             "the target of a `moved` block, but not in the configuration"

@@ -3,126 +3,29 @@
 use foldhash::HashSet;
 
 use super::{Scene, Story};
-use crate::plan::{Action, Expression, Origin, Target};
+use crate::plan::{Action, Target};
 use crate::review::CauseKind;
 use crate::review::causes::group::Placed;
-use crate::review::causes::phrases::{advice, at, shell, shell_word};
+use crate::review::causes::phrases::{advice, at, shell};
 use crate::review::causes::sets::{Sets, bucket};
-use crate::review::graph::{Graph, Object, ObjectId, ScopeId, join};
+use crate::review::causes::symbol::Symbol;
+use crate::review::graph::{Graph, Object, ObjectId, ScopeId};
 use crate::review::prose::{code, names};
-
-/// A block or a module call with `count` or `for_each`, in one module instance.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Repeated<'p> {
-    pub scope: ScopeId,
-    pub target: Target<'p>,
-}
-
-impl<'p> Repeated<'p> {
-    /// What has lost this object's key: the outermost module instance that is gone, or else its block.
-    pub fn losing(graph: &Graph<'p>, object: &Object<'p>) -> Self {
-        let is_emptied = object
-            .change
-            .reason
-            .is_some_and(|reason| reason != crate::plan::Reason::DeleteBecauseNoModule);
-        let is_gone = |scope: &ScopeId| {
-            !graph.scopes[*scope].remains && !is_emptied && graph.scopes[*scope].key.is_some()
-        };
-        let unkeyed = (object.change.reason == Some(crate::plan::Reason::DeleteBecauseNoModule))
-            .then_some(object.scope);
-        match graph
-            .enclosing(object.scope)
-            .filter(is_gone)
-            .last()
-            .or(unkeyed)
-            .map(|scope| &graph.scopes[scope])
-        {
-            Some(call) if let Some(scope) = call.parent => {
-                Self { scope, target: Target::Module(call.name) }
-            }
-            _ => Self { scope: object.scope, target: Target::Block(object.local_block()) },
-        }
-    }
-
-    /// Its `count` or `for_each`, with that name.
-    pub fn expression(
-        self,
-        graph: &Graph<'p>,
-    ) -> Option<(&'static str, &'p Expression, Option<&'p Origin>)> {
-        let module = graph.scopes[self.scope].module?;
-        let (count, for_each, origin) = match self.target {
-            Target::Module(name) => {
-                module.calls.get(name).map(|call| (&call.count, &call.for_each, &call.origin))?
-            }
-            Target::Block(address) => {
-                module.block(address).map(|block| (&block.count, &block.for_each, &block.origin))?
-            }
-            _ => return None,
-        };
-        let (name, expression) = count
-            .as_deref()
-            .map(|count| ("count", count))
-            .or(for_each.as_deref().map(|each| ("for_each", each)))?;
-        Some((name, expression, origin.as_deref()))
-    }
-
-    /// The variables, locals and blocks that decide its keys, less switches that are on and so drop nothing.
-    pub fn deciders(self, graph: &Graph<'p>) -> Vec<Self> {
-        let Some((_, expression, _)) = self.expression(graph) else { return Vec::new() };
-        let sources = graph.sources(self.scope, expression);
-        let is_on = |input: &crate::review::graph::Input<'_>| {
-            input.value.is_some_and(|value| value.is_true())
-                && sources.inputs.iter().filter(|other| other.value.is_some()).count() > 1
-        };
-        let inputs = sources
-            .inputs
-            .iter()
-            .filter(|input| !is_on(input))
-            .map(|input| Self { scope: input.scope, target: input.target });
-        let blocks = sources
-            .reads
-            .iter()
-            .map(|read| Self { scope: read.scope, target: Target::Block(read.block) });
-        let calls = expression
-            .all_references()
-            .map(|reference| reference.target())
-            .filter(|target| matches!(target, Target::Module(_)));
-        inputs
-            .chain(blocks)
-            .chain(calls.map(|target| Self { scope: self.scope, target }))
-            .map(|decider| decider.template(graph))
-            .collect()
-    }
-
-    pub fn template(self, graph: &Graph<'p>) -> Self {
-        Self { scope: graph.scopes[self.scope].template, ..self }
-    }
-
-    pub fn name(self, graph: &Graph<'p>) -> String {
-        let local = match self.target {
-            Target::Module(name) => format!("module.{name}"),
-            Target::Variable(name) => format!("var.{name}"),
-            Target::Local(name) => format!("local.{name}"),
-            Target::Block(address) => address.into(),
-            _ => String::new(),
-        };
-        join(&graph.scopes[self.scope].unkeyed, &local)
-    }
-}
+use crate::review::snippets::shell_word;
 
 /// Takes every delete that is still left.
 pub fn place<'p>(graph: &Graph<'p>, destroyed: &[ObjectId], placed: &mut Placed) {
     let is_repeated = |object: &Object<'p>| {
         object.change.address.contains('[')
             || object.change.reason.is_some()
-            || Repeated::losing(graph, object).expression(graph).is_some()
+            || Symbol::losing(graph, object).expression(graph).is_some()
     };
     let left = destroyed.iter().filter(|&&id| {
         !placed.has(id)
             && graph.objects[id].action() == Action::Delete
             && is_repeated(&graph.objects[id])
     });
-    let losers = bucket(left.map(|&id| (Repeated::losing(graph, &graph.objects[id]), id)));
+    let losers = bucket(left.map(|&id| (Symbol::losing(graph, &graph.objects[id]), id)));
     let losing: HashSet<_> = losers.iter().map(|(loser, _)| *loser).collect();
     let mut steady_by_scope = foldhash::HashMap::default();
     let mut sets = Sets::new(losers.len());
@@ -145,7 +48,7 @@ pub fn place<'p>(graph: &Graph<'p>, destroyed: &[ObjectId], placed: &mut Placed)
         // A module that loses all its objects was switched off.
         let switched_off =
             graph.enclosing(loser.scope).filter(|&scope| !graph.scopes[scope].remains).last();
-        deciders.extend(switched_off.map(|scope| Repeated { scope, target: Target::Other }));
+        deciders.extend(switched_off.map(|scope| Symbol { scope, target: Target::Other }));
         deciders.into_iter().for_each(|decider| sets.share(position, decider));
     }
     for set in sets.into_sets() {
@@ -161,8 +64,8 @@ fn steady_deciders<'p>(
     graph: &Graph<'p>,
     scope: ScopeId,
     least_instances: usize,
-    losing: &HashSet<Repeated<'p>>,
-) -> HashSet<Repeated<'p>> {
+    losing: &HashSet<Symbol<'p>>,
+) -> HashSet<Symbol<'p>> {
     let blocks = graph.scopes[scope].module.into_iter().flat_map(|module| &module.blocks);
     let is_steady = |address: &'p str| {
         let instances = graph.instances(scope, address);
@@ -171,7 +74,7 @@ fn steady_deciders<'p>(
     };
     let steady = blocks
         .filter(|block| is_steady(&block.address))
-        .map(|block| Repeated { scope, target: Target::Block(&block.address) });
+        .map(|block| Symbol { scope, target: Target::Block(&block.address) });
     steady.filter(|block| !losing.contains(block)).flat_map(|block| block.deciders(graph)).collect()
 }
 
@@ -182,7 +85,7 @@ pub fn tell(scene: &Scene<'_, '_>) -> Story {
             .group
             .roots
             .iter()
-            .map(|&id| (Repeated::losing(graph, &graph.objects[id]).template(graph), id)),
+            .map(|&id| (Symbol::losing(graph, &graph.objects[id]).template(graph), id)),
     );
     let (first, ids) = &losers[0];
     let key_of = |&id: &ObjectId| match first.target {
@@ -203,7 +106,7 @@ pub fn tell(scene: &Scene<'_, '_>) -> Story {
     let expression = first.expression(graph);
     let argument = expression.map_or("`count` or `for_each`".into(), |(name, ..)| code(name));
     let location = expression.and_then(|(_, expression, origin)| Some(origin?.at(expression.line)));
-    let shared = |decider: &Repeated<'_>| {
+    let shared = |decider: &Symbol<'_>| {
         !matches!(decider.target, Target::Block(_))
             && losers.iter().take(8).all(|(loser, _)| loser.deciders(graph).contains(decider))
     };

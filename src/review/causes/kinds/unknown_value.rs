@@ -2,8 +2,9 @@
 
 use super::{Scene, Story};
 use crate::plan::Action;
-use crate::review::causes::phrases::{advice, at, hcl, ignore_changes, pending_change};
+use crate::review::causes::phrases::{advice, at, hcl, pending_change};
 use crate::review::prose::code;
+use crate::review::snippets::ignore_changes;
 
 pub fn tell(scene: &Scene<'_, '_>) -> Story {
     let root = scene.root();

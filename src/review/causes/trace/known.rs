@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::suppliers::{Argument, Pool, Supply};
 use super::{Carries, Edge, Event, Node, Reason, Suppliers, mentions, texts};
-use crate::plan::{Action, Json, Leaf, Step};
+use crate::plan::{Action, Json, Leaf, Path, Step};
 use crate::review::CauseKind;
 use crate::review::causes::doubt::Doubt;
 use crate::review::causes::kinds::drift;
@@ -106,7 +106,7 @@ impl<'p> Suppliers<'_, 'p> {
         if !argument.sources.hidden.is_empty() {
             let guess = |id| Supply {
                 id,
-                path: crate::plan::Path::default(),
+                path: Path::default(),
                 only_for: None,
                 blurred: true,
                 marks: Vec::new(),

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use crate::plan::{Change, Json, Path, Step};
+use crate::plan::{Change, Flow, Json, Path, Step};
 use crate::review::causes::kinds::deferred_read::Barrier;
 use crate::review::graph::{Graph, ObjectId, ScopeId, Sources};
 
@@ -83,10 +83,7 @@ impl<'g, 'p> Suppliers<'g, 'p> {
         // Map keys that the expression does not spell out all have the same sources.
         let depth = block.arguments.part(Path(path.to_vec()).attribute()).map_or(1, |part| {
             if part.parts.is_empty()
-                && part
-                    .references
-                    .iter()
-                    .all(|reference| reference.flow != crate::plan::Flow::Passes)
+                && part.references.iter().all(|reference| reference.flow != Flow::Passes)
             {
                 2
             } else {

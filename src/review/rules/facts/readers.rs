@@ -1,7 +1,7 @@
 //! What in a configuration uses one attribute, directly or through variables, locals and outputs.
 
 use super::{Survey, is_pending};
-use crate::plan::{Block, Expression, Location, Module, Reference, Target};
+use crate::plan::{Block, Expression, Location, Module, Reference, Step, Target};
 use crate::review::graph::{Graph, ROOT, Read, ScopeId};
 
 #[derive(Clone)]
@@ -75,7 +75,7 @@ pub fn in_block<'p>(
     attribute: &str,
 ) -> impl Iterator<Item = Reader<'p>> {
     block.arguments.parts.iter().flat_map(move |(name, expression)| {
-        let reads = graph.sources_of(scope, block, &[crate::plan::Step::Key(name.clone())]).reads;
+        let reads = graph.sources_of(scope, block, &[Step::Key(name.clone())]).reads;
         reads.into_iter().filter(move |read| is_of(read, attribute)).map(move |read| Reader {
             address: graph.scopes[scope].absolute(&block.address),
             location: block.location(name),

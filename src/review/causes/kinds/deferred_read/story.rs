@@ -5,13 +5,12 @@ use crate::plan::{Action, Target};
 use crate::review::Remedy;
 use crate::review::causes::chain::Link;
 use crate::review::causes::kinds::{Scene, Story};
-use crate::review::causes::phrases::{
-    advice, at, hcl, pasteable, pending_change, shell, shell_word,
-};
+use crate::review::causes::phrases::{advice, at, hcl, pending_change, shell};
 use crate::review::causes::sets::bucket;
 use crate::review::causes::trace::Carries;
 use crate::review::graph::{Graph, ObjectId};
 use crate::review::prose::{code, names};
+use crate::review::snippets::{pasteable, shell_word};
 
 const IF_SAME: &str = "The destroys go away if the lookup returns what it did before.";
 const MOST_FIXES: usize = 4;
@@ -20,41 +19,38 @@ pub fn tell<'p>(scene: &Scene<'_, 'p>) -> Story {
     let graph = scene.graph;
     let is_root = |link: &&Link<'_, 'p>| scene.group.roots.binary_search(&link.from).is_ok();
     let waits: Vec<&Link<'_, 'p>> = scene.chain.0.iter().filter(is_root).collect();
-    let unknown_argument = waits.iter().find(|link| link.edge.carries != Carries::Order);
-    let Some(first) = unknown_argument.or(waits.first()) else { return Story::default() };
+    let hits = scene.first_hits();
+    // The sentence follows one read: the one that does the most harm, or that cannot be mended.
+    let is_unknown_argument = |link: &&&Link<'_, 'p>| link.edge.carries != Carries::Order;
+    let is_worst = |link: &&&Link<'_, 'p>| hits.first().is_some_and(|hit| hit.from == link.to);
+    let chosen = waits.iter().find(is_unknown_argument).or(waits.iter().find(is_worst));
+    let Some(first) = chosen.or(waits.first()) else { return Story::default() };
     let location = first.location(graph);
 
-    let others: Vec<ObjectId> =
-        scene.group.roots.iter().copied().filter(|&id| id != first.from).collect();
-    let also = if others.is_empty() {
-        String::new()
-    } else {
-        format!(", as does the change of {}", scene.names(&others))
+    let also = match scene.group.roots.iter().filter(|&&id| id != first.from).collect::<Vec<_>>()[..]
+    {
+        [] => String::new(),
+        [&other] => format!(", as does the change of {}", code(graph.objects[other].address())),
+        ref others => format!(", as do {} more pending changes", others.len()),
     };
-    let reads: Vec<ObjectId> =
-        bucket(waits.iter().map(|link| (link.to, ()))).into_iter().map(|(id, _)| id).collect();
-    let hits = scene.first_hits();
-    let value = match hits.first() {
-        Some(hit)
-            if let Some(supplied) = &hit.edge.supplied
-                && reads == [hit.from] =>
-        {
-            format!("Its {}", code(supplied))
+    let value = match hits.first().map(|hit| (hit.from, hit.edge.supplied.as_deref())) {
+        Some((read, Some(supplied))) if read == first.to => format!("Its {}", code(supplied)),
+        Some((read, _)) if read != first.to => {
+            format!("The result of {}", code(graph.objects[read].address()))
         }
-        Some(hit) if let Some(supplied) = &hit.edge.supplied => {
-            format!("{} of {}", code(supplied), code(graph.objects[hit.from].address()))
-        }
-        _ => "The result".into(),
+        _ => "Its result".into(),
     };
     let summary = format!(
         "{} postpones the read of {} until the apply, through {}{}{also}. {value} is therefore unknown, which forces {}.",
         pending_change(&graph.objects[first.from]),
-        scene.names(&reads),
+        code(graph.objects[first.to].address()),
         route(graph, first),
         at(location.as_ref()),
         scene.targets(&hits),
     );
 
+    let reads: Vec<ObjectId> =
+        bucket(waits.iter().map(|link| (link.to, ()))).into_iter().map(|(id, _)| id).collect();
     let mut remedies = Vec::new();
     if scene.group.avoidable {
         let ordered = scene.chain.0.iter().filter(|link| link.edge.carries == Carries::Order);

@@ -8,10 +8,10 @@ use foldhash::{HashMap, HashSet};
 use crate::plan::{Action, Json, Leaf, Target};
 use crate::review::CauseKind;
 use crate::review::causes::doubt::Doubt;
-use crate::review::causes::kinds::scaled_down::Repeated;
 use crate::review::causes::sets::bucket;
-use crate::review::causes::trace::{Node, Origin, Suppliers, Trace, mentions, texts};
-use crate::review::graph::{Input, ObjectId};
+use crate::review::causes::symbol::Symbol;
+use crate::review::causes::trace::{Node, Origin, Reason, Suppliers, Trace, mentions, texts};
+use crate::review::graph::{Input, ObjectId, ROOT};
 
 pub struct Edits {
     pub all: Vec<Edit>,
@@ -28,9 +28,9 @@ pub struct Edit {
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Place<'p> {
     /// A variable whose value is what is new, or an updated resource that hands the value down.
-    Shown(Repeated<'p>),
+    Shown(Symbol<'p>),
     /// A variable or local of unknown value, whose users differ in this way.
-    Suspected(Repeated<'p>, Signature),
+    Suspected(Symbol<'p>, Signature),
     /// The code of a module that is called more than once, and how the value differs.
     Code(String, &'p str, Signature),
 }
@@ -67,7 +67,7 @@ pub fn edits<'p>(suppliers: &Suppliers<'_, 'p>, trace: &Trace<'p>, origins: &[&O
         })
         .collect();
     // Once a variable is known to have changed, it also explains values that do not show it.
-    let shown: HashSet<Repeated<'p>> = places
+    let shown: HashSet<Symbol<'p>> = places
         .iter()
         .flatten()
         .filter_map(|place| if let Place::Shown(input) = place { Some(*input) } else { None })
@@ -115,7 +115,7 @@ fn places_of<'p>(suppliers: &Suppliers<'_, 'p>, id: ObjectId, leaf: &Leaf<'p>) -
     let difference = Difference::of(leaf);
     let signature = difference.signature();
     let place =
-        |input: &Input<'p>| Repeated { scope: input.scope, target: input.target }.template(graph);
+        |input: &Input<'p>| Symbol { scope: input.scope, target: input.target }.template(graph);
     let mut places = Vec::new();
     for input in &argument.sources.inputs {
         match input.value.map_or(Verdict::Possible, |value| difference.judge(value)) {
@@ -142,17 +142,17 @@ fn places_of<'p>(suppliers: &Suppliers<'_, 'p>, id: ObjectId, leaf: &Leaf<'p>) -
             }
         }
     }
-    if let Some(crate::review::causes::trace::Reason::Upstream(edge)) =
+    if let Some(Reason::Upstream(edge)) =
         suppliers.of_known_leaf(id, leaf, |action| action == Action::Update)
         && let Some(upstream) = edge.from.object().map(|id| &graph.objects[id])
     {
         places.push(Place::Shown(
-            Repeated { scope: upstream.scope, target: Target::Block(upstream.local_block()) }
+            Symbol { scope: upstream.scope, target: Target::Block(upstream.local_block()) }
                 .template(graph),
         ));
     }
     let is_from_callers = places.iter().any(|place| matches!(place, Place::Shown(_)));
-    if object.scope != crate::review::graph::ROOT && !is_from_callers {
+    if object.scope != ROOT && !is_from_callers {
         places.push(Place::Code(
             graph.code_of(object.scope),
             object.local_block(),

@@ -6,9 +6,10 @@ pub use edits::{Edits, edits};
 
 use super::{Scene, Story};
 use crate::review::causes::group::Group;
-use crate::review::causes::phrases::{advice, at, from_to, hcl, ignore_changes};
+use crate::review::causes::phrases::{advice, at, from_to, hcl};
 use crate::review::graph::Graph;
 use crate::review::prose::{code, names};
+use crate::review::snippets::ignore_changes;
 use crate::review::{CauseKind, Hop, stakes};
 
 pub fn tell_grants_apart(graph: &Graph<'_>, group: &mut Group) {
@@ -55,7 +56,7 @@ pub fn tell(scene: &Scene<'_, '_>) -> Story {
     let alike = if others.is_empty() {
         String::new()
     } else {
-        format!(", and does the like to {}", scene.names(&others))
+        format!(", and the same goes for {}", scene.names(&others))
     };
 
     let loses_data =
@@ -84,7 +85,7 @@ pub fn tell(scene: &Scene<'_, '_>) -> Story {
         })
     };
     Story {
-        summary: format!("{editor} changes {what}, which cannot be done in place{alike}.",),
+        summary: format!("{editor} changes {what}. That cannot be done in place{alike}.",),
         location,
         remedies,
         first_hops: group.roots.iter().filter_map(hop).collect(),

@@ -6,9 +6,9 @@ use foldhash::HashMap;
 
 use crate::plan::{Action, Address, Json, Leaf, Path, Target};
 use crate::review::causes::group::Placed;
-use crate::review::causes::kinds::scaled_down::Repeated;
 use crate::review::causes::phrases::is_mirror;
 use crate::review::causes::sets::bucket;
+use crate::review::causes::symbol::Symbol;
 use crate::review::causes::trace::{Reason, Suppliers};
 use crate::review::graph::{Graph, ObjectId};
 
@@ -30,7 +30,7 @@ pub struct Shift<'p> {
     /// False when a part of the identity comes from the index, so that moving spares nothing.
     pub keeps_identity: bool,
     /// The lists that may feed the shifted values.
-    pub inputs: Vec<Repeated<'p>>,
+    pub inputs: Vec<Symbol<'p>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -181,7 +181,7 @@ impl<'p> Family<'p> {
             input.value.map_or(matches!(input.target, Target::Variable(_)), Json::is_array)
         });
         let inputs = lists
-            .map(|input| Repeated { scope: input.scope, target: input.target }.template(graph))
+            .map(|input| Symbol { scope: input.scope, target: input.target }.template(graph))
             .collect();
         Some(Shift { moves, touched, evidence: Evidence::InPlace, keeps_identity, inputs })
     }

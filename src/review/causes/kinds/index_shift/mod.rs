@@ -7,12 +7,12 @@ use foldhash::HashMap;
 
 pub use story::tell;
 
-use super::scaled_down::Repeated;
-use crate::plan::Action;
+use crate::plan::{Action, Target};
 use crate::review::CauseKind;
 use crate::review::causes::doubt::Doubt;
 use crate::review::causes::group::{Group, Placed};
 use crate::review::causes::sets::Sets;
+use crate::review::causes::symbol::Symbol;
 use crate::review::causes::trace::{HANDLES, Suppliers, texts};
 use crate::review::graph::{Graph, ObjectId};
 use family::{Family, Shift};
@@ -158,7 +158,7 @@ fn aligned_pairs<'p>(graph: &Graph<'p>, families: &[Family<'p>]) -> Vec<(usize, 
 }
 
 impl<'p> Family<'p> {
-    fn repeated(&self, graph: &Graph<'p>) -> Repeated<'p> {
+    fn repeated(&self, graph: &Graph<'p>) -> Symbol<'p> {
         let object = &graph.objects[*self.slots.values().next().expect("a family has instances")];
         let call = graph.enclosing(object.scope).map(|scope| &graph.scopes[scope]).find(|scope| {
             scope
@@ -167,11 +167,8 @@ impl<'p> Family<'p> {
                 .is_some_and(|key| key.starts_with('[') && !key.contains('.'))
         });
         match call.and_then(|call| Some((call.parent?, call.name))) {
-            Some((scope, name)) => Repeated { scope, target: crate::plan::Target::Module(name) },
-            None => Repeated {
-                scope: object.scope,
-                target: crate::plan::Target::Block(object.local_block()),
-            },
+            Some((scope, name)) => Symbol { scope, target: Target::Module(name) },
+            None => Symbol { scope: object.scope, target: Target::Block(object.local_block()) },
         }
     }
 }

@@ -7,12 +7,13 @@ use foldhash::HashSet;
 use super::family::{Family, cuts};
 use crate::plan::{Action, Json, Step, Target, has_secret};
 use crate::review::Remedy;
-use crate::review::causes::kinds::scaled_down::Repeated;
 use crate::review::causes::kinds::{Scene, Story};
-use crate::review::causes::phrases::{advice, at, hcl, moved_block, old_name, shell, shell_word};
+use crate::review::causes::phrases::{advice, at, hcl, old_name, shell};
 use crate::review::causes::sets::bucket;
+use crate::review::causes::symbol::Symbol;
 use crate::review::graph::{Graph, ObjectId};
 use crate::review::prose::{and, code, count, names};
+use crate::review::snippets::{moved_block, shell_word};
 
 /// A block or module call whose instances move.
 struct List<'p> {
@@ -63,12 +64,17 @@ pub fn tell(scene: &Scene<'_, '_>) -> Story {
     let movers: HashSet<ObjectId> = scene.group.moves.iter().map(|(from, _)| *from).collect();
     let collateral: Vec<ObjectId> =
         scene.group.members.iter().copied().filter(|id| movers.contains(id)).collect();
+    let spared = match collateral.len() {
+        0 => String::new(),
+        number => {
+            let destroys = count(number, "destroy is", "destroys are");
+            format!(" {destroys} only collateral: {}.", scene.names(&collateral))
+        }
+    };
     let summary = format!(
-        "The list under the `count` of {}{} {event}, so later instances take their neighbours' values. {} only collateral: {}.",
+        "The list under the `count` of {}{} {event}, so later instances take their neighbours' values.{spared}",
         code(&repeated.name(graph)),
         at(location.as_ref()),
-        count(collateral.len(), "destroy is", "destroys are"),
-        scene.names(&collateral),
     );
     // Other instances of the same code would need moves too, and this plan does not show their keys.
     let is_editable = lists.iter().all(|list| {
@@ -151,7 +157,7 @@ impl<'p> List<'p> {
     /// A key for each new index: the list's own items where the plan has them, or else the part of a value that differs.
     fn keys(&self, graph: &Graph<'p>) -> Option<Vec<String>> {
         let length = self.family.lengths(graph).1;
-        let repeated: Repeated<'p> = self.family.repeated(graph);
+        let repeated: Symbol<'p> = self.family.repeated(graph);
         let is_usable = |keys: &Vec<String>| {
             keys.len() == length
                 && keys.iter().collect::<HashSet<_>>().len() == length

@@ -17,7 +17,7 @@ use matching::{Matcher, Pair};
 
 pub use story::tell;
 
-use super::scaled_down::Repeated;
+use crate::review::causes::symbol::Symbol;
 
 pub fn place(suppliers: &Suppliers<'_, '_>, placed: &mut Placed) {
     let graph = suppliers.graph;
@@ -68,7 +68,7 @@ enum Refactor<'p> {
     /// The first module calls in which the two addresses part.
     Calls(String, Option<&'p str>, Option<&'p str>),
     /// What decides the new keys.
-    Keys(Repeated<'p>),
+    Keys(Symbol<'p>),
 }
 
 fn refactors_of<'p>(graph: &Graph<'p>, pair: &Pair) -> Vec<Refactor<'p>> {
@@ -91,7 +91,7 @@ fn refactors_of<'p>(graph: &Graph<'p>, pair: &Pair) -> Vec<Refactor<'p>> {
             next(&new_path),
         ));
     } else if old.local_block() == new.local_block() {
-        let block = Repeated::losing(graph, old);
+        let block = Symbol::losing(graph, old);
         refactors.extend(
             block.deciders(graph).into_iter().chain([block.template(graph)]).map(Refactor::Keys),
         );

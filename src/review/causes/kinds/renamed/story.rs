@@ -6,10 +6,11 @@ use crate::plan::{Action, Address};
 use crate::review::Hop;
 use crate::review::causes::doubt::Doubt;
 use crate::review::causes::kinds::{Scene, Story};
-use crate::review::causes::phrases::{hcl, moved_block};
+use crate::review::causes::phrases::hcl;
 use crate::review::causes::sets::bucket;
 use crate::review::graph::{Graph, Object, ObjectId};
 use crate::review::prose::{code, count};
+use crate::review::snippets::moved_block;
 
 pub fn tell(scene: &Scene<'_, '_>) -> Story {
     let graph = scene.graph;
