@@ -220,6 +220,9 @@ pub enum Language {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Impact {
     pub address: String,
+    /// Where it was, if this plan also moves it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<String>,
     #[serde(rename = "type")]
     pub resource_type: String,
     pub action: Action,

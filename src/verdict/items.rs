@@ -96,8 +96,7 @@ impl Judge<'_> {
 
     fn cause(&self, cause: &Cause, workspace: &str) -> Item {
         let item = unapproved(cause.id.clone(), Subject::Cause, cause.title.clone());
-        let protection = |member: &String| self.policy.protection(member, workspace);
-        if let Some(detail) = cause.members.iter().find_map(protection) {
+        if let Some(detail) = self.policy.protection_of(cause, workspace) {
             return Item {
                 risk: Risk::High,
                 standing: Standing::Protected,

@@ -56,3 +56,26 @@ fn bash_completes_a_command() {
         format!("bash -c 'eval \"$(plancause completions bash)\"; {complete}; echo $COMPREPLY'");
     assert_eq!(Runner::new().sh(&script).stdout, "upload\n");
 }
+
+#[test]
+fn a_move_in_the_same_plan_takes_nothing_out_from_under_the_policy() {
+    let runner = Runner::new();
+    runner.write("main.tf", r#"resource "terraform_data" "orders" { triggers_replace = 1 }"#);
+    runner.sh("terraform apply -auto-approve").exits(0);
+    let moved = "moved {\n from = terraform_data.orders\n to = terraform_data.scratch\n}";
+    runner.write(
+        "main.tf",
+        format!("resource terraform_data scratch {{ triggers_replace = 2 }}\n{moved}"),
+    );
+    runner.sh("terraform plan -out=tfplan").exits(0);
+    let judge = |policy: &str| {
+        runner.write("policy.toml", format!("approval.risk = 'low'\n{policy}"));
+        runner.sh("plancause review tfplan --policy policy.toml")
+    };
+    judge("[[protect]]\naddress = '*.orders'").exits(1).says("Protected by policy");
+    let accept = "[[accept]]\nkind = 'forced_attribute'\nreason = 'x'\nexpires = 9999-01-01";
+    for lenient in [accept, "[[risk]]\nrisk = 'none'"] {
+        judge(&format!("{lenient}\naddress = '*.scratch'")).exits(1).says("Needs approval");
+        judge(&format!("{lenient}\naddress = ['*.scratch', '*.orders']")).exits(0);
+    }
+}

@@ -23,6 +23,7 @@ pub fn strings(texts: &[&str]) -> Vec<String> {
 pub fn cause(id: &str, risk: Risk, members: &[&str]) -> Cause {
     let impact = |address: &&str| Impact {
         address: address.to_string(),
+        moved_from: None,
         resource_type: address.rsplit('.').nth(1).unwrap_or_default().into(),
         action: Action::Replace,
         loses: Loss::Data,

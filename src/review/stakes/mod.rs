@@ -46,6 +46,7 @@ pub fn impact(object: &Object<'_>) -> Impact {
     }
     Impact {
         address: change.key().into(),
+        moved_from: change.previous_address.clone(),
         resource_type: change.resource_type.to_string(),
         action: change.action,
         loses,

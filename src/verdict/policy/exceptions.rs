@@ -98,6 +98,12 @@ pub struct Excuse<'a> {
     pub last_day: NaiveDate,
 }
 
+/// Its members' addresses, and those that the same plan moves them from: a move takes nothing out
+/// from under the policy.
+fn addresses(cause: &Cause) -> impl Iterator<Item = &String> {
+    cause.members.iter().chain(cause.impacts.iter().flat_map(|impact| &impact.moved_from))
+}
+
 fn admits(patterns: &Option<Patterns>, name: &str) -> bool {
     patterns.as_ref().is_none_or(|patterns| patterns.matches(name))
 }
@@ -113,19 +119,26 @@ impl Policy {
         let reviewed = cause.impacts.iter().map(|impact| impact.risk).max();
         // A cause can be riskier than any one member. Only a rule for each member takes that away.
         let floor = if reviewed < Some(cause.risk) { cause.risk } else { Risk::None };
-        let risks = cause.impacts.iter().map(|impact| {
-            self.risk_set_for(impact, workspace).unwrap_or_else(|| impact.risk.max(floor))
+        let risks = cause.impacts.iter().flat_map(|impact| {
+            let at = move |address: &String| {
+                self.risk_set_for(impact, address, workspace).unwrap_or(impact.risk.max(floor))
+            };
+            impact.moved_from.iter().chain([&impact.address]).map(at)
         });
         risks.max().unwrap_or(cause.risk)
     }
 
-    fn risk_set_for(&self, impact: &Impact, workspace: &str) -> Option<Risk> {
+    fn risk_set_for(&self, impact: &Impact, address: &str, workspace: &str) -> Option<Risk> {
         let applies = |rule: &&RiskRule| {
             admits(&rule.workspace, workspace)
                 && admits(&rule.resource_type, &impact.resource_type)
-                && rule.address.as_ref().is_none_or(|patterns| patterns.covers(&impact.address))
+                && rule.address.as_ref().is_none_or(|patterns| patterns.covers(address))
         };
         self.risk.iter().map(toml::Spanned::get_ref).rfind(applies).map(|rule| rule.risk)
+    }
+
+    pub fn protection_of(&self, cause: &Cause, workspace: &str) -> Option<String> {
+        addresses(cause).find_map(|address| self.protection(address, workspace))
     }
 
     /// A sentence that says the address is protected, if it is.
@@ -152,7 +165,7 @@ impl Policy {
             .iter()
             .filter(|entry| entry.kind == cause.kind && admits(&entry.workspace, workspace))
             .filter(|_| !cause.members.is_empty())
-            .filter(|entry| cause.members.iter().all(|member| entry.address.covers(member)))
+            .filter(|entry| addresses(cause).all(|address| entry.address.covers(address)))
             .map(|entry| Excuse { reason: &entry.reason.0, last_day: entry.expires.0 })
             .max_by_key(|excuse| excuse.last_day)
     }
