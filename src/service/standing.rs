@@ -172,18 +172,11 @@ impl App {
     ) -> Result<Vec<Reviewed>> {
         let mut stored = self.store.plans_of_commit(repository_id, sha, number).await?;
         stored.retain(|plan| since.is_none_or(|since| plan.received_at >= since));
-        let mut plans = Vec::new();
-        for workspace in stored.chunk_by(|a, b| a.context.workspace == b.context.workspace) {
-            for plan in
-                workspace.iter().filter(|plan| !workspace.iter().any(|it| replaces(it, plan)))
-            {
-                plans.push(Reviewed {
-                    plan: plan.clone(),
-                    review: self.store.review(plan.id).await?,
-                });
-            }
-        }
-        Ok(plans)
+        let workspaces = stored.chunk_by(|a, b| a.context.workspace == b.context.workspace);
+        let counted: Vec<&StoredPlan> = workspaces.flat_map(unreplaced).collect();
+        let ids: Vec<_> = counted.iter().map(|plan| plan.id).collect();
+        let reviews = counted.into_iter().cloned().zip(self.store.reviews(&ids).await?);
+        Ok(reviews.map(|(plan, review)| Reviewed { plan, review }).collect())
     }
 
     async fn standing_at(
@@ -228,6 +221,10 @@ impl App {
         let verdict = judge(&policy, &plans, &approvals, Some(&situation));
         Ok(Standing { pull_request: Some(pull), sha, policy, plans, approvals, waivers, verdict })
     }
+}
+
+fn unreplaced(plans: &[StoredPlan]) -> impl Iterator<Item = &StoredPlan> {
+    plans.iter().filter(|plan| !plans.iter().any(|other| replaces(other, plan)))
 }
 
 /// Only a later attempt of the same workflow does, and a token's word never outranks GitHub's.

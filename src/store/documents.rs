@@ -1,6 +1,6 @@
 //! The compressed parts of a stored plan: its review, its changes, and the plan itself.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::io;
 use std::sync::{Arc, Mutex};
 
@@ -20,12 +20,16 @@ pub(super) fn compress(value: &impl Serialize) -> io::Result<(Vec<u8>, usize)> {
     Ok((zstd::bulk::compress(&json, COMPRESSION)?, json.len()))
 }
 
-async fn decompress<T: DeserializeOwned + Send + 'static>(document: Vec<u8>) -> Result<(T, usize)> {
-    let unpack = move || {
+async fn decompress<T: DeserializeOwned + Send + 'static>(
+    documents: Vec<Vec<u8>>,
+) -> Result<Vec<(T, usize)>> {
+    let unpack = |document: Vec<u8>| {
         let json = zstd::decode_all(&document[..])?;
         io::Result::Ok((serde_json::from_slice(&json)?, json.len()))
     };
-    let unpacked = tokio::task::spawn_blocking(unpack).await.map_err(io::Error::other);
+    let unpacking =
+        tokio::task::spawn_blocking(move || documents.into_iter().map(unpack).collect());
+    let unpacked: io::Result<io::Result<_>> = unpacking.await.map_err(io::Error::other);
     unpacked.flatten().map_err(|error| sqlx::Error::Decode(error.into()))
 }
 
@@ -63,16 +67,26 @@ impl ReviewCache {
 
 impl Store {
     pub async fn review(&self, plan_id: Uuid) -> Result<Arc<Review>> {
-        if let Some(review) = self.reviews.get(plan_id) {
-            return Ok(review);
+        Ok(self.reviews(&[plan_id]).await?.remove(0))
+    }
+
+    /// In the order of the ids, with one query for all that are not at hand.
+    pub async fn reviews(&self, plan_ids: &[Uuid]) -> Result<Vec<Arc<Review>>> {
+        let kept = plan_ids.iter().filter_map(|id| Some((*id, self.reviews.get(*id)?)));
+        let mut found: HashMap<Uuid, Arc<Review>> = kept.collect();
+        let wanted: Vec<&Uuid> = plan_ids.iter().filter(|id| !found.contains_key(id)).collect();
+        if !wanted.is_empty() {
+            let query = sqlx::query_as::<_, (Uuid, Vec<u8>)>(
+                "SELECT plan_id, review FROM plan_documents WHERE plan_id = ANY($1)",
+            );
+            let (ids, documents): (Vec<Uuid>, _) =
+                query.bind(wanted).fetch_all(&self.pool).await?.into_iter().unzip();
+            for (id, (review, size)) in ids.into_iter().zip(decompress(documents).await?) {
+                self.reviews.keep(id, &review, size);
+                found.insert(id, review);
+            }
         }
-        let document = sqlx::query_scalar("SELECT review FROM plan_documents WHERE plan_id = $1")
-            .bind(plan_id)
-            .fetch_one(&self.pool)
-            .await?;
-        let (review, size) = decompress(document).await?;
-        self.reviews.keep(plan_id, &review, size);
-        Ok(review)
+        plan_ids.iter().map(|id| found.get(id).cloned().ok_or(sqlx::Error::RowNotFound)).collect()
     }
 
     /// One change with its values, by its position in `changes`.
@@ -86,7 +100,7 @@ impl Store {
         .fetch_optional(&self.pool)
         .await?;
         let Some((first, document)) = batch else { return Ok(None) };
-        let (changes, _): (Vec<Change>, _) = decompress(document).await?;
+        let (changes, _): (Vec<Change>, _) = decompress(vec![document]).await?.remove(0);
         Ok(changes.into_iter().nth((position - first) as usize))
     }
 

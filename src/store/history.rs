@@ -50,7 +50,7 @@ pub struct Sighting {
 }
 
 impl Store {
-    /// Newest first.
+    /// Newest first. Planned afresh, so that for a short address the index alone gives the order.
     pub async fn resource_history(
         &self,
         repository_id: i64,
@@ -62,13 +62,15 @@ impl Store {
             "SELECT plan_id, action, cause_id, pull_request, sha, workspace, created_at,
                     (SELECT kind FROM items i WHERE i.plan_id = c.plan_id AND i.id = cause_id LIMIT 1)
              FROM (SELECT * FROM changes WHERE repository_id = $1 AND left(address, 400) = left($2, 400)
-                   AND address || '' = $2 AND plan_id < $3 ORDER BY plan_id DESC LIMIT $4) c
+                   AND (length($2) < 400 OR address = $2) AND plan_id < $3
+                   ORDER BY plan_id DESC LIMIT $4) c
              JOIN plans p ON p.id = plan_id ORDER BY plan_id DESC",
         )
         .bind(repository_id)
         .bind(address)
         .bind(before.unwrap_or(Uuid::max()))
         .bind(limit as i64)
+        .persistent(false)
         .fetch_all(&self.pool)
         .await
     }
