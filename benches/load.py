@@ -22,7 +22,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-SAMPLE = Path(__file__).parent.parent / "tests/fixtures/cases/gcp-module-depends-on-cascade/plan.json"
+SAMPLE = (
+    Path(__file__).parent.parent / "tests/fixtures/cases/gcp-module-depends-on-cascade/plan.json"
+)
 REPO = "acme/load"
 COMMITS = itertools.count(1)
 
@@ -83,7 +85,9 @@ class Client:
     async def upload(self, plan: bytes) -> tuple[int, float]:
         """Each upload is a new pull request's, so that none is a repeat."""
         number = next(COMMITS)
-        return await self.send(f"POST /api/v1/plans?repo={REPO}&sha={number:040x}&pr={number}", plan)
+        return await self.send(
+            f"POST /api/v1/plans?repo={REPO}&sha={number:040x}&pr={number}", plan
+        )
 
 
 def percentile(times: list[float], share: float) -> str:
@@ -120,7 +124,9 @@ async def latency(server: Server, plan: bytes) -> str:
     results = [await client.upload(plan) for _ in range(7)]
     if any(status != 201 for status, _ in results):
         raise SystemExit(f"an upload failed: {results}")
-    return f"median {statistics.median(ms for _, ms in results):.0f} ms, peak {server.peak_mib()} MiB"
+    return (
+        f"median {statistics.median(ms for _, ms in results):.0f} ms, peak {server.peak_mib()} MiB"
+    )
 
 
 async def crowd(server: Server, plan: bytes) -> str:
@@ -134,10 +140,14 @@ async def crowd(server: Server, plan: bytes) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("binary")
     parser.add_argument("plans", nargs="*", type=Path)
-    parser.add_argument("--seconds", type=float, default=20, help="how long the small uploads go on")
+    parser.add_argument(
+        "--seconds", type=float, default=20, help="how long the small uploads go on"
+    )
     arguments = parser.parse_args()
     plans = {path.name: path.read_bytes() for path in arguments.plans}
     plans = plans or {f"{count} changes": grown(count) for count in (5_000, 50_000)}
@@ -146,7 +156,10 @@ def main() -> None:
         print("small uploads, 32 clients:", asyncio.run(small_uploads(server, arguments.seconds)))
     for name, plan in plans.items():
         with serve(arguments.binary) as server:
-            print(f"{name} ({len(plan) >> 20} MiB), upload to committed review:", asyncio.run(latency(server, plan)))
+            print(
+                f"{name} ({len(plan) >> 20} MiB), upload to committed review:",
+                asyncio.run(latency(server, plan)),
+            )
     name, plan = max(plans.items(), key=lambda entry: len(entry[1]))
     with serve(arguments.binary) as server:
         print(f"{name}, twenty at once:", asyncio.run(crowd(server, plan)))
