@@ -189,3 +189,10 @@ fn a_large_plan_is_written_the_same_each_time() {
     assert!(serial_form(&plan).contains("(sensitive 2001)"));
     assert!(serial_form(&plan) == serial_form(&plan));
 }
+
+#[test]
+fn a_marked_region_leaves_addresses_alone() {
+    let bucket = change("aws_s3_bucket.a[\"eu-central-1\"]", &["delete"], json!({}), json!(null));
+    let written = serial_form(&plan_with([marked("eu-central-1"), bucket]));
+    assert_eq!(written.matches("eu-central-1").count(), 1, "{written}");
+}

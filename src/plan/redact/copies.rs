@@ -1,5 +1,6 @@
 //! Finds copies of known secrets: whole, inside longer text, escaped or encoded.
 
+use std::net::IpAddr;
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, MatchKind};
@@ -27,9 +28,22 @@ impl Reach {
             ..4 => Some(Self::Whole),
             4..6 => Some(Self::Word),
             6..12 if is_words => Some(Self::Word),
+            _ if is_place(secret) => Some(Self::Word),
             _ => Some(Self::Anywhere),
         }
     }
+}
+
+/// Providers mark every stored parameter, also a region or a range that is an instance's key too.
+fn is_place(secret: &str) -> bool {
+    const DIRECTIONS: [&str; 5] = ["-north", "-south", "-east", "-west", "-central"];
+    let is_region = secret.len() <= 25
+        && secret.bytes().filter(|byte| !byte.is_ascii_lowercase() && *byte != b'-').count() == 1
+        && DIRECTIONS.iter().any(|direction| secret.contains(direction));
+    is_region
+        || secret
+            .split_once('/')
+            .is_some_and(|(start, bits)| start.parse::<IpAddr>().is_ok() && bits.len() <= 3)
 }
 
 pub struct Copies {
