@@ -302,3 +302,21 @@ fn an_edited_function_of_a_lookup_is_not_blamed_on_the_lookup() {
     let main = "D account {}\nR db { force = substr(D.account.outputs.value, 0, <4|6>) }";
     check(&[("main.tf", main)], &["forced_attribute db: db"]);
 }
+
+#[test]
+fn what_lists_all_instances_follows_those_that_are_dropped() {
+    let main = r#"
+        R worker { count = <3|2> }
+        R balancer { force = join(",", R.worker[*].id) }"#;
+    check(&[("main.tf", main)], &["scaled_down worker[2]: balancer worker[2]"]);
+}
+
+#[test]
+fn a_lookup_is_recognised_when_trimmed() {
+    let workspace = edited(&[(
+        "main.tf",
+        "D tag {}\nR app { force = \"app:${trimspace(D.tag.outputs.value)}\" }",
+    )]);
+    workspace.set_lookup("lookup.tfstate", "1.5.0\n");
+    assert_eq!(brief(&workspace.plan("")), ["data_changed data.terraform_remote_state.tag: app"]);
+}

@@ -10,7 +10,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 /// How sure we are that the same text elsewhere is a copy and not a coincidence.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
-    /// Under four characters: only as a whole value.
+    /// Under three characters: only as a whole value.
     Whole,
     /// A word such as `admin`: between word boundaries, and not in keys or addresses.
     Word,
@@ -25,8 +25,8 @@ impl Reach {
             secret.bytes().all(|byte| byte.is_ascii_lowercase() || b" _-".contains(&byte));
         match secret.len() {
             _ if matches!(secret, "true" | "false") || secret.trim().is_empty() => None,
-            ..4 => Some(Self::Whole),
-            4..6 => Some(Self::Word),
+            ..3 => Some(Self::Whole),
+            3..6 => Some(Self::Word),
             6..12 if is_words => Some(Self::Word),
             _ if is_place(secret) => Some(Self::Word),
             _ => Some(Self::Anywhere),

@@ -107,13 +107,7 @@ impl<'p> Suppliers<'_, 'p> {
         }
         ids.sort_by_key(|&id| !graph.objects[id].is_data());
         let supply = |id: ObjectId| {
-            let supply = self.if_unknown(Supply {
-                id,
-                path: Path::default(),
-                only_for: None,
-                blurred: true,
-                marks: Vec::new(),
-            })?;
+            let supply = self.if_unknown(Supply::new(id, Path::default(), true))?;
             let path = relevant_path(graph, id).filter(|_| argument.sources.hidden.is_empty());
             Some(Supply { path: path.unwrap_or_default(), ..supply })
         };

@@ -8,7 +8,7 @@ use crate::plan::{Action, Json, Leaf, Path, Step};
 use crate::review::CauseKind;
 use crate::review::causes::doubt::Doubt;
 use crate::review::causes::kinds::drift;
-use crate::review::graph::{Object, ObjectId};
+use crate::review::graph::{Object, ObjectId, Read};
 
 impl<'p> Suppliers<'_, 'p> {
     /// None for an edit of the object's own. `follows` says which upstream changes take the blame.
@@ -95,7 +95,7 @@ impl<'p> Suppliers<'_, 'p> {
         supply.marks.chunks_exact(2).any(|pair| {
             let [was, is] = [&pair[0], &pair[1]];
             (was.is_empty() || mentions(old, was))
-                && (is.is_empty() || mentions(new, is))
+                && (if is.is_empty() { !mentions(new, was) } else { mentions(new, is) })
                 && !(mentions(old, is) && mentions(new, was))
         })
     }
@@ -103,14 +103,9 @@ impl<'p> Suppliers<'_, 'p> {
     /// The lookups that an argument reads, and the objects whose attribute it reads and that differs.
     fn changed(&self, id: ObjectId, argument: &Argument<'p>) -> Pool<'p> {
         let mut supplies = self.supplies(&argument.sources, false);
+        supplies.extend(argument.sources.reads.iter().flat_map(|read| self.dropped(read)));
         if !argument.sources.hidden.is_empty() {
-            let guess = |id| Supply {
-                id,
-                path: Path::default(),
-                only_for: None,
-                blurred: true,
-                marks: Vec::new(),
-            };
+            let guess = |id| Supply::new(id, Path::default(), true);
             let is_lookup = |other: &Object<'p>| other.is_data() && other.action() == Action::NoOp;
             let upstream =
                 self.remembered_where(id, |other| other.action().replaces() || is_lookup(other));
@@ -125,6 +120,18 @@ impl<'p> Suppliers<'_, 'p> {
             .into_iter()
             .map(|supply| Supply { marks: self.marks_of_change(&supply), ..supply });
         Pool::new(self.graph, marked.filter(|supply| !supply.marks.is_empty()).collect())
+    }
+
+    /// Deleted instances of a block that is read as a whole, whose values then leave the result.
+    fn dropped(&self, read: &Read<'p>) -> Vec<Supply<'p>> {
+        let is_deleted = |id: &&ObjectId| self.graph.objects[**id].action() == Action::Delete;
+        let deleted = self.graph.instances(read.scope, read.block).iter().filter(is_deleted);
+        let path = match read.path.split_first() {
+            Some((Step::Any, path)) => path,
+            _ if read.path.is_empty() || !self.graph.scopes[read.scope].remains => &read.path,
+            _ => return Vec::new(),
+        };
+        deleted.map(|&id| Supply::new(id, Path(path.to_vec()), read.blurred)).collect()
     }
 
     /// Then the two change alike because of one edit, and neither follows the other.
@@ -162,6 +169,7 @@ impl<'p> Suppliers<'_, 'p> {
             return results
                 .into_iter()
                 .flat_map(texts)
+                .flat_map(as_used)
                 .filter(|text| !supply.path.is_empty() || text.len() >= 5)
                 .collect();
         }
@@ -197,4 +205,12 @@ fn is_only_source(argument: &Argument<'_>) -> bool {
     sources.reads.len() == 1
         && sources.hidden.is_empty()
         && sources.inputs.iter().all(|input| input.value.is_none())
+}
+
+/// A result as it is, and as `trimspace` and `lower` leave it.
+fn as_used(result: Cow<'_, str>) -> impl Iterator<Item = Cow<'_, str>> {
+    let variants = [result.trim().to_owned(), result.trim().to_lowercase()];
+    let variants: Vec<_> =
+        variants.into_iter().filter(|text| !text.is_empty() && *text != result).collect();
+    variants.into_iter().map(Cow::from).chain([result])
 }

@@ -86,7 +86,7 @@ impl<'p> Suppliers<'_, 'p> {
             |leaf: &Leaf<'p>| Reason::event(CauseKind::ForcedAttribute, id, None, Some(leaf));
         let mut reasons: Vec<_> = known
             .map(|leaf| {
-                self.of_known_leaf(id, leaf, Action::replaces).unwrap_or_else(|| own_edit(leaf))
+                self.of_known_leaf(id, leaf, Action::destroys).unwrap_or_else(|| own_edit(leaf))
             })
             .collect();
         reasons.extend(self.of_unknown_leaves(id, &leaves));

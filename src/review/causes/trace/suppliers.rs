@@ -142,6 +142,12 @@ impl<'g, 'p> Suppliers<'g, 'p> {
     }
 }
 
+impl Supply<'_> {
+    pub fn new(id: ObjectId, path: Path, blurred: bool) -> Self {
+        Self { id, path, only_for: None, blurred, marks: Vec::new() }
+    }
+}
+
 impl<'p> Pool<'p> {
     pub fn new(graph: &Graph<'p>, all: Vec<Supply<'p>>) -> Self {
         let mut pool = Self::default();
