@@ -45,14 +45,15 @@ impl Expression {
         path.split('.').try_fold(self, |outer, name| outer.part(name).or_else(|| outer.part("*")))
     }
 
-    /// The parts that may supply the value at `step`. Positions in a set mean nothing, so an index
-    /// matches every item.
-    pub fn parts_at<'a>(&'a self, step: &Step) -> impl Iterator<Item = &'a Self> {
-        let matches = move |name: &str| match step {
+    /// The parts that may supply the value at `step`.
+    pub fn parts_at<'a>(&'a self, step: &Step) -> impl Iterator<Item = &'a (CompactString, Self)> {
+        self.parts.iter().filter(move |(name, _)| match step {
             Step::Key(key) => name == key || name == "*",
-            _ => true,
-        };
-        self.parts.iter().filter(move |(name, _)| matches(name)).map(|(_, part)| part)
+            Step::Index(index) => {
+                name.parse().ok().is_none_or(|position: usize| position == *index)
+            }
+            Step::Any | Step::Own => true,
+        })
     }
 
     /// This expression and its parts at any depth.

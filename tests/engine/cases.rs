@@ -1,10 +1,11 @@
 //! Real plans whose causes are known by construction.
 
 use plancause::review::{CauseKind, Confidence, Move, Risk};
+use serde_json::json;
 
 use crate::support::{
-    Answer, answers, assert_never_surely_wrong, assert_same, case, cases, plancause, read_json,
-    review_in, sorted,
+    Answer, answers, assert_never_surely_wrong, assert_same, case, cases, change, plan_with,
+    plancause, read_json, review_in, review_of, sorted,
 };
 
 #[derive(serde::Deserialize)]
@@ -105,10 +106,10 @@ fn an_id_covers_the_forcing_value_and_the_guards() {
             .iter_mut()
             .find(|entry| entry["type"] == "aws_dynamodb_table");
         table.unwrap()["change"][side][attribute] = value;
-        crate::support::review_of(&plan).causes.remove(0).id
+        review_of(&plan).causes.remove(0).id
     };
-    let id = crate::support::review_of(&original).causes.remove(0).id;
-    assert_eq!(id_with("after", "tags", serde_json::json!({"Team": "other"})), id);
+    let id = review_of(&original).causes.remove(0).id;
+    assert_eq!(id_with("after", "tags", json!({"Team": "other"})), id);
     assert_ne!(id_with("after", "hash_key", "another".into()), id);
     assert_ne!(id_with("before", "deletion_protection_enabled", true.into()), id);
 }
@@ -123,4 +124,37 @@ fn the_exit_status_follows_the_risk_and_the_failure() {
     assert_eq!(status("scaled-down", &["--fail-on", "medium"]), 0);
     assert_eq!(status("failed-precondition", &[]), 1);
     assert_eq!(status("unsupported-argument-saves-no-plan", &[]), 2);
+}
+
+#[test]
+fn a_shift_names_the_item_that_left_and_advises_no_order() {
+    let grant =
+        |role: &str| json!({"project": "shop", "role": role, "member": "group:ops@example.com"});
+    let mut first = change(
+        "google_project_iam_member.a[0]",
+        &["delete", "create"],
+        grant("roles/editor"),
+        grant("roles/viewer"),
+    );
+    first["change"]["replace_paths"] = json!([["role"]]);
+    let last =
+        change("google_project_iam_member.a[1]", &["delete"], grant("roles/viewer"), json!(null));
+    let cause = review_of(&plan_with([first, last])).causes.remove(0);
+    assert!(cause.summary.contains("lost the item at `[0]` (`roles/editor`)"), "{}", cause.summary);
+    assert!(cause.impacts.iter().all(|impact| impact.notes.is_empty()));
+}
+
+#[test]
+fn drift_in_a_block_that_the_configuration_omits_is_drift() {
+    let [saved, real] = ["AES256", "KMS"].map(|kind| json!({"encryption": [{"type": kind}]}));
+    let mut replaced = change(
+        "aws_ecr_repository.a",
+        &["delete", "create"],
+        real.clone(),
+        json!({"encryption": []}),
+    );
+    replaced["change"]["replace_paths"] = json!([["encryption", 0, "type"]]);
+    let mut plan = plan_with([replaced]);
+    plan["resource_drift"] = json!([change("aws_ecr_repository.a", &["update"], saved, real)]);
+    assert_eq!(review_of(&plan).causes[0].kind, CauseKind::Drift);
 }

@@ -320,3 +320,39 @@ fn a_lookup_is_recognised_when_trimmed() {
     workspace.set_lookup("lookup.tfstate", "1.5.0\n");
     assert_eq!(brief(&workspace.plan("")), ["data_changed data.terraform_remote_state.tag: app"]);
 }
+
+#[test]
+fn another_use_of_a_module_is_no_rename_for_its_nameless_objects() {
+    let main = "module \"<billing|search>\" {; source = \"./m\"; name = \"<billing|search>\"; }";
+    let module = "variable \"name\" {}\nR db { input = var.name }\nR salt { input = 8 }\nR rule { force = R.db.id }";
+    check(
+        &[("main.tf", main), ("m/main.tf", module)],
+        &["removed billing.db billing.rule billing.salt: billing.db billing.rule billing.salt"],
+    );
+}
+
+#[test]
+fn each_instance_follows_its_own_entry_of_a_map_or_a_list() {
+    let main = r#"
+        R a { input = "<a1|a2>" }
+        R b { input = "<b1|b2>" }
+        locals {; named = { east = R.a.output, west = R.b.output }; listed = [R.b.output, R.a.output]; }
+        R x { for_each = local.named; force = each.value }
+        R y { count = 2; force = local.listed[count.index] }"#;
+    let review = edited(&[("main.tf", main)]).plan("");
+    assert_eq!(brief(&review), ["unknown_value a: x[east] y[1]", "unknown_value b: x[west] y[0]"]);
+}
+
+#[test]
+fn a_lookup_is_blamed_for_a_part_of_its_result_but_not_for_a_new_expression() {
+    let main = r#"
+        D file {}
+        R app { force = try(jsondecode(D.file.outputs.value).image, "app:1.4") }
+        R db { force = <"legacy"|"${D.file.outputs.value}-db"> }"#;
+    let workspace = edited(&[("main.tf", main)]);
+    workspace.set_lookup("lookup.tfstate", r#"{"image": "app:1.5"}"#);
+    assert_eq!(
+        brief(&workspace.plan("")),
+        ["data_changed data.terraform_remote_state.file: app", "forced_attribute db: db"]
+    );
+}

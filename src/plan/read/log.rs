@@ -24,10 +24,11 @@ pub fn errors(text: &str) -> Vec<Diagnostic> {
             Ok(message) if message.level == "error" => errors.push(message.into()),
             Ok(_) => {}
             // An error that we cannot take apart still fails the run.
-            Err(_) if line.contains(r#""@level":"error""#) => errors.push(Diagnostic {
-                summary: "The log has an error in a form that plancause does not know".into(),
-                ..Diagnostic::default()
-            }),
+            Err(_) if line.contains(r#""@level":"error""#) && !line.starts_with("::") => errors
+                .push(Diagnostic {
+                    summary: "The log has an error in a form that plancause does not know".into(),
+                    ..Diagnostic::default()
+                }),
             Err(_) => printed.read(line),
         }
     }

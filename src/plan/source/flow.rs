@@ -250,7 +250,7 @@ impl Expression {
             write!(reference.text, "{step}").expect("a string grows");
         }
         let own = Self { references, volatile: self.volatile, ..Self::default() };
-        self.parts_at(step).cloned().fold(own, Self::union)
+        self.parts_at(step).map(|(_, part)| part.clone()).fold(own, Self::union)
     }
 
     /// Something worked out from the whole of this value.

@@ -63,7 +63,7 @@ impl Doubt {
                 "The pull request's diff would settle it.",
             ),
             Self::SharedInput => (
-                "blocks that share a local or variable and change alike",
+                "blocks that share a local or a variable",
                 "The pull request's diff shows whether that was one edit.",
             ),
             Self::Likeness => (

@@ -62,7 +62,10 @@ impl Group {
 
     pub fn to_cause<'p>(&self, graph: &Graph<'p>, trace: &Trace<'p>) -> Cause {
         let members: Vec<&Object<'_>> = self.members.iter().map(|&id| &graph.objects[id]).collect();
-        let impacts: Vec<Impact> = members.iter().map(|member| stakes::impact(member)).collect();
+        let impacts: Vec<Impact> = members
+            .iter()
+            .map(|member| stakes::impact(member, self.kind == CauseKind::IndexShift))
+            .collect();
         let losses: Vec<_> =
             members.iter().zip(&impacts).map(|(member, impact)| (*member, impact.loses)).collect();
         let (title, hit) = stakes::worst_loss(&losses);

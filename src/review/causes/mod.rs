@@ -12,6 +12,7 @@ mod kinds;
 mod phrases;
 mod sets;
 mod symbol;
+mod text;
 mod trace;
 
 use std::cmp::Reverse;

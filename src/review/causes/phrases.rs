@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
+use super::kinds::drift;
 use crate::plan::{Action, Json, Leaf, Location, has_secret};
-use crate::review::graph::Object;
+use crate::review::graph::{Graph, Object, ObjectId};
 use crate::review::prose::{code, names};
 use crate::review::{Language, Remedy};
 
@@ -66,22 +67,21 @@ pub fn is_mirror(attribute: &str) -> bool {
 }
 
 /// "A change of `tags` on `aws_vpc.main`", "Creating `aws_subnet.a`".
-pub fn pending_change(object: &Object<'_>) -> String {
+pub fn pending_change(graph: &Graph<'_>, id: ObjectId) -> String {
+    let object = &graph.objects[id];
     let address = code(object.address());
     match object.action() {
         Action::Update => {
-            let leaves = object.change.leaves_at(&[]);
-            let mut edited: Vec<&str> = leaves
-                .iter()
-                .filter(|leaf| leaf.after.is_some())
-                .map(|leaf| leaf.path.attribute())
-                .collect();
+            let mut leaves = object.change.leaves_at(&[]);
+            leaves.retain(|leaf| leaf.after.is_some() && !is_mirror(leaf.path.attribute()));
+            let mut edited: Vec<&str> = leaves.iter().map(|leaf| leaf.path.attribute()).collect();
             edited.dedup();
-            edited.retain(|attribute| !is_mirror(attribute));
-            if edited.is_empty() {
-                format!("An update of {address}")
-            } else {
-                format!("A change of {} on {address}", names(edited, 2))
+            match names(edited, 2) {
+                edited if edited.is_empty() => format!("An update of {address}"),
+                edited if leaves.iter().all(|leaf| drift::explains(graph, id, leaf)) => {
+                    format!("Undoing a change made outside Terraform to {edited} on {address}")
+                }
+                edited => format!("A change of {edited} on {address}"),
             }
         }
         Action::Create => format!("Creating {address}"),
@@ -103,16 +103,10 @@ pub fn shell(summary: impl Into<String>, code: Option<String>) -> Remedy {
     Remedy { summary: summary.into(), language: code.is_some().then_some(Language::Shell), code }
 }
 
-/// The most telling part of what identified the object, if it is short.
-pub fn old_name<'p>(object: &Object<'p>) -> Option<Cow<'p, str>> {
-    let is_name = |attribute: &&String| !attribute.ends_with("_id");
-    let mut values = object
-        .kind?
-        .identity
-        .iter()
-        .filter(is_name)
-        .filter_map(|name| object.change.before().dotted(name).as_str());
-    values
-        .next()
-        .filter(|name| !name.is_empty() && name.len() <= MAX_SHOWN_VALUE && !has_secret(name))
+/// The part of an object's old identity that tells it from another, if it is short.
+pub fn old_name<'p>(object: &Object<'p>, other: &Object<'p>) -> Option<Cow<'p, str>> {
+    let [own, others] = [object, other].map(|object| object.change.before());
+    let tells = |name: &&String| !name.ends_with("_id") && own.dotted(name) != others.dotted(name);
+    let name = own.dotted(object.kind?.identity.iter().find(tells)?).as_str()?;
+    (!name.is_empty() && name.len() <= MAX_SHOWN_VALUE && !has_secret(&name)).then_some(name)
 }

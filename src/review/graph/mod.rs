@@ -241,15 +241,13 @@ impl<'p> Graph<'p> {
     }
 
     pub fn find(&self, address: &str) -> Option<ObjectId> {
-        let position = |list: &[Change]| {
-            let first =
-                list.partition_point(|change| natural_order(&change.address, address).is_lt());
-            list.get(first)
-                .is_some_and(|change| change.address.as_str() == address)
-                .then_some(first)
-        };
-        position(&self.plan.changes)
-            .or_else(|| Some(self.plan.changes.len() + position(&self.plan.unlisted)?))
+        let unlisted = || Some(self.plan.changes.len() + position(&self.plan.unlisted, address)?);
+        position(&self.plan.changes, address).or_else(unlisted)
+    }
+
+    /// The change made to an object outside Terraform.
+    pub fn drift_of(&self, id: ObjectId) -> Option<&'p Change> {
+        self.plan.drift.get(position(&self.plan.drift, self.objects[id].address())?)
     }
 
     /// The changes in a module call, a module instance or a block.
@@ -314,4 +312,9 @@ impl<'p> Graph<'p> {
             _ => scope.unkeyed.clone(),
         }
     }
+}
+
+fn position(sorted: &[Change], address: &str) -> Option<usize> {
+    let first = sorted.partition_point(|change| natural_order(&change.address, address).is_lt());
+    sorted.get(first).is_some_and(|change| change.address.as_str() == address).then_some(first)
 }

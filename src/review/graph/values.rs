@@ -67,16 +67,14 @@ impl<'p> Graph<'p> {
         let path = path
             .iter()
             .map(|step| if let Step::Index(_) = step { Step::Any } else { step.clone() });
-        self.walk(Visit {
-            path: path.collect(),
-            for_each: block.for_each.as_deref(),
-            ..Visit::of(scope, &block.arguments)
-        })
+        let for_each = block.for_each.as_deref();
+        let start = Visit { path: path.collect(), for_each, ..Visit::of(scope, &block.arguments) };
+        Walk { pending: vec![start], is_counted: for_each.is_none(), ..Walk::new(self) }.finish()
     }
 
     /// The sources of any expression of a module instance.
     pub fn sources(&self, scope: ScopeId, expression: &'p Expression) -> Sources<'p> {
-        self.walk(Visit::of(scope, expression))
+        Walk { pending: vec![Visit::of(scope, expression)], ..Walk::new(self) }.finish()
     }
 
     /// Every variable of a module instance, and the inputs of its callers that they come from.
@@ -114,10 +112,6 @@ impl<'p> Graph<'p> {
             _ => (present.collect(), None, &read.path),
         }
     }
-
-    fn walk(&self, start: Visit<'p>) -> Sources<'p> {
-        Walk { pending: vec![start], ..Walk::new(self) }.finish()
-    }
 }
 
 impl<'p> Visit<'p> {
@@ -142,11 +136,19 @@ struct Walk<'g, 'p> {
     found: Sources<'p>,
     pending: Vec<Visit<'p>>,
     seen: HashSet<Seen<'p>>,
+    /// Whether [`Step::Own`] is an index and not a key.
+    is_counted: bool,
 }
 
 impl<'g, 'p> Walk<'g, 'p> {
     fn new(graph: &'g Graph<'p>) -> Self {
-        Self { graph, found: Sources::default(), pending: Vec::new(), seen: HashSet::default() }
+        Self {
+            graph,
+            found: Sources::default(),
+            pending: Vec::new(),
+            seen: HashSet::default(),
+            is_counted: false,
+        }
     }
 
     fn finish(mut self) -> Sources<'p> {
@@ -167,8 +169,18 @@ impl<'g, 'p> Walk<'g, 'p> {
             self.follow(visit, reference);
         }
         let (step, rest) = visit.path.split_first().unwrap_or((&Step::Any, &[]));
-        for part in expression.parts_at(step) {
-            self.pending.push(Visit { expression: part, path: rest.to_vec(), ..visit.clone() });
+        for (name, part) in expression.parts_at(step) {
+            let only_for = match step {
+                Step::Own if name != "*" && self.is_counted => name.parse().ok().map(Step::Index),
+                Step::Own if name != "*" => Some(Step::Key(name.clone())),
+                _ => visit.only_for.clone(),
+            };
+            self.pending.push(Visit {
+                expression: part,
+                path: rest.to_vec(),
+                only_for,
+                ..visit.clone()
+            });
         }
         // A block that can appear only once has a position in the source but none in the value.
         if let (Step::Key(_), [(name, only)]) = (step, &expression.parts[..])

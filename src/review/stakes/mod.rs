@@ -34,12 +34,16 @@ pub fn loss(object: &Object<'_>) -> Loss {
     }
 }
 
-pub fn impact(object: &Object<'_>) -> Impact {
+/// With `takes_neighbours`, the new object may be what another address is deleting, so that no
+/// order of the two steps is safe to advise.
+pub fn impact(object: &Object<'_>, takes_neighbours: bool) -> Impact {
     let (change, loses) = (object.change, loss(object));
     let mut notes = Vec::new();
     if let Some(kind) = object.kind {
         notes.extend(kind.active_guards(change.before()).map(guard_note));
-        notes.extend(order_note(kind, change, loses).map(String::from));
+        notes.extend(
+            order_note(kind, change, loses).filter(|_| !takes_neighbours).map(String::from),
+        );
         if kind.reaches_beyond_state {
             notes.push("Its delete also reaches things that this state does not manage.".into());
         }
@@ -97,7 +101,7 @@ fn order_note(kind: &ResourceType, change: &Change, loses: Loss) -> Option<&'sta
     let may_collide = (kind.unique || kind.grant.is_some()) && keeps != Some(false);
     match change.action {
         Action::CreateBeforeDestroy if kind.unique && keeps == Some(true) => {
-            Some("The new one is created first under the same name, so the two collide.")
+            Some("The new one is created first with the same identity, so the two collide.")
         }
         Action::CreateBeforeDestroy if !may_collide && !loses.is_data_loss() => {
             Some("The new one is created first, so there is no gap.")
@@ -109,7 +113,7 @@ fn order_note(kind: &ResourceType, change: &Change, loses: Loss) -> Option<&'sta
             "Access is missing until it is created again. Do not use `create_before_destroy`: the delete could revoke the new grant.",
         ),
         Action::Replace if kind.unique && keeps == Some(true) && loses == Loss::Uptime => {
-            Some("It keeps its name, so `create_before_destroy` would collide.")
+            Some("The new one has the same identity, so `create_before_destroy` would collide.")
         }
         _ => None,
     }

@@ -4,25 +4,25 @@ use super::{Scene, Story};
 use crate::plan::{Action, Leaf};
 use crate::review::CauseKind;
 use crate::review::causes::phrases::{advice, hcl};
-use crate::review::causes::trace::{Reason, Suppliers};
-use crate::review::graph::ObjectId;
+use crate::review::causes::trace::Reason;
+use crate::review::graph::{Graph, ObjectId};
 use crate::review::prose::{code, names};
 use crate::review::snippets::ignore_changes;
 
-/// Whether the plan only puts back what the state had before the refresh. Other drift is noise, and
-/// with an edit on top the object would be replaced anyway.
-pub fn explains(suppliers: &Suppliers<'_, '_>, id: ObjectId, leaf: &Leaf<'_>) -> bool {
-    let Some((drift, after)) = suppliers.drift_of(id).zip(leaf.after) else { return false };
+/// Whether the plan only puts back what the state had before the refresh, or the default. Other
+/// drift is noise, and with an edit on top the object would be replaced anyway.
+pub fn explains(graph: &Graph<'_>, id: ObjectId, leaf: &Leaf<'_>) -> bool {
+    let Some((drift, after)) = graph.drift_of(id).zip(leaf.after) else { return false };
     let (saved, real) = (drift.before().at(&leaf.path), drift.after().at(&leaf.path));
     drift.action == Action::Update
         && saved != real
         && real == leaf.before
-        && (saved == after || saved.is_empty() && after.is_empty())
+        && (saved == after || after.is_empty())
 }
 
 /// An object that vanished is planned as a plain create.
-pub fn of_create<'p>(suppliers: &Suppliers<'_, 'p>, id: ObjectId) -> Option<Reason<'p>> {
-    (suppliers.drift_of(id)?.action == Action::Delete)
+pub fn of_create<'p>(graph: &Graph<'p>, id: ObjectId) -> Option<Reason<'p>> {
+    (graph.drift_of(id)?.action == Action::Delete)
         .then(|| Reason::event(CauseKind::Drift, id, None, None))
 }
 

@@ -1,6 +1,6 @@
 //! The kinds of cause. Each has its detection, its wording and its remedies in one place.
 
-mod data_changed;
+pub mod data_changed;
 pub mod deferred_read;
 pub mod drift;
 pub mod forced_attribute;

@@ -93,7 +93,7 @@ pub fn tell(scene: &Scene<'_, '_>) -> Story {
     Story {
         summary: format!(
             "{} sets off the `replace_triggered_by` of {}{}.",
-            pending_change(scene.root()),
+            pending_change(scene.graph, scene.root_id()),
             scene.names(&triggered),
             at(location.as_ref())
         ),

@@ -53,7 +53,7 @@ pub fn tell(scene: &Scene<'_, '_>) -> Story {
     Story {
         summary: format!(
             "{} leaves {value} unknown until the apply. That value feeds {}, which cannot change in place.",
-            pending_change(root),
+            pending_change(scene.graph, scene.root_id()),
             scene.targets(&hits)
         ),
         location: hits.first().and_then(|hit| hit.location(scene.graph)),

@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 
 use super::suppliers::{Argument, Pool, Supply};
-use super::{HANDLES, MOST_CHOSEN, Suppliers, mentions, texts};
+use super::{HANDLES, MOST_CHOSEN, Suppliers};
 use crate::plan::{Action, Leaf, Path, Target, split_calls};
+use crate::review::causes::text::{mentions, texts};
 use crate::review::graph::{Graph, Object, ObjectId, ROOT, ScopeId};
 
 impl<'p> Suppliers<'_, 'p> {

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 
 use super::suppliers::{Argument, Pool, Supply};
-use super::{Carries, Edge, Event, Node, Reason, Suppliers, mentions, texts};
+use super::{Carries, Edge, Event, Node, Reason, Suppliers};
 use crate::plan::{Action, Json, Leaf, Path, Step};
 use crate::review::CauseKind;
 use crate::review::causes::doubt::Doubt;
-use crate::review::causes::kinds::drift;
+use crate::review::causes::kinds::{data_changed, drift};
+use crate::review::causes::text::{mentions, texts};
 use crate::review::graph::{Object, ObjectId, Read};
 
 impl<'p> Suppliers<'_, 'p> {
@@ -18,7 +19,7 @@ impl<'p> Suppliers<'_, 'p> {
         leaf: &Leaf<'p>,
         follows: fn(Action) -> bool,
     ) -> Option<Reason<'p>> {
-        if drift::explains(self, id, leaf) {
+        if drift::explains(self.graph, id, leaf) {
             return Some(Reason::event(CauseKind::Drift, id, None, Some(leaf)));
         }
         let argument = self.argument(id, &leaf.path);
@@ -64,32 +65,22 @@ impl<'p> Suppliers<'_, 'p> {
         }))
     }
 
-    /// Whether a function may have made the values from the supply, leaving no trace of it. A lookup
-    /// may not have changed at all, so for one it takes a hash, which nobody types.
+    /// Whether a function may have made the values from the supply, which then leaves no trace.
     fn may_be_behind(
         &self,
         supply: &Supply<'p>,
         old: &[Cow<'_, str>],
         new: &[Cow<'_, str>],
     ) -> bool {
-        let is_hash = |value: &Cow<'_, str>| {
-            value.len() >= 32
-                && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
-        };
         !supply.path.is_empty()
             && !supply.marks.iter().any(|mark| mentions(old, mark) || mentions(new, mark))
-            && (!self.graph.objects[supply.id].is_data() || new.iter().any(is_hash))
+            && (!self.graph.objects[supply.id].is_data()
+                || data_changed::may_be_behind(&supply.marks, old, new))
     }
 
     fn hands_down(&self, supply: &Supply<'p>, old: &[Cow<'_, str>], new: &[Cow<'_, str>]) -> bool {
         if self.graph.objects[supply.id].is_data() {
-            // If the old value is still among the results, someone picked another of them.
-            let is_result = |value: &Cow<'_, str>| supply.marks.contains(value);
-            return supply
-                .marks
-                .iter()
-                .any(|result| mentions(new, result) && !mentions(old, result))
-                && !old.iter().any(is_result);
+            return data_changed::shows(&supply.marks, old, new);
         }
         // A managed supply's marks are pairs of an old and a new value.
         supply.marks.chunks_exact(2).any(|pair| {
@@ -169,12 +160,12 @@ impl<'p> Suppliers<'_, 'p> {
             return results
                 .into_iter()
                 .flat_map(texts)
-                .flat_map(as_used)
+                .flat_map(data_changed::as_used)
                 .filter(|text| !supply.path.is_empty() || text.len() >= 5)
                 .collect();
         }
         let change = match object.action() {
-            Action::NoOp => self.drift_of(supply.id),
+            Action::NoOp => self.graph.drift_of(supply.id),
             Action::Create => None,
             _ => Some(object.change),
         };
@@ -188,8 +179,9 @@ impl<'p> Suppliers<'_, 'p> {
         let text = |value: Json<'p>| if value.is_null() { "".into() } else { value.text() };
         // Across a whole object, two unrelated switches or numbers can easily change alike.
         let is_telling = |leaf: &Leaf<'p>| {
-            !supply.path.is_empty()
-                || [Some(leaf.before), leaf.after].iter().flatten().all(|side| side.raw().len() > 5)
+            let mut sides =
+                [leaf.before].into_iter().chain(leaf.after.filter(|after| !after.is_null()));
+            !supply.path.is_empty() || sides.all(|side| side.raw().len() > 5)
         };
         leaves
             .filter(is_telling)
@@ -205,12 +197,4 @@ fn is_only_source(argument: &Argument<'_>) -> bool {
     sources.reads.len() == 1
         && sources.hidden.is_empty()
         && sources.inputs.iter().all(|input| input.value.is_none())
-}
-
-/// A result as it is, and as `trimspace` and `lower` leave it.
-fn as_used(result: Cow<'_, str>) -> impl Iterator<Item = Cow<'_, str>> {
-    let variants = [result.trim().to_owned(), result.trim().to_lowercase()];
-    let variants: Vec<_> =
-        variants.into_iter().filter(|text| !text.is_empty() && *text != result).collect();
-    variants.into_iter().map(Cow::from).chain([result])
 }

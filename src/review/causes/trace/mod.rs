@@ -12,7 +12,7 @@ use std::ops::Index;
 use foldhash::{HashMap, HashSet};
 
 pub use model::{Carries, Edge, Event, Node, Origin, Reason, Traced, union};
-pub use suppliers::{HANDLES, MOST_CHOSEN, Suppliers, mentions, texts};
+pub use suppliers::{HANDLES, MOST_CHOSEN, Suppliers};
 
 use super::doubt::Doubt;
 use super::group::Placed;

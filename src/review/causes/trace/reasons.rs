@@ -31,7 +31,7 @@ impl<'p> Suppliers<'_, 'p> {
             }
             Node::Object(id) => match self.graph.objects[id].action() {
                 Action::Read => deferred_read::reasons(self, id),
-                Action::Create => drift::of_create(self, id).into_iter().collect(),
+                Action::Create => drift::of_create(self.graph, id).into_iter().collect(),
                 Action::Update => self.of_update(id),
                 action if action.replaces() || action == Action::CreateAndForget => {
                     self.of_replacement(id)

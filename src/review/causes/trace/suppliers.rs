@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use crate::plan::{Change, Flow, Json, Path, Step};
+use crate::plan::{Flow, Path, Step};
 use crate::review::causes::kinds::deferred_read::Barrier;
 use crate::review::graph::{Graph, ObjectId, ScopeId, Sources};
 
@@ -17,8 +17,6 @@ pub const HANDLES: [&str; 4] = ["id", "arn", "name", "self_link"];
 const MOST_COMPARED: usize = 64;
 /// When nothing tells them apart, this many stand for the rest.
 pub const MOST_CHOSEN: usize = 8;
-/// Shorter text turns up inside other values by chance.
-const LEAST_TELLING: usize = 3;
 
 /// A module instance, a block in it, and a path into its arguments.
 type Place<'p> = (ScopeId, &'p str, Path);
@@ -26,7 +24,7 @@ type Place<'p> = (ScopeId, &'p str, Path);
 pub struct Suppliers<'g, 'p> {
     pub graph: &'g Graph<'p>,
     arguments: RefCell<HashMap<Place<'p>, Rc<Argument<'p>>>>,
-    drift: OnceCell<HashMap<&'p str, &'p Change>>,
+
     barriers: RefCell<HashMap<Barrier<'p>, bool>>,
     /// For a created object that is a renamed one, its old self.
     pub predecessors: HashMap<ObjectId, ObjectId>,
@@ -70,7 +68,7 @@ impl<'g, 'p> Suppliers<'g, 'p> {
         Self {
             graph,
             arguments: RefCell::default(),
-            drift: OnceCell::new(),
+
             barriers: RefCell::default(),
             predecessors: HashMap::default(),
             dependents: OnceCell::new(),
@@ -108,14 +106,6 @@ impl<'g, 'p> Suppliers<'g, 'p> {
     pub fn holds(&self, barrier: Barrier<'p>) -> bool {
         let is_pending = || !barrier.pending(self.graph).is_empty();
         *self.barriers.borrow_mut().entry(barrier).or_insert_with(is_pending)
-    }
-
-    /// The change made to an object outside Terraform.
-    pub fn drift_of(&self, id: ObjectId) -> Option<&'p Change> {
-        let index = self.drift.get_or_init(|| {
-            self.graph.plan.drift.iter().map(|change| (change.address.as_str(), change)).collect()
-        });
-        index.get(self.graph.objects[id].address()).copied()
     }
 
     /// Each object that the sources read, without marks. Reads that only steer a loop come apart.
@@ -209,22 +199,4 @@ impl<'p> Pool<'p> {
             self.open().take(if self.open.len() > MOST_COMPARED { 0 } else { MOST_COMPARED }),
         )
     }
-}
-
-pub fn texts<'p>(value: Json<'p>) -> Vec<Cow<'p, str>> {
-    value.scalars().into_iter().map(Json::text).filter(|text| !text.is_empty()).collect()
-}
-
-/// Whether `part` is one of `values`, or stands inside one and not in the middle of a word.
-pub fn mentions(values: &[Cow<'_, str>], part: &str) -> bool {
-    let is_inside = |value: &str| {
-        let is_edge = |inner: Option<char>, outer: Option<char>| {
-            !(inner.is_some_and(char::is_alphanumeric) && outer.is_some_and(char::is_alphanumeric))
-        };
-        value.match_indices(part).any(|(at, _)| {
-            is_edge(part.chars().next(), value[..at].chars().next_back())
-                && is_edge(part.chars().next_back(), value[at + part.len()..].chars().next())
-        })
-    };
-    values.iter().any(|value| value == part || part.len() >= LEAST_TELLING && is_inside(value))
 }

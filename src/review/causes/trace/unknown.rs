@@ -1,10 +1,11 @@
 //! Where an unknown value comes from.
 
 use super::suppliers::{Argument, Pool, Supply};
-use super::{Carries, Edge, MOST_CHOSEN, Node, Reason, Suppliers, mentions, texts};
+use super::{Carries, Edge, MOST_CHOSEN, Node, Reason, Suppliers};
 use crate::plan::{Action, Json, Leaf, Step};
 use crate::review::CauseKind;
 use crate::review::causes::doubt::Doubt;
+use crate::review::causes::text::{mentions, texts};
 use crate::review::graph::ObjectId;
 
 impl<'p> Suppliers<'_, 'p> {

@@ -42,7 +42,7 @@ pub fn tell<'p>(scene: &Scene<'_, 'p>) -> Story {
     };
     let summary = format!(
         "{} postpones the read of {} until the apply, through {}{}{also}. {value} is therefore unknown, which forces {}.",
-        pending_change(&graph.objects[first.from]),
+        pending_change(graph, first.from),
         code(graph.objects[first.to].address()),
         route(graph, first),
         at(location.as_ref()),

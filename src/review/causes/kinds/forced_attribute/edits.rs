@@ -10,7 +10,8 @@ use crate::review::CauseKind;
 use crate::review::causes::doubt::Doubt;
 use crate::review::causes::sets::bucket;
 use crate::review::causes::symbol::Symbol;
-use crate::review::causes::trace::{Node, Origin, Reason, Suppliers, Trace, mentions, texts};
+use crate::review::causes::text::{mentions, texts, words};
+use crate::review::causes::trace::{Node, Origin, Reason, Suppliers, Trace};
 use crate::review::graph::{Input, ObjectId, ROOT};
 
 pub struct Edits {
@@ -85,6 +86,7 @@ pub fn edits<'p>(suppliers: &Suppliers<'_, 'p>, trace: &Trace<'p>, origins: &[&O
         own.iter().for_each(|place| *users.entry(place.clone()).or_default() += 1);
     }
 
+    let mut signatures = HashMap::default();
     let mut edits = Edits { all: Vec::new(), of: HashMap::default() };
     let mut positions: HashMap<&Place<'p>, usize> = HashMap::default();
     for ((_, ids), own) in blocks.iter().zip(&places) {
@@ -104,6 +106,11 @@ pub fn edits<'p>(suppliers: &Suppliers<'_, 'p>, trace: &Trace<'p>, origins: &[&O
                 Some(Place::Code(..)) | None => Edit { input: None, doubt: None },
             });
         }
+        // Two entries of one map, for instance, may be two edits.
+        let signature = leaves(ids[0]).first().map(|leaf| Difference::of(leaf).signature());
+        if *signatures.entry(position).or_insert_with(|| signature.clone()) != signature {
+            edits.all[position].doubt = Some(Doubt::SharedInput);
+        }
         edits.of.extend(ids.iter().map(|&id| (id, position)));
     }
     edits
@@ -117,6 +124,13 @@ fn places_of<'p>(suppliers: &Suppliers<'_, 'p>, id: ObjectId, leaf: &Leaf<'p>) -
     let place =
         |input: &Input<'p>| Symbol { scope: input.scope, target: input.target }.template(graph);
     let mut places = Vec::new();
+    let known: Vec<_> =
+        argument.sources.inputs.iter().filter(|input| input.value.is_some()).collect();
+    if let [only] = known[..]
+        && only.value.is_some_and(|value| matches!(value.raw(), "true" | "false"))
+    {
+        places.push(Place::Suspected(place(only), Signature::Switch));
+    }
     for input in &argument.sources.inputs {
         match input.value.map_or(Verdict::Possible, |value| difference.judge(value)) {
             Verdict::Shown => places.push(Place::Shown(place(input))),
@@ -168,6 +182,8 @@ fn places_of<'p>(suppliers: &Suppliers<'_, 'p>, id: ObjectId, leaf: &Leaf<'p>) -
 enum Signature {
     Address,
     Number,
+    /// In any way, for a value that only a switch decides.
+    Switch,
     /// Each word that went (true) or came.
     Words(Vec<(bool, String)>),
 }
@@ -242,8 +258,4 @@ impl<'p> Difference<'p> {
         changed.sort_unstable();
         Signature::Words(changed)
     }
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }

@@ -13,7 +13,8 @@ use crate::review::causes::doubt::Doubt;
 use crate::review::causes::group::{Group, Placed};
 use crate::review::causes::sets::Sets;
 use crate::review::causes::symbol::Symbol;
-use crate::review::causes::trace::{HANDLES, Suppliers, texts};
+use crate::review::causes::text::texts;
+use crate::review::causes::trace::{HANDLES, Suppliers};
 use crate::review::graph::{Graph, ObjectId};
 use family::{Family, Shift};
 

@@ -48,7 +48,12 @@ pub fn tell(scene: &Scene<'_, '_>) -> Story {
     let leavers = first.leavers(graph);
     let (old, new) = first.family.lengths(graph);
     let item = |index: &usize| {
-        let name = old_name(&graph.objects[first.family.slots[index]])
+        let object = |index: &usize| &graph.objects[first.family.slots[index]];
+        let name = first
+            .moves
+            .keys()
+            .next()
+            .and_then(|mover| old_name(object(index), object(mover)))
             .map(|name| format!(" ({})", code(&name)));
         code(&format!("[{index}]")) + &name.unwrap_or_default()
     };

@@ -64,18 +64,13 @@ impl<'p> Newcomer<'p> {
     pub fn new(suppliers: &Suppliers<'_, 'p>, id: ObjectId) -> Self {
         let object = &suppliers.graph.objects[id];
         let change = object.change;
-        let suppliers_of = |path: Path| {
-            let leaf = Leaf { path, before: Json::NULL, after: None };
-            let found = suppliers.visible_suppliers(id, &leaf);
-            (leaf.path, found)
-        };
         let names = object.kind.map_or(&[][..], |kind| &kind.identity).iter().map(String::as_str);
         let (unknown, known): (Vec<&'static str>, Vec<_>) =
             names.partition(|name| change.is_unknown(&Path::dotted(name)));
         let mut awaited: Vec<_> = unknown
             .iter()
             .filter(|name| !DEFAULTED.contains(name))
-            .map(|name| suppliers_of(Path::dotted(name)))
+            .map(|name| with_suppliers(suppliers, id, Path::dotted(name)))
             .collect();
         let has_name = known
             .iter()
@@ -83,19 +78,7 @@ impl<'p> Newcomer<'p> {
         let is_identified = awaited.iter().all(|(_, suppliers)| !suppliers.is_empty())
             && (has_name || !awaited.is_empty());
         if !is_identified {
-            let is_set = |path: &Path| {
-                object.block.is_some_and(|block| block.arguments.part(path.attribute()).is_some())
-            };
-            let unknown = change
-                .leaves_at(&[])
-                .into_iter()
-                .filter(|leaf| leaf.after.is_none())
-                .map(|leaf| leaf.path);
-            awaited = unknown
-                .filter(is_set)
-                .map(suppliers_of)
-                .filter(|(_, suppliers)| !suppliers.is_empty())
-                .collect();
+            awaited = supplied_arguments(suppliers, id);
         }
         let yardstick = match is_identified {
             true => Yardstick { identity: Some(known), unknown: Unknown(Json::NULL) },
@@ -112,6 +95,36 @@ impl<'p> Newcomer<'p> {
     pub fn is_like(&self, new: Json<'_>, old: Json<'_>) -> bool {
         self.yardstick.measure(old) == self.essence && is_same_place(old, new)
     }
+}
+
+/// A created object's unknown arguments, each with the objects that supply it.
+pub fn supplied_arguments(
+    suppliers: &Suppliers<'_, '_>,
+    id: ObjectId,
+) -> Vec<(Path, Vec<ObjectId>)> {
+    let object = &suppliers.graph.objects[id];
+    let is_argument =
+        |name: &str| object.block.is_some_and(|block| block.arguments.part(name).is_some());
+    let unknown = object
+        .change
+        .unknown()
+        .entries()
+        .filter(|(name, mask)| is_argument(name) && mask.marks_anything());
+    let leaves = unknown.flat_map(|(name, _)| object.change.leaves_at(&[Step::Key(name.into())]));
+    let found = leaves
+        .filter(|leaf| leaf.after.is_none())
+        .map(|leaf| with_suppliers(suppliers, id, leaf.path));
+    found.filter(|(_, suppliers)| !suppliers.is_empty()).collect()
+}
+
+fn with_suppliers(
+    suppliers: &Suppliers<'_, '_>,
+    id: ObjectId,
+    path: Path,
+) -> (Path, Vec<ObjectId>) {
+    let leaf = Leaf { path, before: Json::NULL, after: None };
+    let found = suppliers.visible_suppliers(id, &leaf);
+    (leaf.path, found)
 }
 
 /// An AWS identity leaves the region out.

@@ -9,7 +9,8 @@ use super::likeness::{Basis, Newcomer, Yardstick, is_same_place};
 use super::modules;
 use crate::plan::{Json, Path};
 use crate::review::causes::sets::bucket;
-use crate::review::causes::trace::{Suppliers, texts};
+use crate::review::causes::text::texts;
+use crate::review::causes::trace::Suppliers;
 use crate::review::graph::{Graph, ObjectId};
 
 /// Each round pairs the objects that point at those paired in the last.
@@ -21,8 +22,6 @@ pub struct Pair {
     pub old: ObjectId,
     pub new: ObjectId,
     pub basis: Basis,
-    /// The old self of the renamed object that it points at.
-    pub parent: Option<ObjectId>,
 }
 
 pub struct Matcher<'g, 'p> {
@@ -63,9 +62,12 @@ impl<'g, 'p> Matcher<'g, 'p> {
 
     pub fn pairs(mut self) -> Vec<Pair> {
         for _ in 0..MOST_ROUNDS {
-            let by_values = self.by_values();
+            let is_tentative = |pair: &Pair| modules::needs_its_module(self.graph, pair);
+            let (tentative, by_values): (Vec<_>, _) =
+                self.by_values().into_iter().partition(is_tentative);
             let found = self.accept(by_values);
-            let by_module = modules::pairs(self.graph, &self.deleted, &self.created, &self.pairs);
+            let by_module =
+                modules::pairs(self.graph, &self.deleted, &self.created, &self.pairs, &tentative);
             if self.accept(by_module) + found == 0 {
                 break;
             }
@@ -159,7 +161,7 @@ impl<'g, 'p> Matcher<'g, 'p> {
             let offered = offers.get(&key).map_or(&[][..], Vec::as_slice);
             for (old, new) in self.untangle(offered, &wanting) {
                 let basis = yardstick.basis(self.graph, old, new);
-                pairs.push(Pair { old, new, basis, parent: key.1 });
+                pairs.push(Pair { old, new, basis });
             }
         }
         pairs

@@ -5,6 +5,8 @@ mod matching;
 mod modules;
 mod story;
 
+use foldhash::HashMap;
+
 use crate::plan::Action;
 use crate::review::CauseKind;
 use crate::review::causes::doubt::Doubt;
@@ -12,7 +14,7 @@ use crate::review::causes::group::{Group, Placed};
 use crate::review::causes::sets::Sets;
 use crate::review::causes::trace::Suppliers;
 use crate::review::graph::{Graph, ObjectId};
-use likeness::Basis;
+use likeness::{Basis, supplied_arguments};
 use matching::{Matcher, Pair};
 
 pub use story::tell;
@@ -32,7 +34,14 @@ pub fn place(suppliers: &Suppliers<'_, '_>, placed: &mut Placed) {
     };
     let pairs = Matcher::new(suppliers, with(Action::Delete), with(Action::Create)).pairs();
     let mut refactors = Sets::new(pairs.len());
+    let positions: HashMap<ObjectId, usize> = pairs.iter().map(|pair| pair.new).zip(0..).collect();
     for (position, pair) in pairs.iter().enumerate() {
+        // An object belongs with the renamed ones that it points at.
+        let pointed_at =
+            supplied_arguments(suppliers, pair.new).into_iter().flat_map(|(_, ids)| ids);
+        for &other in pointed_at.filter_map(|id| positions.get(&id)) {
+            refactors.join(position, other);
+        }
         refactors_of(graph, pair)
             .into_iter()
             .for_each(|refactor| refactors.share(position, refactor));
@@ -61,8 +70,6 @@ pub fn place(suppliers: &Suppliers<'_, '_>, placed: &mut Placed) {
 /// What the pairs of one refactor have in common.
 #[derive(PartialEq, Eq, Hash)]
 enum Refactor<'p> {
-    /// An object, and those that point at it.
-    Object(ObjectId),
     /// A block of some module's code, in however many calls.
     Block(String, &'p str),
     /// The first module calls in which the two addresses part.
@@ -73,11 +80,8 @@ enum Refactor<'p> {
 
 fn refactors_of<'p>(graph: &Graph<'p>, pair: &Pair) -> Vec<Refactor<'p>> {
     let [old, new] = [pair.old, pair.new].map(|id| &graph.objects[id]);
-    let mut refactors = vec![
-        Refactor::Object(pair.old),
-        Refactor::Block(graph.code_of(old.scope), old.local_block()),
-    ];
-    refactors.extend(pair.parent.map(Refactor::Object));
+    let mut refactors = vec![Refactor::Block(graph.code_of(old.scope), old.local_block())];
+
     if old.scope != new.scope {
         let [old_path, new_path] =
             [old, new].map(|object| graph.enclosing(object.scope).collect::<Vec<_>>());

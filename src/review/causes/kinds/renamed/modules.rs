@@ -19,11 +19,26 @@ struct Candidate {
     votes: usize,
 }
 
+/// Every use of a module has the same nameless objects, such as a password of 20 characters. They
+/// are one only if the modules are.
+pub fn needs_its_module(graph: &Graph<'_>, pair: &Pair) -> bool {
+    pair.basis == Basis::Settings
+        && scopes_of(graph, pair).is_some_and(|(old, _)| !graph.scopes[old].remains)
+}
+
+/// The two module instances, if the pair has the same address inside both.
+fn scopes_of(graph: &Graph<'_>, pair: &Pair) -> Option<(ScopeId, ScopeId)> {
+    let [old, new] = [pair.old, pair.new].map(|id| &graph.objects[id]);
+    let is_same_inside = old.change.address.local() == new.change.address.local();
+    (old.scope != new.scope && is_same_inside).then_some((old.scope, new.scope))
+}
+
 pub fn pairs<'p>(
     graph: &Graph<'p>,
     deleted: &[ObjectId],
     created: &[Newcomer<'p>],
     paired: &[Pair],
+    tentative: &[Pair],
 ) -> Vec<Pair> {
     let by_scope = |id: ObjectId| (graph.objects[id].scope, id);
     let mut gone: Contents = bucket(deleted.iter().copied().map(by_scope));
@@ -32,7 +47,7 @@ pub fn pairs<'p>(
         return Vec::new();
     }
     let fresh: Contents = bucket(created.iter().map(|new| by_scope(new.id)));
-    let mut candidates = by_votes(graph, paired);
+    let mut candidates = by_votes(graph, paired, tentative);
     candidates.extend(by_contents(graph, &gone, &fresh, &candidates));
 
     let local = |id: ObjectId| graph.objects[id].change.address.local();
@@ -60,12 +75,15 @@ fn judge<'p>(
         new.is_like(graph.objects[new.id].change.after(), graph.objects[*old].change.before())
     };
     let (mut alike, unlike): (Vec<_>, Vec<_>) = twins.into_iter().partition(is_alike);
-    let has_substance = candidate.votes > 0 || alike.iter().any(|(_, new)| !new.essence.is_empty());
+    let evidence =
+        candidate.votes + alike.iter().filter(|(_, new)| !new.essence.is_empty()).count();
     // An edit made along with the rename changes the settings of a few objects, but not their names.
     let is_renamed_call =
         graph.scopes[candidate.old].unkeyed != graph.scopes[candidate.new].unkeyed;
-    let are_edits = is_renamed_call && 2 * unlike.len() <= candidate.votes + alike.len();
-    if !has_substance || unlike.len() > candidate.votes && !are_edits {
+    let other_names = unlike.iter().filter(|(_, new)| new.yardstick.identity.is_some()).count();
+    let are_edits =
+        is_renamed_call && 2 * unlike.len() <= evidence && other_names <= candidate.votes;
+    if evidence == 0 || unlike.len() > candidate.votes && !are_edits {
         return Vec::new();
     }
     let (edited, others): (Vec<_>, Vec<_>) =
@@ -80,9 +98,8 @@ fn judge<'p>(
         let more: Vec<_> = alike.extract_if(.., points_at_one).collect();
         strangers.extend(more.iter().map(|(_, new)| new.id));
     }
-    let pair = |basis| {
-        move |(old, new): (ObjectId, &Newcomer<'p>)| Pair { old, new: new.id, basis, parent: None }
-    };
+    let pair =
+        |basis| move |(old, new): (ObjectId, &Newcomer<'p>)| Pair { old, new: new.id, basis };
     alike
         .into_iter()
         .map(pair(Basis::Settings))
@@ -90,14 +107,13 @@ fn judge<'p>(
         .collect()
 }
 
-fn by_votes(graph: &Graph<'_>, paired: &[Pair]) -> Vec<Candidate> {
-    let vote = |pair: &Pair| {
-        let [old, new] = [pair.old, pair.new].map(|id| &graph.objects[id]);
-        let is_same_inside = old.change.address.local() == new.change.address.local();
-        (old.scope != new.scope && is_same_inside).then_some(((old.scope, new.scope), ()))
-    };
-    let tallies = bucket(paired.iter().filter_map(vote)).into_iter();
-    tallies.map(|((old, new), votes)| Candidate { old, new, votes: votes.len() }).collect()
+fn by_votes(graph: &Graph<'_>, paired: &[Pair], tentative: &[Pair]) -> Vec<Candidate> {
+    let weighed = paired.iter().map(|pair| (pair, 1)).chain(tentative.iter().map(|pair| (pair, 0)));
+    let tallies =
+        bucket(weighed.filter_map(|(pair, weight)| Some((scopes_of(graph, pair)?, weight))));
+    let candidate =
+        |((old, new), votes): (_, Vec<usize>)| Candidate { old, new, votes: votes.iter().sum() };
+    tallies.into_iter().map(candidate).collect()
 }
 
 /// Modules with the same contents, if that is unique or they also have the same key or place.
