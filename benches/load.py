@@ -148,7 +148,7 @@ def main() -> None:
     parser.add_argument(
         "--seconds", type=float, default=20, help="how long the small uploads go on"
     )
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     plans = {path.name: path.read_bytes() for path in arguments.plans}
     plans = plans or {f"{count} changes": grown(count) for count in (5_000, 50_000)}
 

@@ -12,6 +12,8 @@ pub struct Budget {
     small: Arc<Semaphore>,
     large: Arc<Semaphore>,
     large_kib: usize,
+    /// The least that a large reservation counts for.
+    least_kib: usize,
 }
 
 /// Gives its bytes back when dropped.
@@ -25,7 +27,13 @@ impl Budget {
 
     pub fn new(bytes: usize) -> Self {
         let lane = |bytes: usize| Arc::new(Semaphore::new(bytes >> 10));
-        Self { small: lane(Self::SMALL_LANE), large: lane(bytes), large_kib: bytes >> 10 }
+        Self { small: lane(Self::SMALL_LANE), large: lane(bytes), large_kib: bytes >> 10, least_kib: 0 }
+    }
+
+    /// Also allows one large reservation for each core. More would take memory and end no sooner.
+    pub fn for_computing(bytes: usize) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Self { least_kib: (bytes >> 10) / cores, ..Self::new(bytes) }
     }
 
     /// Waits its turn. More than the whole budget waits until it is alone.
@@ -33,7 +41,7 @@ impl Budget {
         let kib = bytes.div_ceil(1 << 10).max(16);
         let (lane, kib) = match bytes {
             ..=Self::SMALL => (&self.small, kib),
-            _ => (&self.large, kib.min(self.large_kib)),
+            _ => (&self.large, kib.clamp(self.least_kib, self.large_kib)),
         };
         match tokio::time::timeout(patience, lane.clone().acquire_many_owned(kib as u32)).await {
             Ok(Ok(permit)) => Ok(Reservation { _permit: permit }),

@@ -81,7 +81,7 @@ impl App {
         let (public_url, hosts) = (settings.public_url(listening), settings.hosts());
         let app = Self {
             receiving: Budget::new(settings.max_bytes_in_flight()),
-            reviewing: Budget::new(settings.max_bytes_in_flight()),
+            reviewing: Budget::for_computing(settings.max_bytes_in_flight()),
             hearing: Budget::new(64 << 20),
             measuring: Arc::new(Semaphore::new(4)),
             github: OnceCell::new(),
