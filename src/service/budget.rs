@@ -27,7 +27,12 @@ impl Budget {
 
     pub fn new(bytes: usize) -> Self {
         let lane = |bytes: usize| Arc::new(Semaphore::new(bytes >> 10));
-        Self { small: lane(Self::SMALL_LANE), large: lane(bytes), large_kib: bytes >> 10, least_kib: 0 }
+        Self {
+            small: lane(Self::SMALL_LANE),
+            large: lane(bytes),
+            large_kib: bytes >> 10,
+            least_kib: 0,
+        }
     }
 
     /// Also allows one large reservation for each core. More would take memory and end no sooner.
