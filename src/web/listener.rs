@@ -51,6 +51,9 @@ async fn converse(
     stop: CancellationToken,
 ) {
     stream.set_nodelay(true).ok();
+    // Ends a connection whose client stops reading its reply.
+    #[cfg(target_os = "linux")]
+    socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(patience)).ok();
     let service = TowerToHyperService::new(router);
     let mut builder = Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(patience);

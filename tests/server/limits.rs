@@ -143,6 +143,16 @@ async fn silent_clients_are_let_go() {
     assert!(mute.read_u8().await.is_err());
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_client_that_stops_reading_is_let_go() {
+    let (server, _) = start(&[("PLANCAUSE_CLIENT_TIMEOUT", "2")]).await;
+    let mut deaf = TcpStream::connect(&server.url["http://".len()..]).await.unwrap();
+    let request = b"GET /static/style.css HTTP/1.1\r\nHost: localhost\r\n\r\n";
+    deaf.write_all(&request.repeat(1000)).await.unwrap();
+    eventually("the reset", async || deaf.write_all(request).await.err()).await;
+}
+
 #[tokio::test]
 async fn a_stop_lets_an_open_upload_finish() {
     let (mut server, token) = start(&[]).await;
