@@ -18,7 +18,10 @@ type Key<T> = Result<Path<T>, PathRejection>;
 
 async fn of_plan(app: &App, uploader: &Uploader, id: Key<Uuid>) -> Result<Standing, Problem> {
     let plan = own_plan(app, uploader, id).await?;
-    Ok(app.plan_standing(&uploader.repository, &plan).await?)
+    Ok(match app.pull_request_of(&plan).await? {
+        Some(_) => app.plan_standing(&uploader.repository, &plan).await?,
+        None => app.gate_standing(&uploader.repository, &plan).await?.0,
+    })
 }
 
 async fn of_pull(app: &App, uploader: &Uploader, number: Key<i64>) -> Result<Standing, Problem> {
