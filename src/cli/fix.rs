@@ -1,5 +1,6 @@
 //! `plancause fix`
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 
 use super::{input, print};
-use crate::plan::{SourceFile, decode};
+use crate::plan::{SourceFile, decode, has_secret, moves_in};
 use crate::review::prose::{count, visible};
 use crate::review::{Cause, CauseKind, review};
 
@@ -42,13 +43,17 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let causes = review(&plans[0]).causes;
     let renames = causes.iter().filter(|cause| cause.kind == CauseKind::Renamed);
     let blocks: Vec<&str> = renames.flat_map(moved_blocks).collect();
-    let mut report = if blocks.is_empty() {
-        "This plan has no renames to undo.\n".to_owned()
-    } else {
-        write_missing(dir, &blocks)?
+    let mut report = match blocks[..] {
+        [] => "There are no `moved` blocks to write for this plan.\n".to_owned(),
+        _ => write_missing(dir, &blocks)?,
     };
-    if causes.iter().any(|cause| cause.avoidable && cause.kind != CauseKind::Renamed) {
-        report += "Other destroys are avoidable too, but not by `moved` blocks alone: see `plancause review`.\n";
+    let needs_more = |cause: &Cause| {
+        cause.kind != CauseKind::Renamed
+            || moved_blocks(cause).next().is_none()
+            || cause.roots.iter().any(|root| has_secret(root))
+    };
+    if causes.iter().filter(|cause| cause.avoidable).any(needs_more) {
+        report += "Other destroys are avoidable too, but need you: see `plancause review`.\n";
     }
     print(report.as_bytes())?;
     Ok(ExitCode::SUCCESS)
@@ -60,16 +65,9 @@ fn moved_blocks(cause: &Cause) -> impl Iterator<Item = &str> {
 }
 
 fn write_missing(dir: &Path, blocks: &[&str]) -> Result<String> {
-    let existing =
-        existing_text(dir).with_context(|| format!("cannot read the folder {}", dir.display()))?;
-    let written: foldhash::HashSet<String> = existing
-        .split("moved {")
-        .filter_map(|rest| rest.split_once("\n}"))
-        .map(|(body, _)| unspaced(body))
-        .collect();
-    let is_new = |block: &&str| {
-        !written.contains(&unspaced(block.trim_start_matches("moved {").trim_end_matches('}')))
-    };
+    let written =
+        existing_moves(dir).with_context(|| format!("cannot read the folder {}", dir.display()))?;
+    let is_new = |block: &&str| !moves_in(block).iter().any(|pair| written.contains(pair));
     let missing: Vec<&str> = blocks.iter().copied().filter(is_new).collect();
     if missing.is_empty() {
         return Ok("The `moved` blocks are already there. Plan again to see the effect.\n".into());
@@ -84,21 +82,17 @@ fn write_missing(dir: &Path, blocks: &[&str]) -> Result<String> {
     ))
 }
 
-fn unspaced(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-fn existing_text(dir: &Path) -> Result<String> {
-    let mut text = String::new();
+fn existing_moves(dir: &Path) -> Result<HashSet<[String; 2]>> {
+    let mut moves = HashSet::new();
     for entry in fs::read_dir(dir)? {
         let entry = entry?;
         if SourceFile::is_configuration(&entry.file_name().to_string_lossy())
             && entry.path().is_file()
         {
-            text += &decode(&fs::read(entry.path())?).unwrap_or_default();
+            moves.extend(moves_in(&decode(&fs::read(entry.path())?).unwrap_or_default()));
         }
     }
-    Ok(text)
+    Ok(moves)
 }
 
 /// `moved.tf`, or the first of `moved_2.tf`, `moved_3.tf` and so on that does not exist.

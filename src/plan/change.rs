@@ -24,6 +24,8 @@ pub struct Change {
     pub previous_address: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub importing: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tainted: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub replace_paths: Vec<Path>,
     #[serde(default, skip_serializing_if = "JsonBuf::is_null")]

@@ -27,7 +27,7 @@ pub use json::{Json, JsonBuf};
 pub use path::{Path, Step, is_traversal, quote};
 pub use read::{ReadError, decode, is_saved_plan, read, read_with_log};
 pub use redact::{Shape, has_secret, secret_shape, without_secret_numbers};
-pub use source::{Source, SourceError, SourceFile, join_paths};
+pub use source::{Source, SourceError, SourceFile, join_paths, moves_in};
 
 /// Version of the serial form that [`Plan::write`] produces.
 pub const FORMAT_VERSION: u32 = 1;

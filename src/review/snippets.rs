@@ -31,3 +31,7 @@ pub fn removed_block(address: &str) -> Option<String> {
     let address = pasteable(address)?;
     Some(format!("removed {{\n  from = {address}\n  lifecycle {{\n    destroy = false\n  }}\n}}"))
 }
+
+pub fn state_move(from: &str, to: &str) -> Option<String> {
+    Some(format!("terraform state mv {} {}", shell_word(from)?, shell_word(to)?))
+}

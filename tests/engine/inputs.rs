@@ -80,6 +80,8 @@ fn what_is_no_plan_is_refused_by_name() {
             "holds no values",
         ),
         ("No changes. Your infrastructure matches the configuration.", "text for a terminal"),
+        (r#"{"plancause_format":1,"plan":{}}"#, "without `format_version`"),
+        (&format!("{plan}\n##[error]Exit code 1.\n{plan}"), "plans may be missing"),
         ("{}", "without `format_version`"),
         (r#"{"format_version":"1.2","resource_changes":null}"#, "without `format_version`"),
         (r#"{"format_version":"1.2","resource_changes":[],"resource_changes":[]}"#, "only once"),
@@ -128,7 +130,8 @@ fn nesting_past_the_limit_is_refused() {
 
     let nested = |depth: usize| format!(r#"{}"hunter2"{}"#, "[".repeat(depth), "]".repeat(depth));
     let plan = plan_with([change("a_b.c", &["delete", "create"], json!({"v": "DEEP"}), json!({}))]);
-    let redacted = json!({"plancause_format": 1, "plan": {"variables": {"v": "DEEP"}}});
+    let redacted =
+        json!({"plancause_format": 1, "plan": {"changes": [], "variables": {"v": "DEEP"}}});
     for plan in [plan, redacted] {
         let read =
             |depth| read(plan.to_string().replace("\"DEEP\"", &nested(depth)).as_bytes(), None);

@@ -225,3 +225,85 @@ fn a_removed_block_keeps_the_object() {
     let counts = review_in(workspace.path(), &["tfplan"]).counts;
     assert_eq!((counts.delete, counts.forget), (0, 2));
 }
+
+fn block(name: &str, body: &str) -> String {
+    format!("resource \"terraform_data\" \"{name}\" {{\n{body}\n}}\n")
+}
+
+#[test]
+fn fix_moves_a_split_or_merged_block_piece_by_piece() {
+    let keyed = |name: &str, keys: &str| {
+        block(name, &format!("for_each = toset([{keys}])\ninput = each.key"))
+    };
+    let before = [keyed("a", r#""x1", "y2""#), keyed("b", r#""p1""#), keyed("c", r#""q2""#)];
+    let after = [keyed("d", r#""x1""#), keyed("e", r#""y2""#), keyed("f", r#""p1", "q2""#)];
+    let workspace = Workspace::applied(&[("main.tf", before.concat())]);
+    workspace.write(&[("main.tf", after.concat())]);
+    let remark =
+        format!("/*\n{}\n*/", workspace.plan("").causes[0].remedies[0].code.as_ref().unwrap());
+    workspace.write(&[("remark.tf", remark)]);
+    assert_eq!(plancause(workspace.path(), ["fix", "plan.json"], b"").status, 0);
+    assert_eq!(destroyed(&workspace.plan("")), [""; 0]);
+}
+
+#[test]
+fn an_old_name_that_is_in_use_again_is_moved_in_the_state() {
+    let workspace = Workspace::applied(&[("main.tf", block("a", "input = \"orders\""))]);
+    workspace.write(&[(
+        "main.tf",
+        block("b", "input = \"orders\"") + &block("a", "for_each = toset([\"x\"])"),
+    )]);
+    workspace.shell(&code(&workspace.plan(""), CauseKind::Renamed, Language::Shell));
+    assert_eq!(destroyed(&workspace.plan("")), [""; 0]);
+}
+
+#[test]
+fn a_block_that_gains_keys_takes_a_moved_block_unless_it_is_tainted() {
+    let workspace = Workspace::applied(&[("main.tf", block("a", "input = \"orders\""))]);
+    workspace.edit("main.tf", "input", "for_each = toset([\"x\"])\ninput");
+    let code = code(&workspace.plan(""), CauseKind::Renamed, Language::Hcl);
+    workspace.shell("terraform taint terraform_data.a");
+    assert!(!workspace.plan("").causes[0].avoidable);
+    workspace.shell("terraform untaint terraform_data.a");
+    workspace.write(&[("moved.tf", code)]);
+    assert_eq!(destroyed(&workspace.plan("")), [""; 0]);
+}
+
+#[test]
+fn two_steps_are_not_offered_over_a_removed_block_or_a_hidden_dependency() {
+    let user = block("user", "triggers_replace = data.terraform_remote_state.a.outputs.value");
+    let main = |more: &str| {
+        format!(
+            "module \"m\" {{ source = \"./m\" }}\nlocals {{ id = terraform_data.key.input }}\n{user}data \"terraform_remote_state\" \"a\" {{\n{LOOKUP}\ndepends_on = [module.m]\n{more}\n}}\n"
+        )
+    };
+    let key = block("key", "input = 1\ntriggers_replace = 1");
+    let module = [block("net", "input = \"old\""), block("db", "")];
+    for hides_a_replacement in [false, true] {
+        let main = main(if hides_a_replacement { "defaults = { unused = local.id }" } else { "" });
+        let workspace =
+            Workspace::applied(&[("main.tf", main + &key), ("m/main.tf", module.concat())]);
+        workspace.edit("m/main.tf", "old", "new");
+        match hides_a_replacement {
+            true => workspace.edit("main.tf", "triggers_replace = 1", "triggers_replace = 2"),
+            false => workspace.edit("m/main.tf", &module[1], ""),
+        }
+        for review in [workspace.plan(""), workspace.review_without_source()] {
+            let cause =
+                review.causes.iter().find(|cause| cause.kind == CauseKind::DeferredRead).unwrap();
+            assert!(cause.remedies.iter().all(|remedy| remedy.language != Some(Language::Shell)));
+        }
+    }
+}
+
+#[test]
+fn no_state_moves_are_given_for_addresses_that_the_state_lacks() {
+    let workspace = list_stack(r#"["a1", "b2"]"#, r#"["b2"]"#);
+    workspace.edit("main.tf", "\"policy\"", "\"rule\"");
+    workspace.write(&[(
+        "moved.tf",
+        "moved {\nfrom = terraform_data.policy\nto = terraform_data.rule\n}",
+    )]);
+    let remedies = workspace.plan("").causes.remove(0).remedies;
+    assert!(remedies.iter().all(|remedy| remedy.language != Some(Language::Shell)));
+}

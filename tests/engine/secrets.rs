@@ -196,3 +196,41 @@ fn a_marked_region_leaves_addresses_alone() {
     let written = serial_form(&plan_with([marked("eu-central-1"), bucket]));
     assert_eq!(written.matches("eu-central-1").count(), 1, "{written}");
 }
+
+#[test]
+fn a_long_secret_and_a_word_after_an_escape_are_found() {
+    let long = (0..500).map(|number| format!("S3CR3T{number}\n")).collect::<String>();
+    let copies = json!({"a": format!("x{long}y"), "b": json!([long, "user\nswordfish"]).to_string(), "c": "p%3Dswordfish"});
+    let user = change("a_b.c", &["create"], json!(null), copies);
+    let written = serial_form(&plan_with([marked(json!([long, "swordfish"])), user]));
+    assert!(!written.contains("S3CR3T") && !written.contains("swordfish"), "{written}");
+}
+
+#[test]
+fn a_list_of_assignments_loses_each_value_and_no_name() {
+    let list = (0..1000)
+        .map(|number| format!("svc{number}_token=S3CR3T,{number}"))
+        .collect::<Vec<_>>()
+        .join(",");
+    let written =
+        serial_form(&plan_with([change("a_b.c", &["create"], json!(null), json!({"env": list}))]));
+    assert!(!written.contains("S3CR3T") && written.contains("svc999_token=(sensitive 1000)"));
+}
+
+#[test]
+fn the_source_tells_of_sensitive_variables_and_their_way_through_locals() {
+    let dir = tempfile::tempdir().unwrap();
+    let main = "variable \"old\" {\nsensitive = true\ndefault = { a = \"S3CR3T-1\" }\n}\nvariable \"cfg\" {}\nlocals { login = var.cfg.login }\nmodule \"m\" {\nsource = \"./m\"\ns = local.login\n}";
+    std::fs::create_dir(dir.path().join("m")).unwrap();
+    std::fs::write(dir.path().join("main.tf"), main).unwrap();
+    std::fs::write(dir.path().join("m/main.tf"), "variable \"s\" { sensitive = true }").unwrap();
+    let mut plan = plan_with([]);
+    plan["variables"] = json!({"old": {"value": "S3CR3T-2"}, "cfg": {"value": {"login": "S3CR3T-3", "zone": "plain"}}});
+    let redact = |input: &str| {
+        plancause(dir.path(), ["redact", "-", "--source", "."], input.as_bytes()).stdout
+    };
+    let [plan, log] = [&*plan.to_string(), "Error: S3CR3T-1 was refused"].map(redact);
+    assert!(
+        plan.contains("plain") && log.contains("was refused") && !(plan + &log).contains("S3CR3T")
+    );
+}

@@ -166,6 +166,7 @@ fn join_state<'a>(changes: &mut [Draft<'a>], objects: Vec<StateObject<'a>>) -> V
         let Some(&position) = positions.get(draft.change.address.as_str()) else { continue };
         listed.insert(position);
         draft.depends_on = objects[position].depends_on;
+        draft.change.tainted = objects[position].tainted;
         // Before 0.15 only the state says so, and since then a trigger can hide it.
         if objects[position].tainted && draft.change.action.replaces() {
             draft.change.reason = Some(Reason::ReplaceBecauseTainted);

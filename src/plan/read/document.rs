@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::ReadError;
 use super::wire::{Deferred, Entry, Invocation, Named, State, Values};
-use crate::plan::{Configuration, FORMAT_VERSION, Plan, RelevantAttribute};
+use crate::plan::{Configuration, FORMAT_VERSION, Json, Plan, RelevantAttribute};
 
 /// Below this size a second thread costs more than it saves.
 const PARALLEL_BYTES: usize = 1 << 20;
@@ -170,7 +170,7 @@ impl<'a> Document<'a> {
             (Some(version), _) if version > FORMAT_VERSION => {
                 return Err(ReadError::TooNew(version));
             }
-            (Some(_), Some(raw)) => {
+            (Some(_), Some(raw)) if Json::from(Some(raw)).get("changes").is_array() => {
                 let plan = serde_json::from_str(raw.get());
                 return plan
                     .map(Content::Redacted)

@@ -26,7 +26,7 @@ pub enum ReadError {
     )]
     Leftover { line: usize },
     #[error(
-        "the output ends with an error from the command that made it, so plans may be missing. {HOW}"
+        "the output holds an error from the command that made it, so plans may be missing. {HOW}"
     )]
     CommandFailed,
     #[error(

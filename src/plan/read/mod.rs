@@ -54,11 +54,7 @@ pub fn read_with_log(
         }
         return Ok(vec![assemble::failed_run(errors, source)]);
     }
-    let plans = documents(&text, start, &logged, source)?;
-    if wrapper_reports_failure(&text, &plans) {
-        return Err(ReadError::CommandFailed);
-    }
-    Ok(plans)
+    documents(&text, start, &logged, source)
 }
 
 fn documents(
@@ -68,6 +64,7 @@ fn documents(
     source: Option<&Source>,
 ) -> Result<Vec<Plan>, ReadError> {
     let mut plans = Vec::new();
+    let mut has_failed = reports_failure(&text[..at]);
     while at < text.len() {
         if !text[at..].starts_with('{') {
             return Err(ReadError::Leftover { line: error::line_at(text, at) });
@@ -78,16 +75,17 @@ fn documents(
             Content::Redacted(plan) => assemble::redacted(*plan, errors.to_vec()),
         });
         at = skip_wrapper_lines(text, end);
+        has_failed |= reports_failure(&text[end..at]);
+    }
+    // These plans may be only some of the run's.
+    if has_failed && !plans.iter().any(|plan| plan.errored) {
+        return Err(ReadError::CommandFailed);
     }
     Ok(plans)
 }
 
-/// The plans before a failure may be only some of the run's.
-fn wrapper_reports_failure(text: &str, plans: &[Plan]) -> bool {
-    let mut trailer = text.lines().rev().take(16).take_while(|line| !line.starts_with('{'));
-    !text.trim_end().ends_with('}')
-        && trailer.any(|line| line.starts_with("::error::"))
-        && !plans.iter().any(|plan| plan.errored)
+fn reports_failure(wrapper_lines: &str) -> bool {
+    wrapper_lines.lines().any(|line| line.starts_with("::error") || line.starts_with("##[error]"))
 }
 
 fn skip_wrapper_lines(text: &str, start: usize) -> usize {

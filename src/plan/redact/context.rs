@@ -1,26 +1,33 @@
 //! Secrets outside the lists of changes: variables, the configuration, diagnostics.
 
+use std::collections::BTreeSet;
+
 use compact_str::CompactString;
-use foldhash::HashSet;
 
 use super::{Found, Redactor, is_secret_name};
-use crate::plan::{Expression, JsonBuf, Module, Plan, Target};
+use crate::plan::{Expression, JsonBuf, Module, Path, Plan, Step, Target};
+
+/// A module's variables that hold a secret, and where in their values.
+type SecretInputs = BTreeSet<(CompactString, Path)>;
+
+/// How many locals in a row are followed to a variable.
+const MOST_LOCALS: usize = 16;
 
 impl Found {
     pub fn add_from_context(&mut self, plan: &Plan) {
-        let mut secret_inputs = HashSet::default();
+        let mut secret_inputs = SecretInputs::new();
         for provider in plan.configuration.providers.values() {
-            self.add_arguments(&provider.arguments, &mut secret_inputs);
+            self.add_arguments(
+                plan.configuration.root.as_ref(),
+                &provider.arguments,
+                &mut secret_inputs,
+            );
         }
         if let Some(root) = &plan.configuration.root {
             secret_inputs = self.add_module(root, secret_inputs, plan.errored);
         }
         for (name, value) in &plan.variables {
-            if secret_inputs.contains(name) {
-                self.add_all(value.view())
-            } else {
-                self.add_named(name, value.view())
-            }
+            self.add_input(name, value, &secret_inputs);
         }
         for error in &plan.diagnostics {
             [&error.summary, &error.detail]
@@ -39,21 +46,20 @@ impl Found {
     fn add_module(
         &mut self,
         module: &Module,
-        mut secret: HashSet<CompactString>,
+        mut secret: SecretInputs,
         errored: bool,
-    ) -> HashSet<CompactString> {
+    ) -> SecretInputs {
         // Elsewhere the changes hold the same values, with their marks.
         for block in module.blocks.iter().filter(|_| errored) {
-            self.add_arguments(&block.arguments, &mut secret);
+            self.add_arguments(Some(module), &block.arguments, &mut secret);
         }
         for call in module.calls.values() {
             self.add_from_text(&call.source);
-            let secret_inputs = self.add_module(&call.module, HashSet::default(), errored);
+            let secret_inputs = self.add_module(&call.module, SecretInputs::new(), errored);
             for (name, input) in &call.arguments.parts {
-                if secret_inputs.contains(name) {
-                    self.add_secret_expression(input, &mut secret);
-                } else if let Some(constant) = &input.constant {
-                    self.add_named(name, constant.view());
+                input.constant.iter().for_each(|value| self.add_input(name, value, &secret_inputs));
+                for path in secret_parts(&secret_inputs, name) {
+                    secret.extend(variable_behind(Some(module), input, path));
                 }
             }
         }
@@ -61,44 +67,60 @@ impl Found {
             output.expression.constant.iter().for_each(|constant| self.add_all(constant.view()));
         }
         for (name, variable) in &module.variables {
-            if variable.sensitive || secret.contains(name) {
-                self.add_all(variable.default.view());
-                secret.insert(name.clone());
-            } else if !variable.default.is_null() {
-                self.add_named(name, variable.default.view());
-            }
+            secret.extend(variable.sensitive.then(|| (name.clone(), Path::default())));
+            self.add_input(name, &variable.default, &secret);
         }
         secret
     }
 
+    fn add_input(&mut self, name: &str, value: &JsonBuf, secret_inputs: &SecretInputs) {
+        if !value.is_null() {
+            let parts =
+                secret_parts(secret_inputs, name).flat_map(|path| value.view().select(path));
+            parts.for_each(|part| self.add_all(part));
+            self.add_named(name, value.view());
+        }
+    }
+
     fn add_arguments(
         &mut self,
+        module: Option<&Module>,
         arguments: &Expression,
-        secret_inputs: &mut HashSet<CompactString>,
+        secret_inputs: &mut SecretInputs,
     ) {
         for (name, argument) in arguments.walk().flat_map(|block| &block.parts) {
             if let Some(constant) = &argument.constant {
                 self.add_named(name, constant.view());
-            } else if is_secret_name(name) && argument.parts.is_empty() {
-                self.add_secret_expression(argument, secret_inputs);
+            } else if is_secret_name(name) {
+                secret_inputs.extend(variable_behind(module, argument, &[]));
             }
         }
     }
+}
 
-    fn add_secret_expression(
-        &mut self,
-        expression: &Expression,
-        secret_inputs: &mut HashSet<CompactString>,
-    ) {
-        expression.constant.iter().for_each(|constant| self.add_all(constant.view()));
-        // With several references, some only choose the secret, such as an environment's name.
-        if let [reference] = &expression.references[..]
-            && let Target::Variable(name) = reference.target()
-            && reference.path().is_empty()
-        {
-            secret_inputs.insert(name.into());
+fn secret_parts<'a>(inputs: &'a SecretInputs, name: &'a str) -> impl Iterator<Item = &'a Path> {
+    let from_name = inputs.range((name.into(), Path::default())..);
+    from_name.take_while(move |(other, _)| other == name).map(|(_, path)| path)
+}
+
+/// The variable, and the part of it, that is all there is to the expression at `path`. With several
+/// references, some only choose the secret, such as an environment's name.
+fn variable_behind<'a>(
+    module: Option<&'a Module>,
+    mut expression: &'a Expression,
+    path: &[Step],
+) -> Option<(CompactString, Path)> {
+    let mut path = path.to_vec();
+    for _ in 0..MOST_LOCALS {
+        let [reference] = &expression.references[..] else { return None };
+        path.splice(..0, reference.path().0);
+        match reference.target() {
+            Target::Variable(name) => return Some((name.into(), Path(path))),
+            Target::Local(name) => expression = &module?.locals.get(name)?.expression,
+            _ => return None,
         }
     }
+    None
 }
 
 impl Redactor {

@@ -22,7 +22,7 @@ impl Found {
         }
         self.0.push(secret.into());
         // A password inside a secret document or URL also travels alone.
-        self.0.extend(plain::in_text(secret).into_iter().map(String::from));
+        self.add_from_text(secret);
     }
 
     pub fn add_marked(&mut self, marked: Marked<'_>) {
@@ -43,7 +43,9 @@ impl Found {
     }
 
     pub fn add_from_text(&mut self, text: &str) {
-        plain::in_text(text).into_iter().for_each(|secret| self.add(secret));
+        self.0.extend(
+            plain::in_text(text).into_iter().filter(|secret| !secret.is_empty()).map(String::from),
+        );
     }
 
     /// A string or a list of strings. A block under a secret's name holds settings, not secrets.

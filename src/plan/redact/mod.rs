@@ -5,6 +5,7 @@
 
 mod context;
 mod copies;
+mod forms;
 mod found;
 mod plain;
 mod rewrite;

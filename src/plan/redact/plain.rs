@@ -35,6 +35,8 @@ const SECRET_ENDINGS: [&str; 23] = [
 ];
 /// Names that end the same way and identify an object.
 const PUBLIC_ENDINGS: [&str; 3] = ["creationtoken", "idempotencytoken", "existingsecret"];
+/// How far an assigned value is followed.
+const MAX_ASSIGNED: usize = 4096;
 /// Values that point at a secret instead of being one.
 const POINTERS: [&str; 3] = ["arn:", "projects/", "/subscriptions/"];
 
@@ -123,15 +125,21 @@ pub fn in_text(text: &str) -> Vec<&str> {
                 .map(|secret| secret.as_str()),
         );
     }
-    found.extend(text.match_indices(['=', ':']).filter_map(|(at, _)| assigned_secret(text, at)));
+    let mut taken = 0;
+    for (at, _) in text.match_indices(['=', ':']) {
+        if let Some(secret) = (at >= taken).then(|| assigned_secret(text, at)).flatten() {
+            taken = at + secret.len();
+            found.push(secret);
+        }
+    }
     found
 }
 
 /// The value after the `=` or `:` at `at`, if the name before it is a secret's.
 fn assigned_secret(text: &str, at: usize) -> Option<&str> {
     const QUOTES: [char; 2] = ['"', '\''];
-    let (before, after) =
-        (&text[text.floor_char_boundary(at.saturating_sub(48))..at], &text[at + 1..]);
+    let before = &text[text.floor_char_boundary(at.saturating_sub(48))..at];
+    let after = &text[at + 1..text.floor_char_boundary(at + MAX_ASSIGNED)];
     // An ARN or an action, such as `secret:name`, has no space after its colon.
     let assigns = text[at..].starts_with('=') || after.starts_with(' ') || before.ends_with(QUOTES);
     let name = before.trim_end_matches([' ', '"', '\'', '\\']);
@@ -145,8 +153,16 @@ fn assigned_secret(text: &str, at: usize) -> Option<&str> {
         None if text[at..].starts_with(':') => {
             value.lines().next().filter(|line| !line.trim_end().contains(' '))?.trim_end()
         }
-        None => value.split(|c: char| c.is_whitespace() || ";&\"'".contains(c)).next()?,
+        None => until_next_assignment(
+            value.split(|c: char| c.is_whitespace() || ";&\"'".contains(c)).next()?,
+        ),
     };
     (value.len() >= 4 && !value.starts_with(['$', '{', '[', '(']) && !is_pointer(value))
         .then_some(value)
+}
+
+/// A comma may be a part of a password, but not in `a=1,b=2`.
+fn until_next_assignment(value: &str) -> &str {
+    let name_end = value.trim_end_matches('=').find('=');
+    name_end.and_then(|end| value[..end].rsplit_once(',')).map_or(value, |(own, _)| own)
 }

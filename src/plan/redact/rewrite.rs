@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use foldhash::HashMap;
 use serde_json::value::RawValue;
 
-use super::copies::{Copies, Reach};
+use super::copies::Copies;
+use super::forms::Reach;
 use super::{Found, Marked, Masks, is_attribute_name, token};
 use crate::plan::{Change, Json, JsonBuf, Path, Step};
 

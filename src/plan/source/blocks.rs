@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use compact_str::{CompactString, ToCompactString, format_compact};
-use hcl_edit::Span;
-use hcl_edit::structure::{Block as HclBlock, Body};
+use hcl_edit::structure::{Attribute, Block as HclBlock, Body};
+use hcl_edit::visit::Visit;
+use hcl_edit::{Decorated, Span};
 
 use super::flow::Scope;
 use super::{SourceFile, join_paths, json_syntax};
@@ -131,26 +132,26 @@ impl FileReader<'_> {
             }
             ("locals", []) => {
                 for attribute in body.attributes() {
-                    let local = self.named(body, attribute.key.as_str());
+                    let local = self.named(attribute);
                     folder.module.locals.insert(attribute.key.as_str().into(), local);
                 }
             }
-            ("output", [name]) if body.has_attribute("value") => {
+            ("output", [name]) if let Some(value) = body.get_attribute("value") => {
                 let depends_on =
                     self.argument(body, "depends_on").map(references).unwrap_or_default();
                 folder
                     .module
                     .outputs
-                    .insert((*name).into(), Output { depends_on, ..self.named(body, "value") });
+                    .insert((*name).into(), Output { depends_on, ..self.named(value) });
             }
             ("variable", [name]) => {
                 let flag = body.get_attribute("sensitive").and_then(|flag| flag.value.as_bool());
-                if flag == Some(true) || is_secret_name(name) {
-                    literal(body, "default")
-                        .into_iter()
-                        .for_each(|secret| self.secrets.add(secret));
+                let variable = folder.module.variables.entry((*name).into()).or_default();
+                variable.sensitive |= flag == Some(true);
+                if variable.sensitive || is_secret_name(name) {
+                    let default = body.get_attribute("default");
+                    default.into_iter().for_each(|default| self.secrets.visit_attr(default));
                 }
-                folder.module.variables.entry((*name).into()).or_default();
             }
             ("provider", [name]) => folder.providers.push(Provider {
                 name: (*name).into(),
@@ -205,8 +206,8 @@ impl FileReader<'_> {
         }
     }
 
-    fn named(&mut self, body: &Body, name: &str) -> Output {
-        let expression = self.argument(body, name).unwrap_or_default();
+    fn named(&mut self, attribute: &Attribute) -> Output {
+        let expression = self.attribute(attribute);
         let location = Some(Location { file: self.path.into(), line: expression.line });
         Output { expression, location, ..Output::default() }
     }
@@ -216,7 +217,7 @@ impl FileReader<'_> {
         Some(self.attribute(attribute))
     }
 
-    fn attribute(&mut self, attribute: &hcl_edit::structure::Attribute) -> Expression {
+    fn attribute(&mut self, attribute: &Attribute) -> Expression {
         let value = self.value(attribute.key.as_str(), &attribute.value);
         Expression { line: self.line(attribute.span()), ..value }
     }
@@ -303,6 +304,13 @@ impl FileReader<'_> {
             .map_or(0, |span| self.newlines.partition_point(|newline| *newline < span.start))
             + 1;
         line.try_into().unwrap_or(0)
+    }
+}
+
+/// Collects every string of a sensitive expression.
+impl Visit for Found {
+    fn visit_string(&mut self, text: &Decorated<String>) {
+        self.add(text);
     }
 }
 

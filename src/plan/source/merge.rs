@@ -137,6 +137,10 @@ fn merge(planned: &mut Module, source: &Module) {
         output.expression = refined(&output.expression, &written.expression);
         output.location.clone_from(&written.location);
     }
+    // Before 0.15 plan JSON has no such flag.
+    for (name, variable) in &mut planned.variables {
+        variable.sensitive |= source.variables.get(name).is_some_and(|written| written.sensitive);
+    }
     planned.locals.clone_from(&source.locals);
     planned.has_source = true;
 }

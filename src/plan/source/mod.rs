@@ -120,6 +120,17 @@ impl Source {
     }
 }
 
+/// The `from` and `to` of a file's `moved` blocks.
+pub fn moves_in(text: &str) -> Vec<[String; 2]> {
+    let body = hcl_edit::parser::parse_body(text).unwrap_or_default();
+    let addresses = |block: &hcl_edit::structure::Block| {
+        let address =
+            |name| Some(block.body.get_attribute(name)?.value.to_string().trim().to_owned());
+        Some([address("from")?, address("to")?])
+    };
+    body.get_blocks("moved").filter_map(addresses).collect()
+}
+
 fn child_key(parent: &str, name: &str) -> String {
     if parent.is_empty() { name.into() } else { format!("{parent}.{name}") }
 }

@@ -35,6 +35,7 @@ pub struct Graph<'p> {
     by_block: HashMap<(ScopeId, &'p str), Vec<ObjectId>>,
     by_template: OnceLock<HashMap<(ScopeId, &'p str), Vec<ObjectId>>>,
     uses_of_code: OnceLock<HashMap<String, usize>>,
+    orphans: OnceLock<HashMap<ScopeId, Vec<(ScopeId, &'p str)>>>,
 }
 
 pub struct Object<'p> {
@@ -135,6 +136,7 @@ impl<'p> Graph<'p> {
             by_block: HashMap::with_capacity_and_hasher(plan.changes.len(), Default::default()),
             by_template: OnceLock::new(),
             uses_of_code: OnceLock::new(),
+            orphans: OnceLock::new(),
         };
         plan.changes.iter().chain(&plan.unlisted).for_each(|change| graph.add_object(change));
         graph.add_modules_without_objects();
@@ -238,6 +240,23 @@ impl<'p> Graph<'p> {
             all
         });
         by_template.get(&(self.scopes[scope].template, block)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The blocks that are gone from a module, or from module calls in it that are gone.
+    fn orphans_in(&self, scope: ScopeId) -> &[(ScopeId, &'p str)] {
+        let orphans = self.orphans.get_or_init(|| {
+            let mut all: HashMap<_, Vec<_>> = HashMap::default();
+            for (_, object) in self.changes().filter(|(_, object)| object.block.is_none()) {
+                let mut outer = self.enclosing(object.scope).map(|scope| &self.scopes[scope]);
+                if let Some(configured) = outer.find(|scope| scope.module.is_some()) {
+                    all.entry(configured.template)
+                        .or_default()
+                        .push((object.scope, object.local_block()));
+                }
+            }
+            all
+        });
+        orphans.get(&self.scopes[scope].template).map_or(&[], Vec::as_slice)
     }
 
     pub fn find(&self, address: &str) -> Option<ObjectId> {

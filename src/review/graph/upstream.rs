@@ -178,6 +178,10 @@ impl<'g, 'p> Search<'g, 'p> {
             ),
             (Node::Contents, _) => {
                 module.blocks.iter().for_each(|block| self.push(id, Node::Block(&block.address)));
+                // What is no longer configured is still deleted as a part of its module.
+                for &(scope, block) in self.graph.orphans_in(id) {
+                    self.push(scope, Node::Block(block));
+                }
                 module.outputs.keys().for_each(|name| self.push(id, Node::Output(name)));
                 module.variables.keys().for_each(|name| self.push(id, Node::Variable(name)));
                 for name in module.calls.keys() {

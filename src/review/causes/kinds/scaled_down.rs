@@ -123,8 +123,11 @@ pub fn tell(scene: &Scene<'_, '_>) -> Story {
             names(others.iter().map(|(loser, _)| loser.name(graph)), 2)
         ),
     };
-    let words: Option<Vec<_>> =
-        scene.group.roots.iter().map(|&id| shell_word(graph.objects[id].address())).collect();
+    let in_state = |&id: &ObjectId| {
+        let change = graph.objects[id].change;
+        shell_word(change.previous_address.as_deref().unwrap_or(&change.address))
+    };
+    let words: Option<Vec<_>> = scene.group.roots.iter().map(in_state).collect();
     Story {
         summary: format!(
             "The {argument} of {}{}{input} no longer has {keys}.{others}",

@@ -1,5 +1,7 @@
 //! What postpones the read and where, the lasting fix, and the way out for today.
 
+use std::borrow::Cow;
+
 use super::barrier::{Barrier, Why};
 use crate::plan::{Action, Target};
 use crate::review::Remedy;
@@ -187,6 +189,25 @@ fn two_steps(scene: &Scene<'_, '_>, reads: &[ObjectId]) -> Option<Remedy> {
                 .iter()
                 .flat_map(|upstream| graph.all_instances(upstream.scope, upstream.block)),
         );
+    }
+    // Without source, a lookup may depend on anything that its users do.
+    for hit in scene.first_hits().iter().take(MOST_FIXES) {
+        let user = &graph.objects[hit.to];
+        for address in user
+            .change
+            .depends_on()
+            .filter(|_| !graph.scopes[graph.objects[hit.from].scope].has_source())
+        {
+            let Cow::Borrowed(address) = address else { continue };
+            let ids = graph
+                .split(address)
+                .map_or(&[][..], |(scope, block)| graph.all_instances(scope, block));
+            let is_other_destroy = |id: &&ObjectId| {
+                graph.objects[**id].action().destroys()
+                    && scene.group.members.binary_search(id).is_err()
+            };
+            applied.extend(ids.iter().filter(is_other_destroy));
+        }
     }
     applied.retain(|&id| graph.objects[id].is_pending());
     applied.sort_unstable();

@@ -13,7 +13,7 @@ use crate::review::causes::sets::bucket;
 use crate::review::causes::symbol::Symbol;
 use crate::review::graph::{Graph, ObjectId};
 use crate::review::prose::{and, code, count, names};
-use crate::review::snippets::{moved_block, shell_word};
+use crate::review::snippets::{moved_block, state_move};
 
 /// A block or module call whose instances move.
 struct List<'p> {
@@ -258,13 +258,16 @@ fn switch_to_for_each<'p>(graph: &Graph<'p>, lists: &[List<'p>]) -> Remedy {
 }
 
 fn state_moves<'p>(graph: &Graph<'p>, lists: &[List<'p>]) -> Remedy {
+    let mut objects = lists.iter().flat_map(|list| list.family.slots.values());
+    if objects.any(|&id| graph.objects[id].change.previous_address.is_some()) {
+        return advice(
+            "This plan also moves these objects. Apply that move without the list's edit, and plan again: the `state mv` commands that spare them need the new addresses.",
+        );
+    }
     let commands = lists.iter().flat_map(|list| {
-        let word = |index: usize| {
-            shell_word(&format!("{}[{index}]", list.family.prefix)).map(String::from)
-        };
-        list.ordered_moves(graph).into_iter().map(move |(from, to)| {
-            Some(format!("terraform state mv {} {}", word(from)?, word(to)?))
-        })
+        let address = |index: usize| format!("{}[{index}]", list.family.prefix);
+        let moves = list.ordered_moves(graph).into_iter();
+        moves.map(move |(from, to)| state_move(&address(from), &address(to)))
     });
     shell(
         "Keep `count`, and move the instances in the state in this order, just before you plan and apply. Only what really left is then destroyed.",

@@ -57,7 +57,8 @@ pub fn place(suppliers: &Suppliers<'_, '_>, placed: &mut Placed) {
             (!has(Basis::Identity)).then_some(Doubt::Likeness)
         };
         let group = Group {
-            avoidable: true,
+            // A tainted object is replaced under any address.
+            avoidable: !moves.iter().any(|(old, _)| graph.objects[*old].change.tainted),
             doubt,
             roots: moves.iter().map(|(old, _)| *old).collect(),
             moves: moves.clone(),
