@@ -356,3 +356,28 @@ fn a_lookup_is_blamed_for_a_part_of_its_result_but_not_for_a_new_expression() {
         ["data_changed data.terraform_remote_state.file: app", "forced_attribute db: db"]
     );
 }
+
+#[test]
+fn a_folder_is_followed_into_installed_modules() {
+    let module = r#"
+        D account {}
+        locals { name = "logs-${D.account.outputs.value}" }
+        R bucket { force = local.name }"#;
+    let workspace = Workspace::applied(&[("main.tf", "terraform {}")]);
+    workspace.write(&[("upstream/main.tf", expand(module, false))]);
+    workspace.shell(
+        "cd upstream; git init -q; git add .; git -c user.name=test -c user.email=test@example.com commit -qm module",
+    );
+    let main = r#"
+        R net { input = "<a|b>" }
+        module "app" {; source = "git::file://HERE/upstream"; depends_on = [R.net]; }"#;
+    let here = workspace.path().to_string_lossy();
+    let write = |after| workspace.write(&[("main.tf", expand(main, after).replace("HERE", &here))]);
+    write(false);
+    workspace.shell("terraform apply");
+    write(true);
+    workspace.plan("");
+    let cause = review_in(workspace.path(), &["plan.json", "--source", "."]).causes.remove(0);
+    assert_eq!(cause.confidence, Confidence::Proven);
+    assert_eq!(cause.remedies[0].code, None, "someone else's module takes no new variable");
+}
