@@ -135,10 +135,14 @@ fn drafts(entries: Vec<Entry<'_>>) -> Vec<Draft<'_>> {
             entry.resource_type =
                 address.local_block().rsplit('.').nth(1).unwrap_or_default().into();
         }
+        let Values { actions, before, after, .. } = &mut entry.change;
+        if *actions == Action::NoOp && Json::from(*before).raw() == Json::from(*after).raw() {
+            *after = None;
+        }
         let change = Change {
             address,
             resource_type: entry.resource_type,
-            action: entry.change.action(),
+            action: entry.change.actions,
             reason: entry.action_reason,
             deposed: entry.deposed.filter(|key| !key.is_empty()),
             previous_address: entry.previous_address,
@@ -201,7 +205,7 @@ fn output<'a>(name: &str, mut values: Values<'a>, plan: &Plan) -> Draft<'a> {
     let change = Change {
         address: format!("output.{name}").into(),
         resource_type: "output".into(),
-        action: values.action(),
+        action: values.actions,
         ..Change::default()
     };
     Draft { change, values, depends_on: None }
@@ -211,10 +215,8 @@ impl<'a> Draft<'a> {
     /// Both values under both masks: a path is hidden if either side marks it.
     fn sides(&self) -> [Marked<'a>; 2] {
         let Values { before, after, before_sensitive, after_sensitive, .. } = self.values;
-        let repeats = self.change.action == Action::NoOp
-            && Json::from(before).raw() == Json::from(after).raw();
         let before = Marked::new(before, [before_sensitive, after_sensitive]);
-        [before, before.with_value(after.filter(|_| !repeats))]
+        [before, before.with_value(after)]
     }
 
     fn secrets(&self) -> Found {

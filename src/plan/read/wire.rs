@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use compact_str::CompactString;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use crate::plan::json::shallow;
@@ -45,8 +45,8 @@ impl Entry<'_> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Values<'a> {
-    #[serde(borrow)]
-    actions: Raw<'a>,
+    #[serde(deserialize_with = "action")]
+    pub actions: Action,
     #[serde(borrow, deserialize_with = "shallow")]
     pub before: Raw<'a>,
     #[serde(borrow, deserialize_with = "shallow")]
@@ -62,11 +62,10 @@ pub struct Values<'a> {
     pub importing: Raw<'a>,
 }
 
-impl Values<'_> {
-    pub fn action(&self) -> Action {
-        let steps = Json::from(self.actions).items().map(|step| step.raw().trim_matches('"'));
-        Action::from_steps(&steps.collect::<Vec<_>>())
-    }
+fn action<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Action, D::Error> {
+    let steps = Json::from(Raw::deserialize(deserializer)?).items();
+    let steps: Vec<&str> = steps.map(|step| step.raw().trim_matches('"')).collect();
+    Ok(Action::from_steps(&steps))
 }
 
 #[derive(Deserialize)]
