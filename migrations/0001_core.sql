@@ -84,6 +84,7 @@ CREATE TABLE merge_groups (
     sha text NOT NULL,
     parent_sha text NOT NULL,
     number bigint NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (repository_id, sha)
 );
 
@@ -132,6 +133,9 @@ CREATE TABLE plans (
     run_id bigint,
     run_attempt bigint,
     run_url text,
+    -- What GitHub says of a pull request's run: its base branch, or else when it first began.
+    run_base text,
+    run_created_at timestamptz,
     -- Of the columns above and the redacted plan: a repeat has the same one.
     digest bytea NOT NULL,
     status text NOT NULL,
@@ -270,6 +274,8 @@ CREATE TRIGGER audit_log_is_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON a
 CREATE TABLE jobs (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     job text NOT NULL,
+    -- Jobs of one lane run one at a time.
+    lane text,
     repository_id bigint,
     run_at timestamptz NOT NULL DEFAULT now(),
     attempts integer NOT NULL DEFAULT 0,

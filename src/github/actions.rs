@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use chrono::{DateTime, Utc};
 use http::{Method, header};
 use serde::Deserialize;
 
@@ -21,6 +22,8 @@ pub struct Run {
     pub head_repository: Option<RepositoryInfo>,
     pub conclusion: Option<String>,
     pub html_url: Option<String>,
+    /// Of its first attempt.
+    pub created_at: DateTime<Utc>,
 }
 
 impl Run {

@@ -28,6 +28,9 @@ pub struct Claims {
     /// `OWNER/NAME/PATH@REF`.
     #[serde(default)]
     workflow_ref: String,
+    /// Empty outside a pull request.
+    #[serde(default)]
+    base_ref: String,
 }
 
 impl Claims {
@@ -35,6 +38,12 @@ impl Claims {
     pub fn workflow(&self) -> String {
         let path = self.workflow_ref.splitn(3, '/').nth(2).unwrap_or_default();
         super::actions::workflow(path, &self.event_name)
+    }
+
+    /// The branch that the pull request aimed at when the run began.
+    pub fn base(&self) -> Option<&str> {
+        let branch = self.base_ref.strip_prefix("refs/heads/").unwrap_or(&self.base_ref);
+        Some(branch).filter(|branch| !branch.is_empty())
     }
 
     pub fn pull_request(&self) -> Option<i64> {

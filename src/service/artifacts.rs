@@ -162,6 +162,7 @@ async fn contexts(
     let for_pull = |number| PlanContext {
         pull_request: Some(number),
         workflow: workflow.clone(),
+        run_created_at: Some(run.created_at),
         ..context.clone()
     };
     Ok(pulls.iter().map(|pull| for_pull(pull.number)).collect())

@@ -122,6 +122,11 @@ impl App {
             .store
             .approvals(Scope { repository_id: repository.id, pull_request: None, sha })
             .await?;
+        // They may be from before the commit was known to belong to these.
+        for number in &own {
+            let holds = self.signature_test(repository, *number).await?;
+            approvals.retain(|approval| approval.rejected || holds(&approval.signature));
+        }
         for number in own.iter().chain(&merged).collect::<BTreeSet<_>>() {
             approvals.extend(self.carried_over(repository, *number, workspace).await?);
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{App, Result};
-use crate::github::Event;
+use crate::github::{Event, Happening};
 use crate::store::{NewJob, PlanContext};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
@@ -65,11 +65,25 @@ impl Job {
         }
     }
 
+    /// A pull request's commands take turns, so that each sees what the others have done.
+    fn lane(&self) -> Option<String> {
+        let Self::Delivery { event: Event::Repository { github_id, what, .. } } = self else {
+            return None;
+        };
+        let Happening::Command { number, .. } = what else { return None };
+        Some(format!("commands {github_id} {number}"))
+    }
+
     /// The row for the queue. A comment waits a moment, so that a burst makes one write.
     pub fn row(&self) -> NewJob {
         let delay = if matches!(self, Self::PullRequest { .. }) { 500 } else { 0 };
         let job = serde_json::to_string(self).expect("a job is plain data");
-        NewJob { job, repository_id: self.repository(), delay: Duration::from_millis(delay) }
+        NewJob {
+            job,
+            lane: self.lane(),
+            repository_id: self.repository(),
+            delay: Duration::from_millis(delay),
+        }
     }
 }
 

@@ -50,7 +50,7 @@ impl App {
         let Some(sha) = pushes.into_iter().find(|sha| *sha != pull.facts.head_sha) else {
             return Ok(None);
         };
-        let plans = self.counted_plans(pull.repository_id, &sha, Some(pull.number), None).await?;
+        let plans = self.counted_plans(pull.repository_id, &sha, Some(pull)).await?;
         Ok(Some((sha, plans)))
     }
 

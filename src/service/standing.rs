@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use chrono::{DateTime, Utc};
+use chrono::Utc;
 use sha2::{Digest, Sha256};
 
 use super::{App, Result};
 use crate::review::Review;
-use crate::store::{Approval, Origin, PullRequest, Repository, RunsState};
+use crate::store::{Approval, PullRequest, Repository, RunsState};
 use crate::store::{Scope, Signature, StoredPlan, WaiverRow};
 use crate::verdict::{self, Case, Planned, Policy, PolicyEdit, PolicyError, Ruling, Runs, Verdict};
 
@@ -67,30 +67,10 @@ impl App {
         let Some(pull) = self.store.pull_request(repository.id, number).await? else {
             return Ok(None);
         };
-        let plans = self.counted_plans(
-            repository.id,
-            &pull.facts.head_sha,
-            Some(number),
-            pull.retargeted_at,
-        );
-        let (plans, sha) = (plans.await?, pull.facts.head_sha.clone());
-        self.standing_at(repository, pull, sha, plans, &[number]).await.map(Some)
-    }
-
-    /// A merge queue's commit needs plans of its own, under the approvals of the pull requests in
-    /// it. `None` for any other commit.
-    pub async fn queue_standing(
-        &self,
-        repository: &Repository,
-        sha: &str,
-    ) -> Result<Option<Standing>> {
-        let numbers = self.store.queued_pull_requests(repository.id, sha).await?;
-        let Some(&own) = numbers.first() else { return Ok(None) };
-        let Some(pull) = self.store.pull_request(repository.id, own).await? else {
-            return Ok(None);
-        };
-        let plans = self.counted_plans(repository.id, sha, None, None).await?;
-        self.standing_at(repository, pull, sha.into(), plans, &numbers).await.map(Some)
+        let sha = pull.facts.head_sha.clone();
+        let plans = self.counted_plans(repository.id, &sha, Some(&pull)).await?;
+        let waivers = self.waivers_in_force(repository, &pull).await?;
+        self.standing_at(repository, pull, sha, plans, &[number], waivers).await.map(Some)
     }
 
     /// One plan by itself: under its pull request's approvals, or else under its commit's.
@@ -162,42 +142,36 @@ impl App {
         })
     }
 
-    /// The commit's plans, less those that a newer attempt has replaced or that are from before `since`.
-    pub async fn counted_plans(
+    /// Those of its head, but for those of people who have since pushed to it.
+    pub(super) async fn waivers_in_force(
         &self,
-        repository_id: i64,
-        sha: &str,
-        number: Option<i64>,
-        since: Option<DateTime<Utc>>,
-    ) -> Result<Vec<Reviewed>> {
-        let mut stored = self.store.plans_of_commit(repository_id, sha, number).await?;
-        stored.retain(|plan| since.is_none_or(|since| plan.received_at >= since));
-        let workspaces = stored.chunk_by(|a, b| a.context.workspace == b.context.workspace);
-        let counted: Vec<&StoredPlan> = workspaces.flat_map(unreplaced).collect();
-        let ids: Vec<_> = counted.iter().map(|plan| plan.id).collect();
-        let reviews = counted.into_iter().cloned().zip(self.store.reviews(&ids).await?);
-        Ok(reviews.map(|(plan, review)| Reviewed { plan, review }).collect())
+        repository: &Repository,
+        pull: &PullRequest,
+    ) -> Result<Vec<WaiverRow>> {
+        let (repository_id, sha) = (repository.id, &pull.facts.head_sha);
+        let scope = Scope { repository_id, pull_request: Some(pull.number), sha };
+        let mut waivers = self.store.waivers(scope).await?;
+        if !waivers.is_empty() {
+            let holds = self.signature_test(repository, pull.number).await?;
+            waivers.retain(|waiver| holds(&waiver.signature));
+        }
+        Ok(waivers)
     }
 
-    async fn standing_at(
+    pub(super) async fn standing_at(
         &self,
         repository: &Repository,
         pull: PullRequest,
         sha: String,
         plans: Vec<Reviewed>,
         approved_in: &[i64],
+        waivers: Vec<WaiverRow>,
     ) -> Result<Standing> {
         let mut approvals = Vec::new();
         for number in approved_in {
             approvals.extend(self.approvals_in_force(repository, *number).await?);
         }
         let (repository_id, facts) = (repository.id, &pull.facts);
-        let scope = Scope { repository_id, pull_request: Some(pull.number), sha: &facts.head_sha };
-        let mut waivers = self.store.waivers(scope).await?;
-        if !waivers.is_empty() {
-            let holds = self.signature_test(repository, pull.number).await?;
-            waivers.retain(|waiver| holds(&waiver.signature));
-        }
         let declared = self.store.declared_workspaces(repository_id, &sha).await?;
         let is_off_github = repository.installation_id.is_none() && pull.synced_at.is_none();
         let runs = match self.store.runs_state(repository_id, &sha).await? {
@@ -207,6 +181,8 @@ impl App {
             RunsState::Ended => Runs::Ended,
             RunsState::Broken => Runs::Broken,
         };
+        let ever_planned = !plans.is_empty()
+            || !self.store.planned_pushes(repository_id, pull.number).await?.is_empty();
         let situation = verdict::PullRequest {
             head_sha: facts.head_sha.clone(),
             changed_files: facts.files.clone(),
@@ -214,6 +190,7 @@ impl App {
             fork: facts.fork,
             policy_edit: facts.proposed_policy.as_deref().map(policy_edit),
             declared: Some(declared).filter(|declared| !declared.is_empty()),
+            ever_planned,
             runs,
             waivers: waivers.iter().map(waiver).collect(),
         };
@@ -221,20 +198,6 @@ impl App {
         let verdict = judge(&policy, &plans, &approvals, Some(&situation));
         Ok(Standing { pull_request: Some(pull), sha, policy, plans, approvals, waivers, verdict })
     }
-}
-
-fn unreplaced(plans: &[StoredPlan]) -> impl Iterator<Item = &StoredPlan> {
-    plans.iter().filter(|plan| !plans.iter().any(|other| replaces(other, plan)))
-}
-
-/// Only a later attempt of the same workflow does, and a token's word never outranks GitHub's.
-fn replaces(newer: &StoredPlan, older: &StoredPlan) -> bool {
-    let (newer, older) = (&newer.context, &older.context);
-    newer.workflow.is_some()
-        && (&newer.workflow, newer.pull_request) == (&older.workflow, older.pull_request)
-        && (newer.origin != Origin::Token || older.origin == Origin::Token)
-        && older.run_id.is_some()
-        && (newer.run_id, newer.run_attempt) > (older.run_id, older.run_attempt)
 }
 
 fn judge(

@@ -1,8 +1,9 @@
-//! The periodic job: deliveries that were missed, approvals that have run out, and retention.
+//! The periodic job: deliveries that were missed, whatever has expired, and retention.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
-use chrono::{TimeDelta, Utc};
+use chrono::{NaiveDate, TimeDelta, Utc};
 
 use super::{App, Job, Result, Standing};
 use crate::github::GitHub;
@@ -28,10 +29,27 @@ impl App {
                 self.enqueue([Job::PullRequest { repository, number }]).await?;
             }
         }
+        self.republish_for_exceptions(last.unwrap_or_default().date_naive()..now.date_naive())
+            .await?;
         if github.credentials.webhook_secret.is_some() {
             self.catch_up(github, last).await?;
         }
         Ok(self.store.record_sweep(now).await?)
+    }
+
+    /// Judges open pull requests again where a mute or an acceptance had its last day in `past`.
+    async fn republish_for_exceptions(&self, past: Range<NaiveDate>) -> Result<()> {
+        if past.is_empty() {
+            return Ok(());
+        }
+        for (repository, numbers) in self.store.open_under_a_policy().await? {
+            let policy = Standing::policy_of(&self.store.repository(repository).await?);
+            if policy.is_ok_and(|policy| policy.last_days().any(|day| past.contains(&day))) {
+                let job = |number| Job::PullRequest { repository, number };
+                self.enqueue(numbers.into_iter().map(job)).await?;
+            }
+        }
+        Ok(())
     }
 
     /// GitHub never repeats a delivery by itself.

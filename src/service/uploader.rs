@@ -95,6 +95,7 @@ impl App {
             workflow: Some(job.workflow()),
             run_id: job.run_id.parse().ok(),
             run_attempt: job.run_attempt.parse().ok(),
+            run_base: job.base().map(Into::into),
             ..claimed
         })
     }

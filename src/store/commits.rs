@@ -135,12 +135,19 @@ impl Store {
 
     /// The pull request that this merge group was made for, then the nearest of those ahead of it.
     /// Empty for any other commit.
+    ///
+    /// A merged group becomes the next one's parent, so the chain ends at a pull request that was
+    /// merged before this group was made. One merged since is still in this group's plans.
     pub async fn queued_pull_requests(&self, repository_id: i64, sha: &str) -> Result<Vec<i64>> {
         sqlx::query_scalar(
             "WITH RECURSIVE queue AS (
-                 SELECT *, 0 AS depth FROM merge_groups WHERE repository_id = $1 AND sha = $2
-                 UNION ALL SELECT g.*, depth + 1 FROM merge_groups g JOIN queue q
-                 ON g.repository_id = $1 AND g.sha = q.parent_sha WHERE depth < 100)
+                 SELECT number, parent_sha, created_at AS made_at, 0 AS depth
+                 FROM merge_groups WHERE repository_id = $1 AND sha = $2
+                 UNION ALL SELECT g.number, g.parent_sha, made_at, depth + 1
+                 FROM merge_groups g JOIN queue q ON g.repository_id = $1 AND g.sha = q.parent_sha
+                 WHERE depth < 100 AND NOT EXISTS (
+                     SELECT FROM pull_requests p
+                     WHERE (p.repository_id, p.number) = ($1, g.number) AND merged_at <= made_at))
              SELECT number FROM queue ORDER BY depth",
         )
         .bind(repository_id)

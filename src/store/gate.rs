@@ -100,7 +100,8 @@ impl Store {
     /// only has another id there, with all its members still to be destroyed, is not gone.
     ///
     /// Before an approval has opened the gate, only a plan that must contain its change can tell:
-    /// one of the same commit, or one outside any pull request that is not from before the merge.
+    /// one of the same commit, or a gate's that is not from before the merge. Any other may be of
+    /// a branch that left before it.
     pub async fn end_applied_approvals(&self, repository_id: i64, workspace: &str) -> Result<()> {
         sqlx::query(
             "UPDATE approvals SET applied_at = now() WHERE id IN (
@@ -115,7 +116,7 @@ impl Store {
                      AND CASE
                          WHEN received_at > used_at THEN later.pull_request IS NULL OR q.state IS DISTINCT FROM 'open'
                          WHEN q.number IS NULL THEN later.sha = a.sha
-                         ELSE later.pull_request IS NULL AND NOT EXISTS (
+                         ELSE later.gate AND NOT EXISTS (
                              SELECT FROM gate_commits g JOIN pull_requests other USING (repository_id, number)
                              WHERE g.repository_id = $1 AND g.sha = later.sha
                              AND coalesce(other.merged_at < q.merged_at, true))

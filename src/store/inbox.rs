@@ -163,10 +163,16 @@ impl Store {
         .await
     }
 
-    /// The newest events, with their plans' addresses made searchable. Waits for its turn.
-    pub async fn take_backlog(&self, limit: usize) -> Result<Batch> {
+    /// Waits for the sole right to write `inbox` and `resources`.
+    pub(super) async fn lock_derived_tables(&self) -> Result<PgTransaction<'static>> {
         let mut lock = self.pool.begin().await?;
         sqlx::query("SELECT pg_advisory_xact_lock(1, 2)").execute(&mut *lock).await?;
+        Ok(lock)
+    }
+
+    /// The newest events, with their plans' addresses made searchable. Waits for its turn.
+    pub async fn take_backlog(&self, limit: usize) -> Result<Batch> {
+        let mut lock = self.lock_derived_tables().await?;
         let events = sqlx::query_as(
             "WITH taken AS (
                  DELETE FROM backlog WHERE id IN (SELECT id FROM backlog ORDER BY id DESC LIMIT $1) RETURNING *),

@@ -1,8 +1,9 @@
 //! The job queue.
 //!
 //! Adding a job only appends a row, so uploads never wait for each other or for a running job.
-//! A worker takes an advisory lock on the job's text and does all its rows in one run. The lock
-//! goes with the connection, so a killed replica's work is free for the others at once.
+//! A worker takes an advisory lock on the job's lane, or else its text, and does all its rows in
+//! one run. The lock goes with the connection, so a killed replica's work is free for the others
+//! at once.
 
 use std::time::Duration;
 
@@ -16,6 +17,8 @@ use super::{Result, Store};
 pub struct NewJob {
     /// JSON. Jobs with equal text never run at the same time.
     pub job: String,
+    /// Nor do jobs of one lane.
+    pub lane: Option<String>,
     pub repository_id: Option<i64>,
     pub delay: Duration,
 }
@@ -48,13 +51,15 @@ pub(super) async fn insert(connection: &mut PgConnection, jobs: &[NewJob]) -> Re
         return Ok(());
     }
     sqlx::query(
-        "INSERT INTO jobs (job, repository_id, run_at)
-         SELECT job, repository_id, now() + make_interval(secs => delay)
-         FROM unnest($1::text[], $2::bigint[], $3::float8[]) AS new (job, repository_id, delay)",
+        "INSERT INTO jobs (job, repository_id, run_at, lane)
+         SELECT job, repository_id, now() + make_interval(secs => delay), lane
+         FROM unnest($1::text[], $2::bigint[], $3::float8[], $4::text[])
+         AS new (job, repository_id, delay, lane)",
     )
     .bind(jobs.iter().map(|new| new.job.as_str()).collect::<Vec<_>>())
     .bind(jobs.iter().map(|new| new.repository_id).collect::<Vec<_>>())
     .bind(jobs.iter().map(|new| new.delay.as_secs_f64()).collect::<Vec<_>>())
+    .bind(jobs.iter().map(|new| new.lane.as_deref()).collect::<Vec<_>>())
     .execute(connection)
     .await?;
     Ok(())
@@ -70,10 +75,10 @@ impl Store {
         let mut lock = self.pool.begin().await?;
         let job: Option<String> = sqlx::query_scalar(
             "SELECT job FROM (
-                 SELECT job FROM jobs j LEFT JOIN repositories r ON r.id = j.repository_id
+                 SELECT job, lane FROM jobs j LEFT JOIN repositories r ON r.id = j.repository_id
                  WHERE failed_at IS NULL AND run_at <= now() AND coalesce(paused_until <= now(), true)
-                 GROUP BY job ORDER BY min(run_at) LIMIT 256) due
-             WHERE pg_try_advisory_xact_lock(hashtextextended(job, 0)) LIMIT 1",
+                 GROUP BY job, lane ORDER BY min(run_at) LIMIT 256) due
+             WHERE pg_try_advisory_xact_lock(hashtextextended(coalesce(lane, job), 0)) LIMIT 1",
         )
         .fetch_optional(&mut *lock)
         .await?;

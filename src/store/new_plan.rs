@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
 
+use chrono::{DateTime, Utc};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -36,6 +37,10 @@ pub struct PlanContext {
     pub run_id: Option<i64>,
     pub run_attempt: Option<i64>,
     pub run_url: Option<String>,
+    /// The base branch of a pull request's run, where GitHub names it.
+    pub run_base: Option<String>,
+    /// When the first attempt of a pull request's run began, where GitHub says that.
+    pub run_created_at: Option<DateTime<Utc>>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -181,8 +186,9 @@ async fn insert_header(connection: &mut PgConnection, id: Uuid, new: &NewPlan) -
     let NewPlan { context, review, .. } = new;
     sqlx::query_scalar(
         "INSERT INTO plans (id, repository_id, sha, pull_request, workspace, directory, origin, gate,
-                            workflow, run_id, run_attempt, run_url, digest, status, risk, counts)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+                            workflow, run_id, run_attempt, run_url, digest, status, risk, counts,
+                            run_base, run_created_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
          ON CONFLICT (repository_id, digest) DO UPDATE SET received_at = now() RETURNING id",
     )
     .bind(id)
@@ -201,6 +207,8 @@ async fn insert_header(connection: &mut PgConnection, id: Uuid, new: &NewPlan) -
     .bind(review.status)
     .bind(review.risk)
     .bind(Json(review.counts))
+    .bind(&context.run_base)
+    .bind(context.run_created_at)
     .fetch_one(connection)
     .await
 }

@@ -30,9 +30,22 @@ impl Store {
         .await
     }
 
+    /// Each installed repository that has a policy, with its open pull requests.
+    pub async fn open_under_a_policy(&self) -> Result<Vec<(i64, Vec<i64>)>> {
+        sqlx::query_as(
+            "SELECT r.id, array_agg(number) FROM repositories r JOIN pull_requests ON repository_id = r.id
+             WHERE policy IS NOT NULL AND installation_id IS NOT NULL
+             AND state = 'open' AND synced_at IS NOT NULL GROUP BY r.id",
+        )
+        .fetch_all(&self.pool)
+        .await
+    }
+
     /// Removes up to 200 plans that were last sent over `days` ago, and says how many. Those of an
     /// open pull request's head stay, since its check would otherwise forget a dangerous one.
+    /// Addresses that no other plan has leave the search and the inbox.
     pub async fn remove_old_plans(&self, days: u32) -> Result<u64> {
+        let mut transaction = self.lock_derived_tables().await?;
         let removed: i64 = sqlx::query_scalar(
             "WITH old AS (
                  DELETE FROM plans WHERE id IN (
@@ -41,16 +54,27 @@ impl Store {
                          SELECT FROM pull_requests r WHERE r.repository_id = p.repository_id
                          AND r.head_sha = p.sha AND state = 'open' AND synced_at IS NOT NULL)
                      LIMIT 200 FOR UPDATE SKIP LOCKED)
-                 RETURNING id),
-             document AS (DELETE FROM plan_documents WHERE plan_id IN (TABLE old)),
-             item AS (DELETE FROM items WHERE plan_id IN (TABLE old)),
-             change AS (DELETE FROM changes WHERE plan_id IN (TABLE old)),
-             batch AS (DELETE FROM change_batches WHERE plan_id IN (TABLE old))
+                 RETURNING id, repository_id, pull_request),
+             document AS (DELETE FROM plan_documents WHERE plan_id IN (SELECT id FROM old)),
+             item AS (DELETE FROM items WHERE plan_id IN (SELECT id FROM old)),
+             change AS (DELETE FROM changes WHERE plan_id IN (SELECT id FROM old)
+                        RETURNING repository_id, address),
+             resource AS (
+                 DELETE FROM resources r USING (SELECT DISTINCT * FROM change) gone
+                 WHERE (r.repository_id, md5(r.address)) = (gone.repository_id, md5(gone.address))
+                 AND NOT EXISTS (
+                     SELECT FROM changes kept WHERE kept.repository_id = gone.repository_id
+                     AND left(kept.address, 400) = left(gone.address, 400)
+                     AND kept.address = gone.address AND kept.plan_id NOT IN (SELECT id FROM old))),
+             event AS (INSERT INTO backlog (repository_id, pull_request)
+                       SELECT DISTINCT repository_id, pull_request FROM old WHERE pull_request IS NOT NULL),
+             batch AS (DELETE FROM change_batches WHERE plan_id IN (SELECT id FROM old))
              SELECT count(*) FROM old",
         )
         .bind(i32::try_from(days).unwrap_or(i32::MAX))
-        .fetch_one(&self.pool)
+        .fetch_one(&mut *transaction)
         .await?;
+        transaction.commit().await?;
         Ok(removed as u64)
     }
 

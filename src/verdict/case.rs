@@ -64,6 +64,8 @@ pub struct PullRequest {
     pub policy_edit: Option<PolicyEdit>,
     /// The workspaces that the pipeline says it plans, if it has said.
     pub declared: Option<Vec<String>>,
+    /// Whether any of its commits has had a plan, stale ones included.
+    pub ever_planned: bool,
     pub runs: Runs,
     pub waivers: Vec<Waiver>,
 }

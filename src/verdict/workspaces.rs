@@ -67,10 +67,17 @@ fn may_lack_plans(pull_request: &PullRequest, policy: &Policy, case: &Case) -> b
         return false;
     }
     let has_plans = !case.plans.is_empty();
-    // With no map, a plan shows that some changed file matters, whatever its name.
+    // A plan shows that some changed file matters, whatever its name, and goes on showing it
+    // once it is stale.
+    let has_unnamed_plans = match policy.mapped_workspaces().next() {
+        None => has_plans || pull_request.ever_planned,
+        Some(_) => {
+            pull_request.ever_planned && !has_plans && expected(pull_request, policy).is_empty()
+        }
+    };
     let is_open_ended = !pull_request.files_complete
         || unmapped_files(pull_request, policy).next().is_some()
-        || (has_plans && policy.mapped_workspaces().next().is_none());
+        || has_unnamed_plans;
     is_open_ended && (pull_request.runs != Runs::Ended || !has_plans)
 }
 

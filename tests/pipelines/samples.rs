@@ -150,6 +150,7 @@ impl Scene {
             fork: false,
             policy_edit: None,
             declared: None,
+            ever_planned: false,
             runs: Runs::Ended,
             waivers: Vec::new(),
         };

@@ -89,3 +89,19 @@ async fn an_unusable_artifact_is_named_and_blocks() {
         assert_eq!(world.conclusion(&sha(number as u32)).await, "failure");
     }
 }
+
+#[tokio::test]
+async fn no_attempt_of_a_run_from_before_a_new_base_counts() {
+    let world = World::with_policy(MAP).await;
+    let pull = Pull::new(1, &sha(1), &["prod/main.tf"]);
+    let old = Run::new(10, &pull).with_plan("prod", &harmless());
+    world.open_pull(pull.clone()).await;
+    world.settle().await;
+    world.retarget(1, "production").await;
+    for attempt in [1, 2] {
+        world.run(Run { attempt, ..old.clone() }).await;
+        assert_eq!(world.conclusion(&sha(1)).await, "failure");
+    }
+    world.run(Run::new(11, &pull).with_plan("prod", &harmless())).await;
+    assert_eq!(world.conclusion(&sha(1)).await, "success");
+}

@@ -120,8 +120,7 @@ async fn a_new_base_branch_makes_the_plans_stale() {
     world.open(1, &["main.tf"]).await;
     world.upload(&sha(1), "pr=1&expect=default", harmless()).await;
     assert_eq!(world.conclusion(&sha(1)).await, "success");
-    world.github.state().repo().pull(1).base = "production".into();
-    world.announce(1, "edited", "author").await;
+    world.retarget(1, "production").await;
     assert_eq!(world.conclusion(&sha(1)).await, "pending");
     Answer::to(world.server.upload(&world.token, &sha(1), "pr=1").body(harmless()))
         .await
@@ -188,35 +187,65 @@ async fn annotations_mark_the_line_at_fault_once() {
 }
 
 #[tokio::test]
-async fn a_merge_queue_needs_its_own_plans_under_the_approvals_of_those_in_it() {
-    let world = World::with_policy(MAP).await;
-    let enqueue = async |number: u32, parent: u32| {
-        let head_ref = format!("refs/heads/gh-readonly-queue/main/pr-{number}-{}", sha(parent));
-        let group =
-            json!({ "head_sha": sha(100 + number), "base_sha": sha(parent), "head_ref": head_ref });
-        world
-            .github
-            .deliver("merge_group", json!({ "action": "checks_requested", "merge_group": group }))
-            .await;
-    };
-    world.open(1, &["prod/main.tf"]).await;
-    world.open(2, &["prod/main.tf"]).await;
-    world.open(3, &["README.md"]).await;
-    let cause = world.upload(&sha(1), "pr=1&workspace=prod", cascade()).await.cause();
-    assert!(world.say(1, "reviewer", &format!("/plancause approve {cause}")).await);
-    for (number, parent) in [(1, 0), (2, 101), (3, 102)] {
-        enqueue(number, parent).await;
-    }
-    assert_eq!(world.conclusion(&sha(101)).await, "pending");
-    assert_eq!(world.conclusion(&sha(103)).await, "success");
+async fn a_pull_request_that_has_had_plans_does_not_pass_for_one_without_terraform() {
+    for policy in ["", MAP] {
+        let world = World::with_policy(policy).await;
+        world.open(1, &["values.yaml"]).await;
+        world.upload(&sha(1), "pr=1", deleting(&["logs"])).await;
+        assert_eq!(world.conclusion(&sha(1)).await, "failure");
+        world.retarget(1, "production").await;
+        assert_eq!(world.conclusion(&sha(1)).await, "pending");
+        world.push(1, &sha(2), "author").await;
+        assert_eq!(world.conclusion(&sha(2)).await, "pending");
+        world.enqueue(1, 101, 0).await;
+        assert_eq!(world.conclusion(&sha(101)).await, "pending");
 
-    world.upload(&sha(101), "workspace=prod", cascade()).await;
-    world.upload(&sha(102), "workspace=prod", cascade()).await;
-    world.upload(&sha(103), "workspace=prod", deleting(&["logs"])).await;
-    for (group, conclusion) in [(101, "success"), (102, "success"), (103, "failure")] {
-        assert_eq!(world.conclusion(&sha(group)).await, conclusion);
+        world.run(Run::new(10, &Pull::new(1, &sha(2), &[]))).await;
+        assert_eq!(world.conclusion(&sha(2)).await, "failure");
+        assert!(world.say(1, "reviewer", "/plancause waive unmapped it was taken out").await);
+        assert_eq!(world.conclusion(&sha(2)).await, "success");
     }
-    assert!(world.say(1, "reviewer", &format!("/plancause revoke {cause}")).await);
-    assert_eq!(world.conclusion(&sha(101)).await, "failure");
-    assert_eq!(world.conclusion(&sha(102)).await, "failure");
+}
+
+#[tokio::test]
+async fn a_later_run_does_not_hide_what_an_earlier_one_sends_after_it() {
+    let world = World::new().await;
+    world.open(1, &["main.tf"]).await;
+    for (run, plan, conclusion) in [
+        ("run=100", cascade(), "failure"),
+        ("run=101", harmless(), "success"),
+        ("run=100&attempt=2", cascade(), "failure"),
+        ("run=101&attempt=2", harmless(), "success"),
+    ] {
+        world.upload(&sha(1), &format!("pr=1&expect=default&workflow=plan&{run}"), plan).await;
+        assert_eq!(world.conclusion(&sha(1)).await, conclusion, "{run}");
+    }
+}
+
+#[tokio::test]
+async fn an_acceptance_that_runs_out_turns_the_check_red() {
+    let mut world = World::new().await;
+    world.open(1, &["main.tf"]).await;
+    let upload = world.upload(&sha(1), "pr=1&expect=default", deleting(&["logs"])).await;
+    let kind = &upload.json["review"]["causes"][0]["kind"];
+    let policy = |day: &str| {
+        format!(
+            "[[accept]]\nkind = {kind}\naddress = \"aws_s3_bucket.*\"\nreason = \"old\"\nexpires = {day}"
+        )
+    };
+    world.github.state().repo().policy = Some(policy("2999-01-01"));
+    world.announce(1, "edited", "author").await;
+    assert_eq!(world.conclusion(&sha(1)).await, "success");
+
+    // As if that had been two days ago, on the entry's last day.
+    world.server.kill();
+    let then = chrono::Utc::now() - chrono::TimeDelta::days(2);
+    let expired = policy(&then.date_naive().to_string());
+    let sql = format!(
+        "UPDATE repositories SET policy = '{expired}'; UPDATE last_sweep SET at = '{then}'"
+    );
+    world.database.execute(&sql).await;
+    world.github.state().repo().policy = Some(expired);
+    world.start_again().await;
+    assert_eq!(world.conclusion(&sha(1)).await, "failure");
 }

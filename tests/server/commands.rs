@@ -1,8 +1,11 @@
 //! Approving, rejecting, revoking and waiving by comment.
 
+use std::time::Duration;
+
 use serde_json::json;
 
-use crate::harness::{World, cascade, deleting, failed, harmless, sha};
+use crate::fake_github::Trouble;
+use crate::harness::{World, cascade, deleting, eventually, failed, harmless, sha};
 
 /// A blocked pull request, and its cause's id.
 async fn blocked(policy: &str) -> (World, String) {
@@ -157,6 +160,22 @@ async fn a_repeated_overtaken_or_edited_command_approves_nothing() {
         world.github.deliver("issue_comment", event.clone()).await;
         assert_eq!(world.conclusion(&sha(1)).await, conclusion);
     }
+}
+
+#[tokio::test]
+async fn a_revocation_waits_for_an_approval_that_is_under_way() {
+    let (world, cause) = blocked("").await;
+    let comment = |verb| {
+        world.github.state().comment_as("reviewer", 1, &format!("/plancause {verb} {cause}"))
+    };
+    let (approve, revoke) = (comment("approve"), comment("revoke"));
+    world.github.trouble("GET", "/permission", Trouble::Stall(Duration::from_secs(2)));
+    world.github.deliver("issue_comment", approve).await;
+    let has_begun = async || world.github.state().times_of("GET", "/permission").pop();
+    eventually("the approval to begin", has_begun).await;
+    world.github.deliver("issue_comment", revoke).await;
+    assert_eq!(world.conclusion(&sha(1)).await, "failure");
+    assert_eq!(world.database.count("approvals WHERE revoked_at IS NOT NULL").await, 1);
 }
 
 #[tokio::test]

@@ -13,6 +13,7 @@ mod fake_hcp;
 mod faults;
 mod harness;
 mod limits;
+mod merge_queue;
 mod oidc;
 mod private_database;
 mod recipes;

@@ -94,3 +94,16 @@ async fn any_other_issuer_audience_time_repository_or_commit_is_refused() {
     assert_eq!(world.database.count("plans").await, 0);
     send(&good, &sha(1)).await.expect(201);
 }
+
+#[tokio::test]
+async fn a_run_that_began_against_another_base_does_not_count() {
+    let world = running().await;
+    world.settle().await;
+    world.retarget(1, "production").await;
+    for (base, conclusion) in [("main", "pending"), ("production", "success")] {
+        let token = token(&world, json!({ "base_ref": base }));
+        let upload = world.server.upload(&token, &sha(1), "expect=default").body(harmless());
+        Answer::to(upload).await.expect(201);
+        assert_eq!(world.conclusion(&sha(1)).await, conclusion);
+    }
+}

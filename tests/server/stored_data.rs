@@ -88,12 +88,17 @@ async fn retention_is_off_unless_set_and_spares_open_heads_approvals_and_the_aud
     assert!(world.say(1, "reviewer", &format!("/plancause approve {}", old.cause())).await);
     world.push(1, &sha(2), "author").await;
     let head = world.upload(&sha(2), "pr=1", deleting(&["logs"])).await.id();
+    world.upload(&sha(4), "", deleting(&["logs", "old"])).await;
     world.settle().await;
+    let is_searchable = async || (world.database.count("backlog").await == 0).then_some(());
+    crate::harness::eventually("the search", is_searchable).await;
+    assert!(world.database.count("resources").await > 2);
+    let before = world.database.texts("SELECT id::text FROM plans ORDER BY id").await;
     world.database.execute("UPDATE plans SET received_at = now() - interval '31 days'").await;
     let recent = world.upload(&sha(3), "", harmless()).await.id();
 
-    let all = [old.id(), head, recent];
-    for (days, kept) in [(None, &all[..]), (Some("30"), &all[1..])] {
+    let all = [before, vec![recent.clone()]].concat();
+    for (days, kept) in [(None, &all[..]), (Some("30"), &[head, recent][..])] {
         world.server.kill();
         world
             .server
@@ -106,6 +111,8 @@ async fn retention_is_off_unless_set_and_spares_open_heads_approvals_and_the_aud
     for table in ["plan_documents", "items", "changes", "change_batches"] {
         assert_eq!(world.database.count(&format!("{table} WHERE plan_id = '{}'", all[0])).await, 0);
     }
+    let searchable = world.database.texts("SELECT address FROM resources").await;
+    assert_eq!(searchable, [r#"aws_s3_bucket.data["logs"]"#]);
     assert_eq!(world.database.count("approvals").await, 1);
     assert_eq!(world.database.count("audit_log WHERE action = 'approve'").await, 1);
 }

@@ -170,6 +170,12 @@ impl Policy {
             .max_by_key(|excuse| excuse.last_day)
     }
 
+    /// The last day of each mute and acceptance.
+    pub fn last_days(&self) -> impl Iterator<Item = NaiveDate> {
+        let mutes = self.mute.iter().map(|entry| entry.expires.0);
+        mutes.chain(self.accept.iter().map(|entry| entry.expires.0))
+    }
+
     /// The offset and fault of a `[[risk]]` entry that would set the risk of everything.
     pub(super) fn unsound_risk_rule(&self) -> Option<(usize, String)> {
         let is_open = |rule: &RiskRule| rule.resource_type.is_none() && rule.address.is_none();

@@ -109,6 +109,8 @@ async fn plans_from_before_the_merge_do_not_show_it_applied() {
     world.settle().await;
     assert_eq!(gate(&world, MERGE - 1, harmless()).await, "open");
     world.upload(&sha(3), "pr=3", harmless()).await;
+    // The build of a branch that has no pull request.
+    world.upload(&sha(4), "", harmless()).await;
     assert_eq!(gate(&world, MERGE, one_bucket()).await, "open");
 }
 
@@ -171,18 +173,21 @@ async fn a_waiver_does_not_open_it() {
 async fn a_merge_queues_commit_has_the_approvals_of_what_is_in_it() {
     let (world, _) = approved().await;
     assert_eq!(gate(&world, 70, one_bucket()).await, "waiting");
-    let head_ref = format!("refs/heads/gh-readonly-queue/main/pr-1-{}", sha(0));
-    let group =
-        serde_json::json!({ "head_sha": sha(70), "base_sha": sha(0), "head_ref": head_ref });
-    world
-        .github
-        .deliver(
-            "merge_group",
-            serde_json::json!({ "action": "checks_requested", "merge_group": group }),
-        )
-        .await;
-    world.settle().await;
+    world.enqueue(1, 70, 0).await;
     assert_eq!(gate(&world, 70, one_bucket()).await, "open");
+}
+
+#[tokio::test]
+async fn an_author_cannot_approve_a_commit_before_it_is_known_to_be_theirs() {
+    let world = World::new().await;
+    world.open(1, &["main.tf"]).await;
+    world.settle().await;
+    merge(&world, 1, MERGE);
+    let page = format!("/plans/{}", world.upload(&sha(MERGE), "", one_bucket()).await.id());
+    world.sign_in("author").await.decide(&page, "approve", "").await.expect(303);
+    assert_eq!(gate(&world, MERGE, one_bucket()).await, "waiting");
+    world.sign_in("reviewer").await.decide(&page, "approve", "").await.expect(303);
+    assert_eq!(gate(&world, MERGE, one_bucket()).await, "open");
 }
 
 #[tokio::test]

@@ -2,6 +2,7 @@
 
 use std::io::{Cursor, Write};
 
+use chrono::{DateTime, Utc};
 use serde_json::{Value, json};
 
 use super::{Call, Reply, Repository, State, app};
@@ -16,6 +17,7 @@ pub struct Run {
     pub branch: String,
     pub fork: bool,
     pub conclusion: Option<&'static str>,
+    pub created_at: DateTime<Utc>,
     /// Names and zips.
     pub artifacts: Vec<(String, Vec<u8>)>,
 }
@@ -34,6 +36,7 @@ impl Run {
             branch,
             fork: pull.fork,
             conclusion,
+            created_at: Utc::now(),
             artifacts: Vec::new(),
         }
     }
@@ -49,6 +52,7 @@ impl Run {
             "id": self.id, "run_attempt": self.attempt, "path": format!(".github/workflows/{}", self.workflow),
             "event": self.event, "head_sha": self.sha, "head_branch": self.branch,
             "head_repository": repo.head_json(self.fork), "conclusion": self.conclusion,
+            "created_at": self.created_at,
         })
     }
 }

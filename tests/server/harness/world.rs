@@ -58,6 +58,23 @@ impl World {
         self.announce(number, "synchronize", pusher).await;
     }
 
+    /// Gives the pull request another base branch, and waits for all that follows.
+    pub async fn retarget(&self, number: i64, base: &str) {
+        self.github.state().repo().pull(number).base = base.into();
+        self.announce(number, "edited", "author").await;
+        self.settle().await;
+    }
+
+    /// The merge queue makes `sha(commit)` of the pull request, on top of `sha(parent)`.
+    pub async fn enqueue(&self, number: i64, commit: u32, parent: u32) {
+        let head_ref = format!("refs/heads/gh-readonly-queue/main/pr-{number}-{}", sha(parent));
+        let group =
+            json!({ "head_sha": sha(commit), "base_sha": sha(parent), "head_ref": head_ref });
+        let payload = json!({ "action": "checks_requested", "merge_group": group });
+        self.github.deliver("merge_group", payload).await;
+        self.settle().await;
+    }
+
     /// Sends a `pull_request` event.
     pub async fn announce(&self, number: i64, action: &str, sender: &str) {
         let payload = json!({ "action": action, "pull_request": { "number": number }, "sender": user(sender) });
