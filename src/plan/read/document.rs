@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use compact_str::CompactString;
+use memchr::memmem;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
@@ -12,7 +13,7 @@ use super::wire::{Deferred, Entry, Invocation, Named, State, Values};
 use crate::plan::{Configuration, FORMAT_VERSION, Json, Plan, RelevantAttribute};
 
 /// Below this size a second thread costs more than it saves.
-const PARALLEL_BYTES: usize = 1 << 20;
+const PARALLEL_BYTES: usize = 512 << 10;
 
 /// Keys that tell other JSON from a plan.
 const LOOK_ALIKES: [(&str, &str); 8] = [
@@ -61,10 +62,7 @@ impl<'a> Document<'a> {
             return Ok((document, head.at));
         }
         let large = may_split && text.len() - start > PARALLEL_BYTES;
-        // The prior state follows the changes, which hold each of its objects twice.
-        let search = start + (text.len() - start) / 2;
-        let find = || memchr::memmem::find(&text.as_bytes()[search..], br#""prior_state":"#);
-        let middle = large.then(find).flatten().map(|offset| search + offset);
+        let middle = large.then(|| second_half(text, start)).flatten();
         if let Some(middle) = middle {
             // A guess: the second half counts only if the first arrives exactly at its start.
             let (mut tail, mut later) = (Cursor { text, at: middle }, Self::default());
@@ -195,6 +193,18 @@ impl<'a> Document<'a> {
             )),
         }
     }
+}
+
+/// Where a member seems to start that divides the work well. The prior state follows the changes,
+/// which hold each of its objects twice, so it starts late unless the configuration is most of the text.
+fn second_half(text: &str, start: usize) -> Option<usize> {
+    let middle = start.midpoint(text.len());
+    let state =
+        memmem::find(&text.as_bytes()[middle..], br#""prior_state":"#).map(|at| middle + at);
+    state.or_else(|| {
+        memmem::find(&text.as_bytes()[start..], br#""configuration":{"provider_config""#)
+            .map(|at| start + at)
+    })
 }
 
 fn repeated(key: &str, cursor: &Cursor<'_>) -> ReadError {

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use regex_lite::Regex;
@@ -73,7 +73,9 @@ pub fn may_hold_secret(text: &str) -> bool {
         SCRIPTS[0], SCRIPTS[1], SCRIPTS[2],
     ];
     static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        // The quickest kind to build. Its prefilter does the searching.
         AhoCorasick::builder()
+            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
             .match_kind(MatchKind::LeftmostFirst)
             .build(SIGNS)
             .expect("a few short patterns")

@@ -31,6 +31,7 @@ pub struct Graph<'p> {
     pub scopes: Vec<Scope<'p>>,
     children: HashMap<(ScopeId, &'p str), Vec<ScopeId>>,
     by_path: HashMap<&'p str, ScopeId>,
+    kinds: HashMap<&'p str, Option<&'static ResourceType>>,
     by_unkeyed_path: HashMap<String, ScopeId>,
     by_block: HashMap<(ScopeId, &'p str), Vec<ObjectId>>,
     by_template: OnceLock<HashMap<(ScopeId, &'p str), Vec<ObjectId>>>,
@@ -131,6 +132,7 @@ impl<'p> Graph<'p> {
             objects: Vec::with_capacity(plan.changes.len() + plan.unlisted.len()),
             scopes: vec![root],
             children: HashMap::default(),
+            kinds: HashMap::default(),
             by_path: [("", ROOT)].into_iter().collect(),
             by_unkeyed_path: [(String::new(), ROOT)].into_iter().collect(),
             by_block: HashMap::with_capacity_and_hasher(plan.changes.len(), Default::default()),
@@ -159,7 +161,11 @@ impl<'p> Graph<'p> {
             change,
             scope,
             block: self.scopes[scope].module.and_then(|module| module.block(local_block)),
-            kind: catalogue::lookup(&change.resource_type).filter(|_| !change.address.is_data()),
+            kind: self
+                .kinds
+                .entry(&change.resource_type)
+                .or_insert_with_key(|name| catalogue::lookup(name))
+                .filter(|_| !change.address.is_data()),
         };
         if object.remains() {
             let mut outer = Some(scope);
