@@ -108,7 +108,10 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         arguments.threshold.is_reached(review, verdict.as_ref())
             || verdict.as_ref().is_some_and(|verdict| verdict.outcome != Outcome::Pass)
     };
-    Ok(if reviews.iter().any(blocks) { ExitCode::from(BLOCKED) } else { ExitCode::SUCCESS })
+    let status =
+        if reviews.iter().any(blocks) { ExitCode::from(BLOCKED) } else { ExitCode::SUCCESS };
+    std::mem::forget(reviews);
+    Ok(status)
 }
 
 fn read_policy(path: &Path) -> Result<Policy> {

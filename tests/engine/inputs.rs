@@ -54,7 +54,8 @@ fn several_documents_are_several_reviews() {
 #[test]
 fn a_large_document_is_split_only_where_it_really_divides() {
     let padding = "x".repeat(2 << 20);
-    let lookalike = json!({"padding": padding, "prior_state": {"values": {}}});
+    let lookalike =
+        json!({"padding": padding, "prior_state": {"values": {}}, "resource_changes": []});
     let plan = plan_with([change("aws_s3_bucket.a", &["delete"], lookalike, json!(null))]);
     assert_eq!(review_of(&plan).data_loss, ["aws_s3_bucket.a"]);
     let followed = format!("{plan}\n{}", sample("scaled-down", "plan.json"));
