@@ -44,11 +44,11 @@ pub(super) fn of(stops: &[&Stop], cause: CauseKind) -> Label {
         many => format!("{many} more"),
     };
     let worst = stops.iter().filter_map(|stop| stop.impact).max_by_key(|impact| impact.risk);
-    let is_root = stops.iter().any(|stop| stop.is_root);
+    let starts = stops.iter().any(|stop| stop.is_root || stop.through.is_none());
     let postpones = cause == CauseKind::DeferredRead;
     let fate = match worst {
         Some(impact) => loss_phrase(impact.loses),
-        None if is_root => "starts here",
+        None if starts => "starts here",
         None if postpones && first.kind.starts_with("data.") => "read postponed",
         None => "passes it on",
     };
@@ -68,7 +68,7 @@ pub(super) fn of(stops: &[&Stop], cause: CauseKind) -> Label {
         full: listed.join("\n") + if stops.len() > listed.len() { "\n…" } else { "" },
         tone: match worst {
             Some(impact) => impact.risk.to_string(),
-            None => if is_root { "edit" } else { "plain" }.into(),
+            None => if starts { "edit" } else { "plain" }.into(),
         },
     }
 }

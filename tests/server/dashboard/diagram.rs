@@ -47,6 +47,14 @@ fn a_long_chain_keeps_its_ends_and_its_doubt() {
 }
 
 #[test]
+fn a_box_that_no_arrow_reaches_is_a_start_even_when_it_is_no_resource() {
+    let hops = [(0, 1, false), (1, 2, false)];
+    let diagram = Diagram::of(&Cause { roots: Vec::new(), ..cause(hops) }).unwrap();
+    assert_eq!(diagram.nodes[0].label.note, "starts here");
+    assert_eq!(diagram.nodes[1].label.note, "name → passes it on");
+}
+
+#[test]
 fn a_wide_fan_out_is_folded_by_type() {
     let diagram = Diagram::of(&cause((1..=7000).map(|member| (0, member, false)))).unwrap();
     assert_eq!(
