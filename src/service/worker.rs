@@ -73,7 +73,7 @@ impl App {
         let attempts = claim.attempts;
         let settled = match outcome {
             // A write of an earlier attempt may still be on its way, so look once more after it.
-            Ok(()) if attempts > 1 && job.publishes() => {
+            Ok(()) if claim.is_retry && job.publishes() => {
                 claim.finish(&[self.second_look(&job)]).await
             }
             Ok(()) => claim.finish(&[]).await,

@@ -40,8 +40,11 @@ pub struct FailedJob {
 /// The sole right to run a job, until it is settled or dropped.
 pub struct Claim {
     pub job: String,
-    /// This one included.
+    /// Since work was last added, this one included. Else a burst of uploads in a short outage
+    /// would earn the longest wait.
     pub attempts: i32,
+    /// Whether any of its work was tried before.
+    pub is_retry: bool,
     rows: Vec<i64>,
     lock: PgTransaction<'static>,
 }
@@ -87,8 +90,10 @@ impl Store {
         let give_up = "SET LOCAL idle_in_transaction_session_timeout = '20min'";
         sqlx::query(give_up).execute(&mut *lock).await?;
         let taken = count_attempt(&self.pool, &job).await?;
-        let Some(attempts) = taken.iter().map(|row| row.1).max() else { return Ok(None) };
-        Ok(Some(Claim { job, attempts, rows: taken.iter().map(|row| row.0).collect(), lock }))
+        let Some(attempts) = taken.iter().map(|row| row.1).min() else { return Ok(None) };
+        let is_retry = taken.iter().any(|row| row.1 > 1);
+        let rows = taken.iter().map(|row| row.0).collect();
+        Ok(Some(Claim { job, attempts, is_retry, rows, lock }))
     }
 
     /// Holds the jobs of every repository that shares this one's installation.

@@ -12,6 +12,7 @@ mod fake_github;
 mod fake_hcp;
 mod faults;
 mod harness;
+mod jobs;
 mod limits;
 mod merge_queue;
 mod oidc;
