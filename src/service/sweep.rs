@@ -24,7 +24,7 @@ impl App {
         for (repository, number, given) in self.store.open_approvals().await? {
             let policy =
                 Standing::policy_of(&self.store.repository(repository).await?).unwrap_or_default();
-            let lifetime = TimeDelta::days(policy.approval.expires_after_days.get().into());
+            let lifetime = policy.approval.lifetime();
             if given.iter().any(|at| (last.unwrap_or_default()..now).contains(&(*at + lifetime))) {
                 self.enqueue([Job::PullRequest { repository, number }]).await?;
             }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::{DateTime, Utc};
 use sha2::{Digest, Sha256};
 
 use super::policy::Excuse;
@@ -154,7 +154,7 @@ impl Judge<'_> {
         let covers = |approval: &&&Decision| {
             item.workspaces.iter().all(|workspace| approval.workspaces.contains(workspace))
         };
-        let lifetime = TimeDelta::days(self.policy.approval.expires_after_days.get().into());
+        let lifetime = self.policy.approval.lifetime();
         let detail = match decisions.iter().filter(covers).max_by_key(|approval| approval.at) {
             Some(approval) if self.now < approval.at + lifetime => {
                 item.standing = Standing::Approved;

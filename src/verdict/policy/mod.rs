@@ -6,6 +6,7 @@ mod pattern;
 
 use std::num::NonZeroU16;
 
+use chrono::TimeDelta;
 use serde::Deserialize;
 
 pub use self::exceptions::Excuse;
@@ -43,6 +44,12 @@ pub struct Approval {
     /// Whether a repository admin may approve a pull request that they pushed to.
     pub admins_self_approve: bool,
     pub expires_after_days: NonZeroU16,
+}
+
+impl Approval {
+    pub fn lifetime(&self) -> TimeDelta {
+        TimeDelta::days(self.expires_after_days.get().into())
+    }
 }
 
 impl Default for Approval {
