@@ -4,13 +4,18 @@
 
 pub mod cli;
 pub mod config;
+#[cfg(feature = "server")]
 pub mod github;
+#[cfg(feature = "server")]
 pub mod hcp;
 pub mod ids;
 pub mod plan;
 pub mod render;
 pub mod review;
+#[cfg(feature = "server")]
 pub mod service;
+#[cfg(feature = "server")]
 pub mod store;
 pub mod verdict;
+#[cfg(feature = "server")]
 pub mod web;

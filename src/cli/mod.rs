@@ -1,24 +1,21 @@
 //! Commands, files and processes.
 
-mod app;
 mod checkout;
 mod ci;
 mod client;
 mod completions;
-mod demo;
-mod doctor;
 mod explain;
 mod fix;
 mod gate;
 pub mod input;
-mod login;
+#[cfg(any(test, not(feature = "server")))]
+mod no_server;
 mod redact;
-mod repo;
 mod review;
-mod serve;
+#[cfg(feature = "server")]
+mod server;
 mod summary;
 mod together;
-mod token;
 mod units;
 mod upload;
 
@@ -27,6 +24,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+#[cfg(not(feature = "server"))]
+use self::no_server as server;
 use crate::review::prose::visible;
 
 /// Exit status when the plan failed, reached `--fail-on` or is not approved.
@@ -52,27 +51,12 @@ enum Command {
     Redact(redact::Arguments),
     /// Say what a rule finds and how to mend it
     Explain(explain::Arguments),
-    /// Run the service
-    Serve(Box<crate::service::Settings>),
-    /// Manage upload tokens
-    #[command(subcommand)]
-    Token(token::Command),
-    /// List and remove the server's repositories, or forget a workspace
-    #[command(subcommand)]
-    Repo(repo::Command),
-    /// Remove the server's GitHub App
-    #[command(subcommand)]
-    App(app::Command),
     /// Redact plans and send them to the server, from a pipeline
     Upload(upload::Arguments),
     /// Exit with 0 only if all that needs approval in a fresh plan is approved
     Gate(gate::Arguments),
-    /// Check the database, the GitHub App and the public URL, under the settings of `serve`
-    Doctor(Box<crate::service::Settings>),
-    /// Print a one-time link that signs in to the server's pages
-    Login(login::Arguments),
-    /// Run the server on sample plans, and print a link that signs in
-    Demo(demo::Arguments),
+    #[command(flatten)]
+    Server(server::Command),
     /// Print a shell's completion script
     Completions(completions::Arguments),
 }
@@ -83,15 +67,9 @@ pub fn run() -> ExitCode {
         Command::Fix(arguments) => fix::run(arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Redact(arguments) => redact::run(&arguments),
-        Command::Serve(settings) => serve::run(*settings),
-        Command::Token(command) => token::run(command),
-        Command::Repo(command) => repo::run(command),
-        Command::App(command) => app::run(command),
         Command::Upload(arguments) => upload::run(arguments),
         Command::Gate(arguments) => gate::run(arguments),
-        Command::Doctor(settings) => doctor::run(*settings),
-        Command::Login(arguments) => login::run(arguments),
-        Command::Demo(arguments) => demo::run(arguments),
+        Command::Server(command) => server::run(command),
         Command::Completions(arguments) => completions::run(&arguments),
     };
     outcome.unwrap_or_else(|error| {

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::units::{Selection, Unit};
 use super::{BLOCKED, print, print_styled, together};
+use crate::render::html::Report;
 use crate::render::report::Planned;
 use crate::render::sarif::{Scanned, sarif};
 use crate::render::telling::Detail;
@@ -17,7 +18,6 @@ use crate::render::{self, markdown, text, text_workspaces};
 use crate::review::prose::code;
 use crate::review::{Review, Risk, Status};
 use crate::verdict::{self, Outcome, Policy, Verdict};
-use crate::web::pages::Report;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -6,6 +6,7 @@ pub mod comment;
 pub mod diagram;
 pub mod diff;
 pub mod fit;
+pub mod html;
 pub mod line_comments;
 pub mod markdown;
 mod markdown_cause;

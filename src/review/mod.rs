@@ -7,6 +7,7 @@ mod consequences;
 mod damage;
 mod failure;
 mod fingerprint;
+mod found_change;
 mod graph;
 mod impact;
 mod model;
@@ -18,6 +19,7 @@ mod snippets;
 mod wanted;
 
 pub use damage::{Damage, damage};
+pub use found_change::FoundChange;
 pub use model::*;
 pub use rules::{note_earlier_objects, state_has_objects};
 pub use snippets::{handover_blocks, moved_block};

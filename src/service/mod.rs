@@ -26,7 +26,7 @@ pub use access::{Administration, FormSeed, Freshness, Invitations, NewSession, P
 pub use access::{Uploader, Viewer, reach_in_words};
 pub use app::App;
 pub use budget::{Budget, Reservation};
-pub use decisions::{Actor, Command, Request, Rights, Seen, Subject, parse_command};
+pub use decisions::{Actor, Command, Request, Seen, Subject, parse_command};
 pub use error::{Error, Result};
 pub use ingest::{Ingested, Upload};
 pub use installations::{AppHealth, AppStatus};

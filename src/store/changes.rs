@@ -2,6 +2,7 @@
 
 use super::{Result, Store};
 use crate::plan::{Action, Change};
+use crate::review::FoundChange;
 use crate::verdict::PlanRecord;
 
 #[derive(Debug, Default)]
@@ -14,15 +15,6 @@ pub struct ChangeSearch<'a> {
     pub class: &'a str,
     /// Leaves out the members of causes.
     pub only_others: bool,
-}
-
-#[derive(Debug)]
-pub struct FoundChange {
-    pub address: String,
-    pub action: Action,
-    pub cause_id: Option<String>,
-    /// The address that it moves from, or an empty one if it is imported.
-    pub comes_from: Option<String>,
 }
 
 impl Store {

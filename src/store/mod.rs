@@ -49,7 +49,7 @@ use sqlx::{ConnectOptions, PgPool, PgTransaction};
 pub use api_lists::{ApprovalFilter, ListedApproval, PlanFilter, PlanHeader};
 pub use approvals::{Effect, Signature, Step};
 pub use audit::Author;
-pub use changes::{ChangeSearch, FoundChange};
+pub use changes::ChangeSearch;
 pub use commands::Comment;
 pub use commits::FetchedRun;
 pub use dashboard_lists::{

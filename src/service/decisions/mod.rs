@@ -10,7 +10,6 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use command_syntax::parse_command;
-pub use rights::Rights;
 pub use seen::Seen;
 
 use crate::ids::{DecisionId, GitHubUserId, PlanId, PullNumber};

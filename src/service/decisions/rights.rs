@@ -1,27 +1,11 @@
-//! What somebody may do about a verdict.
+//! Finds somebody's [`Rights`] from their role, their team and the policy.
 
 use super::{Actor, Decisions};
 use crate::github::Permission;
 use crate::review::prose::code;
 use crate::service::error::{Error, Result};
 use crate::store::{Repository, Role};
-use crate::verdict::{Decider, Decision, DecisionKind, Evaluation};
-
-/// Those of somebody who may at least hold things back.
-pub struct Rights {
-    pub person: Decider,
-    /// Why they may not let anything through, if so.
-    pub limit: Option<String>,
-}
-
-impl Rights {
-    /// Lifting somebody's rejection lets things through, just as approving does.
-    pub fn may_end(&self, decision: &Decision) -> bool {
-        decision.kind == DecisionKind::Approval
-            || decision.by.is(&self.person)
-            || self.person.is_admin && self.limit.is_none()
-    }
-}
+use crate::verdict::{Decider, Evaluation, Rights};
 
 impl Decisions {
     /// Refuses those who may do nothing.

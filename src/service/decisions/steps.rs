@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Command;
-use super::rights::Rights;
 use crate::ids::DecisionId;
 use crate::review::prose::{and, code, names};
 use crate::service::error::{Error, Result};
 use crate::store::{Effect, Step};
-use crate::verdict::{Decision, DecisionKind, Evaluation, ItemStatus, Occurrence, PlanState};
+use crate::verdict::{
+    Decision, DecisionKind, Evaluation, ItemStatus, Occurrence, PlanState, Rights,
+};
 
 const MAX_NAMES: usize = 5;
 

@@ -7,8 +7,8 @@ use axum::http::header;
 use axum::response::IntoResponse;
 use sha2::{Digest, Sha256};
 
-use super::html::{ICON, SCRIPT, STYLE};
 use super::shell::{PageError, Result};
+use crate::render::html::{ICON, SCRIPT, STYLE};
 
 /// Part of the assets' addresses, so that browsers can keep them for good.
 pub static VERSION: LazyLock<String> =

@@ -11,8 +11,8 @@ use futures_util::stream;
 use serde::Deserialize;
 
 use super::access::{Operator, Reader};
-use super::html::{Pages, view};
 use super::shell::{Result, Tab, page};
+use crate::render::html::{Pages, view};
 use crate::store::{AuditEntry, Author, Stretch, VisibleRepos};
 use crate::web::AppState;
 

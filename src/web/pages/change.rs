@@ -9,15 +9,15 @@ use serde::Deserialize;
 use strum::IntoEnumIterator;
 
 use super::access::PlanReader;
-use super::html::{Changes, Excerpt, Pages, SearchPage, view};
 use super::plan::{frame, site};
 use super::shell::{PageError, Result};
 use crate::github::escape;
 use crate::plan::{Action, Change};
 use crate::render::diff::Diff;
-use crate::review::{Loss, Review};
+use crate::render::html::{Changes, Excerpt, Pages, SearchPage, view};
+use crate::review::{FoundChange, Loss, Review};
 use crate::service::App;
-use crate::store::{ChangeSearch, FoundChange};
+use crate::store::ChangeSearch;
 use crate::verdict::PlanRecord;
 use crate::web::AppState;
 

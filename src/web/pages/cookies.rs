@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum_extra::extract::CookieJar;
 use axum_extra::extract::cookie::{Cookie, SameSite};
 
-use super::html::Draft;
+use crate::render::html::Draft;
 use crate::service::{App, FormSeed};
 
 /// How long somebody has to sign in and find their page and their words again.

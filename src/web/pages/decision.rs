@@ -8,13 +8,14 @@ use axum::http::request::Parts;
 use axum::response::Redirect;
 use axum::{Extension, Form};
 use axum_extra::extract::CookieJar;
+use chrono::Utc;
 use serde::Deserialize;
 
 use super::access::{PlanReader, Reader};
 use super::cookies::{self, Secret};
-use super::html::{Controls, Draft, ITEM, Panel, parameter};
 use super::pull_request::Number;
 use super::shell::{Result, local_path};
+use crate::render::html::{Controls, Draft, ITEM, Panel, parameter};
 use crate::service::{App, Command, Error, Request, Seen, Subject};
 use crate::verdict::{Evaluation, PullRequestState};
 use crate::web::AppState;
@@ -84,19 +85,26 @@ pub async fn panel(
         it.pull.facts.state == PullRequestState::Merged && it.pull.facts.head_sha == evaluation.sha
     });
     if let Some(why) = evaluation.why_past_approving().filter(|_| !is_merged) {
-        return Ok(Panel { verdict, place, focus, scope: why.into(), controls: None });
+        return Ok(Panel {
+            verdict,
+            place,
+            focus,
+            now: Utc::now(),
+            scope: why.into(),
+            controls: None,
+        });
     }
     let Reader { repository, viewer, role } = reader;
     let Some(rights) =
         app.decisions.rights_in_role(repository, evaluation, &viewer.actor, *role).await?
     else {
         let scope = "Deciding takes write access to the repository.".into();
-        return Ok(Panel { verdict, place, focus, scope, controls: None });
+        return Ok(Panel { verdict, place, focus, now: Utc::now(), scope, controls: None });
     };
     let scope = format!("{scope} {}", rights.limit.as_deref().unwrap_or_default()).trim().into();
     let (path, evaluation) = (format!("{base}/decisions"), evaluation.clone());
     let controls = Some(Controls { path, here, draft, evaluation, rights });
-    Ok(Panel { verdict, place, focus, scope, controls })
+    Ok(Panel { verdict, place, focus, now: Utc::now(), scope, controls })
 }
 
 pub async fn on_plan(

@@ -6,10 +6,10 @@ use axum::response::Redirect;
 use axum::{Extension, Form};
 
 use super::access::{Admin, Reader};
-use super::html::view;
 use super::settings::{self, Numbered};
 use super::shell::Result;
 use crate::ids::JobId;
+use crate::render::html::view;
 use crate::service::{Actor, App};
 use crate::store::FailedJob;
 use crate::web::AppState;

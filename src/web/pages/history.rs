@@ -9,11 +9,12 @@ use serde::Deserialize;
 
 use super::access::Reader;
 use super::chart::{Chart, DAYS};
-use super::html::{Pages, Start, view};
 use super::lists;
 use super::shell::{Result, Tab, page};
+use super::start::Start;
 use super::users::Users;
 use crate::ids::PlanId;
+use crate::render::html::{Pages, view};
 use crate::store::{Recurring, ResourceEvent, Stretch};
 use crate::web::AppState;
 

@@ -6,11 +6,12 @@ use axum::extract::{Query, State};
 use axum::http::Uri;
 
 use super::filter::Filter;
-use super::html::view::{self, Options};
-use super::html::{Pages, Start};
 use super::shell::{Result, Tab, page};
+use super::start::Start;
 use crate::github::escape;
 use crate::render::fit;
+use crate::render::html::Pages;
+use crate::render::html::view::{self, Options};
 use crate::review::Status;
 use crate::service::{Actor, App, Viewer};
 use crate::store::{

@@ -11,10 +11,10 @@ use axum::{Extension, Form};
 use serde::Deserialize;
 
 use super::access::{Admin, Reader};
-use super::html::{Pages, view};
 use super::shell::{self, PageError, Result, Tab};
 use crate::ids::PullNumber;
 use crate::render::diagram::{Diagram, Map, Mark, Place};
+use crate::render::html::{Pages, view};
 use crate::store::{Dependencies, KnownState};
 use crate::verdict::Evaluation;
 use crate::web::AppState;

@@ -11,7 +11,6 @@ mod decision;
 mod failed_jobs;
 mod filter;
 mod history;
-mod html;
 mod lists;
 mod map;
 mod operator;
@@ -22,6 +21,7 @@ mod reviewers;
 mod settings;
 mod shell;
 mod sign_in;
+mod start;
 mod users;
 
 use axum::Router;
@@ -33,7 +33,6 @@ use tower_http::compression::{CompressionLayer, CompressionLevel};
 use tower_http::csrf::CsrfLayer;
 use tower_http::set_header::SetResponseHeaderLayer;
 
-pub use html::Report;
 pub use refusal::{not_found, wrong_method};
 
 use self::access::{Admin, Operator, PlanReader, Reader};

@@ -7,10 +7,10 @@ use axum::{Extension, Form};
 use serde::Deserialize;
 
 use super::failed_jobs::FailedJobs;
-use super::html::view::Options;
 use super::lists::repository_options;
 use super::settings::Named;
 use super::shell::{Result, Tab, page};
+use crate::render::html::view::Options;
 use crate::review::prose::code;
 use crate::service::{Actor, AppHealth, AppStatus, Error, Viewer, random_secret};
 use crate::store::Reviewer;

@@ -8,9 +8,9 @@ use tokio::task::spawn_blocking;
 
 use super::access::PlanReader;
 use super::decision::Visit;
-use super::html::{CausePage, Index, Pages, PlanPage, Site, view};
 use super::shell::{self, PageError, Result, Tab};
 use super::{change, decision};
+use crate::render::html::{CausePage, Index, Pages, PlanPage, Site, view};
 use crate::render::outline::{Card, Outline};
 use crate::review::CauseKind;
 use crate::review::prose::code;
@@ -137,7 +137,9 @@ fn scope(plan: &PlanRecord, evaluation: &Evaluation) -> String {
         (Some(it), _) => {
             format!("A decision here holds for {workspace} in pull request {}.", it.pull.number)
         }
-        (None, Some(at)) => format!("The gate opened for this plan {}.", view::ago(at)),
+        (None, Some(at)) => {
+            format!("The gate opened for this plan {}.", view::ago(at, chrono::Utc::now()))
+        }
         (None, None) => format!(
             "An approval here holds for {workspace} at this commit, and a rejection for later ones too."
         ),

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::access::Reader;
 use super::decision::{self, Visit};
-use super::html::{Pages, Panel, view};
+use crate::render::html::{Pages, Panel, view};
 
 use super::shell::{self, PageError, Result, Tab};
 use crate::ids::PullNumber;

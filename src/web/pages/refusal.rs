@@ -11,9 +11,9 @@ use axum_extra::extract::CookieJar;
 use url::form_urlencoded::parse;
 
 use super::cookies::keep_draft;
-use super::html::{Draft, field, parameter, view};
 use super::shell::{NOTHING_HERE, POLICY, PageError, bare_page, local_path};
 use crate::github::escape;
+use crate::render::html::{Draft, field, parameter, view};
 use crate::web::{AppState, Problem};
 
 /// The fields that people type into, with their labels.

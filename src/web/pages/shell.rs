@@ -8,7 +8,7 @@ use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
 
 use super::assets::VERSION;
-use super::html::view;
+use crate::render::html::view;
 use crate::service::{Error, Viewer};
 use crate::web::Problem;
 

@@ -11,9 +11,9 @@ use axum_extra::extract::CookieJar;
 use serde::Deserialize;
 
 use super::cookies::{self, ERRAND, Secret};
-use super::html::view;
 use super::shell::{PageError, Result, bare_page, local_path};
 use crate::github::Attempt;
+use crate::render::html::view;
 use crate::service::{App, Error, NewSession, digest, random_secret, reach_in_words};
 use crate::web::AppState;
 

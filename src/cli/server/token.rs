@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 
+use crate::cli::print;
 use crate::ids::TokenId;
 use crate::service::{Actor, Administration, DatabaseSettings, FormSeed, names};
 use crate::store::{Store, Token};
@@ -47,7 +48,7 @@ pub async fn run(command: Command) -> Result<ExitCode> {
         .database
         .with_store(async |store| execute(&store, &command, &target.repo).await)
         .await?;
-    super::print(output.as_bytes())?;
+    print(output.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -2,14 +2,15 @@
 
 use std::collections::HashSet;
 
-use axum::http::Uri;
+use chrono::{DateTime, Utc};
+use http::Uri;
+use sha2::{Digest, Sha256};
+use url::form_urlencoded::byte_serialize;
 
 use super::pages::{ITEM, with_query};
-use crate::github::escape;
 use crate::ids::PullNumber;
-use crate::service::{Rights, digest};
 use crate::verdict::{
-    DecisionKind, Evaluation, Item, ItemDecision, ItemStatus, PlanState, Verdict, Workspace,
+    DecisionKind, Evaluation, Item, ItemDecision, ItemStatus, PlanState, Rights, Verdict, Workspace,
 };
 
 pub struct Panel {
@@ -22,6 +23,8 @@ pub struct Panel {
     pub place: (String, Option<PullNumber>),
     /// The item or workspace that the address names, and that the page scrolls to after a decision.
     pub focus: Option<String>,
+    /// What the age of a decision is counted from.
+    pub now: DateTime<Utc>,
 }
 
 /// A reason that was typed for a decision which did not go through.
@@ -33,7 +36,7 @@ pub struct Draft {
 
 impl Draft {
     pub fn form_of(path: &str, items: &str) -> String {
-        hex::encode(&digest(&format!("{path} {items}"))[..8])
+        hex::encode(&Sha256::digest(format!("{path} {items}"))[..8])
     }
 }
 
@@ -50,7 +53,7 @@ impl Controls {
     /// The address of a form, which also names the way back to it.
     pub fn action(&self, item: &str) -> String {
         let back = with_query(&self.here, &[(ITEM, Some(item))]) + "#decision";
-        format!("{}?back={}", self.path, escape(&back))
+        format!("{}?back={}", self.path, byte_serialize(back.as_bytes()).collect::<String>())
     }
 
     pub fn typed(&self, items: &str) -> &str {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use axum::http::Uri;
+use http::Uri;
 use url::form_urlencoded::{Serializer, parse};
 
 /// The query's key for a cause, a finding or a workspace. The page that has it is shown.

@@ -7,7 +7,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{Args, FromArgMatches};
 
-use super::{print, serve};
+use super::serve;
+use crate::cli::print;
 use crate::service::Settings;
 
 #[derive(Args)]

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
 
+use crate::cli::print;
 use crate::service::{Actor, Administration, DatabaseSettings};
 use crate::store::{Criteria, Repository, Store, Stretch, VisibleRepos};
 
@@ -48,7 +49,7 @@ pub async fn run(command: Command) -> Result<ExitCode> {
 
 async fn list(store: Store) -> Result<()> {
     let names = store.repository_names(&VisibleRepos::Everything, i32::MAX as usize).await?;
-    Ok(super::print(names.into_iter().map(|name| name + "\n").collect::<String>().as_bytes())?)
+    Ok(print(names.into_iter().map(|name| name + "\n").collect::<String>().as_bytes())?)
 }
 
 async fn named(store: &Store, name: &str) -> Result<Repository> {

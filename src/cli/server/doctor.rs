@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use super::{BLOCKED, client, print};
+use crate::cli::{BLOCKED, client, print};
 use crate::github::{EVENTS, GitHub, PERMISSIONS};
 use crate::review::prose::visible;
 use crate::service::{App, Settings, Vault};

@@ -9,8 +9,7 @@ use sha2::{Digest, Sha256};
 use super::{Changes, Excerpt, Index, Pages, Panel, PlanPage, SCRIPT, STYLE, Site, view};
 use crate::plan::Plan;
 use crate::render::outline::{Card, Outline};
-use crate::review::Review;
-use crate::store::FoundChange;
+use crate::review::{FoundChange, Review};
 use crate::verdict::Verdict;
 
 /// Its `Display` is the whole document.
@@ -35,6 +34,8 @@ impl Report {
             controls: None,
             place: Default::default(),
             focus: None,
+            // An offline verdict has no decisions.
+            now: Default::default(),
         });
         self.plans.push(page);
     }

@@ -9,7 +9,6 @@ pub use crate::render::outline::loss_phrase;
 use crate::render::wording;
 use crate::review::rules::RULES;
 use crate::review::{CauseKind, Counts, Risk, Status, prose};
-use crate::service::Job;
 use crate::verdict::{Change, DecisionKind, ItemStatus, Outcome, PlanState, Verdict};
 
 const LONGEST_TEXT: usize = 600;
@@ -46,8 +45,8 @@ pub fn names(all: &[String]) -> String {
     prose::names(all, 3)
 }
 
-pub fn ago(at: DateTime<Utc>) -> String {
-    match (Utc::now() - at).num_minutes() {
+pub fn ago(at: DateTime<Utc>, now: DateTime<Utc>) -> String {
+    match (now - at).num_minutes() {
         ..1 => "just now".into(),
         minutes @ ..60 => format!("{minutes} min ago"),
         minutes @ ..1440 => format!("{} h ago", minutes / 60),
@@ -126,11 +125,6 @@ pub fn tally_line(counts: Counts, status: Status) -> String {
         (line, _) if line.is_empty() => "No changes".into(),
         (line, _) => line,
     }
-}
-
-/// What a queued job does.
-pub fn job(stored: &str) -> String {
-    text(&Job::describe_stored(stored))
 }
 
 pub fn status_tone(status: ItemStatus) -> &'static str {

@@ -8,8 +8,7 @@ use url::Url;
 use super::{Excerpt, Index, Pages, Panel, view};
 use crate::plan::{Location, join_paths};
 use crate::render::outline::{Card, Outline};
-use crate::review::{Finding, Risk};
-use crate::store::FoundChange;
+use crate::review::{Finding, FoundChange, Risk};
 use crate::verdict::Item;
 
 /// A longer fix gets a page of its own, since half of one is of no use.

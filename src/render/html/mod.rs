@@ -6,7 +6,6 @@ mod pages;
 mod panel;
 mod plan;
 mod report;
-mod start;
 pub mod view;
 
 pub use excerpt::Excerpt;
@@ -15,8 +14,7 @@ pub use pages::{ITEM, Pages, field, parameter};
 pub use panel::{Controls, Draft, Panel};
 pub use plan::{CausePage, Changes, PlanPage, SearchPage, Site};
 pub use report::Report;
-pub use start::Start;
 
-pub const STYLE: &str = include_str!("../../../../static/style.css");
-pub const SCRIPT: &str = include_str!("../../../../static/app.js");
-pub const ICON: &str = include_str!("../../../../static/icon.svg");
+pub const STYLE: &str = include_str!("../../../static/style.css");
+pub const SCRIPT: &str = include_str!("../../../static/app.js");
+pub const ICON: &str = include_str!("../../../static/icon.svg");
