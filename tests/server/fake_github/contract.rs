@@ -1,5 +1,7 @@
-//! Holds each request against GitHub's OpenAPI description, where `../shared` has it.
+//! Holds each request against GitHub's OpenAPI description, which is in `../shared`.
+//! Without that folder, the run says once that this was skipped.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -22,7 +24,13 @@ pub fn reference() -> PathBuf {
 }
 
 static DESCRIPTION: LazyLock<Option<Value>> = LazyLock::new(|| {
-    let bytes = std::fs::read(reference().join("openapi/api.github.com.subset.json")).ok()?;
+    if !reference().exists() {
+        // The test harness would swallow `eprintln!` in a test that passes.
+        let notice = "Skipped: holding requests to GitHub's contract, which needs ../shared.\n";
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
+        return None;
+    }
+    let bytes = std::fs::read(reference().join("openapi/api.github.com.subset.json")).unwrap();
     Some(serde_json::from_slice(&bytes).unwrap())
 });
 
@@ -46,8 +54,11 @@ pub fn breach(call: &Call) -> Option<String> {
 }
 
 fn fault(description: &Value, call: &Call) -> Option<String> {
-    let paths =
-        description["paths"].as_object()?.iter().filter(|(template, _)| matches(template, call));
+    let paths = description["paths"]
+        .as_object()
+        .unwrap()
+        .iter()
+        .filter(|(template, _)| matches(template, call));
     let Some(operation) = paths.filter_map(|(_, item)| item.get(call.method.to_lowercase())).next()
     else {
         return Some("there is no such operation".into());
