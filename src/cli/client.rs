@@ -15,10 +15,10 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::ci::variable;
+use crate::outbound;
 use crate::plan::Plan;
 use crate::review::prose::visible;
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const TIMEOUT: Duration = Duration::from_secs(300);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// Escaped, this still fits the 8 KiB that proxies allow a URL.
@@ -26,7 +26,7 @@ const MAX_QUERY_VALUE_BYTES: usize = 2000;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Server")]
-pub struct Server {
+pub struct ServerOptions {
     /// Where plancause is served
     #[arg(long, env = "PLANCAUSE_URL")]
     url: Option<String>,
@@ -43,16 +43,6 @@ fn web_address(text: Option<&str>) -> Result<Url> {
     url.filter(|url| matches!(url.scheme(), "http" | "https")).context(
         "set PLANCAUSE_URL to where plancause is served, such as https://plancause.example.com",
     )
-}
-
-/// Follows no redirect: one to a proxy's sign-in page must not read as an answer.
-pub fn http() -> Result<reqwest::Client> {
-    let builder = reqwest::Client::builder()
-        .user_agent(concat!("plancause/", env!("CARGO_PKG_VERSION")))
-        .redirect(reqwest::redirect::Policy::none())
-        .connect_timeout(CONNECT_TIMEOUT)
-        .timeout(TIMEOUT);
-    builder.build().context("cannot set up an HTTP client")
 }
 
 /// A failure that may pass by itself.
@@ -79,7 +69,7 @@ enum Credential {
 }
 
 pub struct Client {
-    http: reqwest::Client,
+    http: &'static reqwest::Client,
     /// Without a trailing slash. It is the OIDC audience too.
     base: String,
     credential: Credential,
@@ -88,7 +78,7 @@ pub struct Client {
     pub progress: ProgressBar,
 }
 
-impl Server {
+impl ServerOptions {
     pub fn client(self) -> Result<Client> {
         let url = web_address(self.url.as_deref())?;
         let base = url.as_str().trim_end_matches('/').into();
@@ -116,7 +106,8 @@ impl Server {
         };
         let progress = ProgressBar::new_spinner();
         progress.enable_steady_tick(Duration::from_millis(120));
-        Ok(Client { http: http()?, base, credential, retries: self.retries, progress })
+        let http = outbound::client().context("cannot set up an HTTP client")?;
+        Ok(Client { http, base, credential, retries: self.retries, progress })
     }
 }
 
@@ -149,23 +140,23 @@ impl Client {
                 .header(CONTENT_ENCODING, "zstd")
                 .body(packed.clone())
         };
-        self.persist(request).await
+        self.with_retries(request).await
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        self.persist(|| self.http.get(format!("{}{path}", self.base))).await
+        self.with_retries(|| self.http.get(format!("{}{path}", self.base))).await
     }
 
     pub async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
-        self.persist(|| self.http.post(format!("{}{path}", self.base)).json(body)).await
+        self.with_retries(|| self.http.post(format!("{}{path}", self.base)).json(body)).await
     }
 
     /// Says something on standard error without tearing the spinner.
-    pub fn tell(&self, message: &str) {
+    pub fn warn(&self, message: &str) {
         self.progress.suspend(|| eprintln!("{message}"));
     }
 
-    async fn persist<T: DeserializeOwned>(
+    async fn with_retries<T: DeserializeOwned>(
         &self,
         request: impl Fn() -> RequestBuilder,
     ) -> Result<T> {
@@ -177,7 +168,7 @@ impl Client {
             };
             let Some(transient) = error.downcast_ref::<Transient>() else { return Err(error) };
             let pause = transient.retry_after.unwrap_or(backoff).min(LONGEST_PAUSE);
-            self.tell(&format!("{error:#}; trying again in {} s", pause.as_secs()));
+            self.warn(&format!("{error:#}; trying again in {} s", pause.as_secs()));
             tokio::time::sleep(pause).await;
             backoff = backoff.saturating_mul(2);
         }
@@ -211,7 +202,7 @@ impl Drop for Client {
 }
 
 async fn answer<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
-    let response = request.send().await.map_err(Transient::from)?;
+    let response = request.timeout(TIMEOUT).send().await.map_err(Transient::from)?;
     if !response.status().is_success() {
         return Err(refusal(response).await);
     }

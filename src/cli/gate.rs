@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::json;
 use uuid::Uuid;
 
-use super::ci::Origin;
-use super::client::{Client, Server, Transient, pack};
+use super::ci::RunContext;
+use super::client::{Client, ServerOptions, Transient, pack};
 use super::summary::Summary;
 use super::units::Selection;
 use super::{BLOCKED, print_styled};
@@ -31,9 +31,9 @@ pub struct Arguments {
     #[command(flatten)]
     summary: Summary,
     #[command(flatten)]
-    origin: Origin,
+    context: RunContext,
     #[command(flatten)]
-    server: Server,
+    server: ServerOptions,
 }
 
 #[derive(Deserialize)]
@@ -60,25 +60,25 @@ struct Blocking {
 
 #[tokio::main(flavor = "current_thread")]
 pub async fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { selection, wait, summary, origin, server } = arguments;
+    let Arguments { selection, wait, summary, context, server } = arguments;
     let deadline = Instant::now() + Duration::from_mins(wait.into());
-    let (origin, client) = (origin.query(&selection.paths())?, server.client()?);
+    let (context, client) = (context.query(&selection.paths())?, server.client()?);
     let units = selection.load_distinct()?;
     let if_shut = |may_wait| if may_wait { "wait" } else { "end" };
     let (is_folder, mut may_wait) = (units.len() > 1, wait > 0);
     let intent = vec![("together", is_folder.to_string()), ("if_shut", if_shut(may_wait).into())];
     let (mut workspaces, mut answers) = (Vec::new(), Vec::new());
     for unit in units {
-        let query = [origin.clone(), unit.query(), intent.clone()].concat();
+        let query = [context.clone(), unit.query(), intent.clone()].concat();
         let sent = client.send("/api/v1/gates", &query, pack(&unit.plan)?, "").await;
         let answer: Answer = sent.context(SHUT)?;
-        tell(&client, &unit.workspace, &answer)?;
+        print_answer(&client, &unit.workspace, &answer)?;
         summary.add(&unit.workspace, &review(&unit.plan), Some(&answer.url))?;
         workspaces.push(unit.workspace);
         answers.push(answer);
     }
     client.progress.set_message("Waiting for a decision");
-    // A report is about those that were open too, since an approval can be revoked meanwhile.
+    // Each report covers the open gates too, since an approval can be revoked meanwhile.
     let mut owes_report = is_folder;
     while owes_report || may_wait && is_undecided(&answers) {
         if !std::mem::take(&mut owes_report) {
@@ -92,13 +92,13 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
                 ensure!(gates.len() == answers.len(), "{SHUT}: the server left out some answers");
                 for ((workspace, old), new) in workspaces.iter().zip(&answers).zip(&gates) {
                     if new.state != old.state {
-                        tell(&client, workspace, new)?;
+                        print_answer(&client, workspace, new)?;
                     }
                 }
                 answers = gates;
             }
             Err(error) if may_wait && error.is::<Transient>() && is_undecided(&answers) => {
-                client.tell(&format!("{error:#}; still waiting"))
+                client.warn(&format!("{error:#}; still waiting"))
             }
             Err(error) => return Err(error.context(SHUT)),
         }
@@ -116,12 +116,14 @@ fn is_undecided(answers: &[Answer]) -> bool {
         && states.all(|state| matches!(state, "waiting" | "open"))
 }
 
-fn tell(client: &Client, workspace: &str, answer: &Answer) -> Result<()> {
-    let mut account = text::paragraph(0, &format!("{}: {}", code(workspace), answer.summary));
+fn print_answer(client: &Client, workspace: &str, answer: &Answer) -> Result<()> {
+    let mut answer_text = text::paragraph(0, &format!("{}: {}", code(workspace), answer.summary));
     for Blocking { id, risk, title, summary } in &answer.blocking {
-        account +=
+        answer_text +=
             &text::paragraph(2, &format!("{}: {title} ({})", wording::risk(*risk), code(id)));
-        account += &text::paragraph(4, summary);
+        answer_text += &text::paragraph(4, summary);
     }
-    Ok(client.progress.suspend(|| print_styled(&format!("{account}{}\n", visible(&answer.url))))?)
+    Ok(client
+        .progress
+        .suspend(|| print_styled(&format!("{answer_text}{}\n", visible(&answer.url))))?)
 }

@@ -7,36 +7,33 @@ mod completions;
 mod explain;
 mod fix;
 mod gate;
+mod git;
 pub mod input;
 #[cfg(any(test, not(feature = "server")))]
 mod no_server;
+mod output;
 mod redact;
 mod review;
 #[cfg(feature = "server")]
 mod server;
 mod summary;
+mod threshold;
 mod together;
 mod units;
 mod upload;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 #[cfg(not(feature = "server"))]
 use self::no_server as server;
-use crate::review::prose::visible;
-
-/// Exit status when the plan failed, reached `--fail-on` or is not approved.
-pub const BLOCKED: u8 = 1;
-/// Exit status for unusable input or an unusable call.
-pub const UNUSABLE: u8 = 2;
+use self::output::{BLOCKED, print, print_styled};
 
 /// Explains why a Terraform or OpenTofu plan destroys things, and what to do instead.
 #[derive(Parser)]
 #[command(version)]
-pub struct Cli {
+struct Cli {
     #[command(subcommand)]
     command: Command,
 }
@@ -70,32 +67,7 @@ pub fn run() -> ExitCode {
         Command::Upload(arguments) => upload::run(arguments),
         Command::Gate(arguments) => gate::run(arguments),
         Command::Server(command) => server::run(command),
-        Command::Completions(arguments) => completions::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments, Cli::command()),
     };
-    outcome.unwrap_or_else(|error| {
-        let message = format!("{error:#}");
-        eprintln!("error: {}", message.lines().map(visible).collect::<Vec<_>>().join("\n"));
-        ExitCode::from(UNUSABLE)
-    })
-}
-
-/// Prints a result. A reader that has seen enough, such as `head`, is no error.
-pub fn print(output: &[u8]) -> io::Result<()> {
-    unless_closed(io::stdout().lock().write_all(output))
-}
-
-/// As [`print`], with colour only where it is wanted.
-pub fn print_styled(output: &str) -> io::Result<()> {
-    match anstream::AutoStream::choice(&io::stdout()) {
-        anstream::ColorChoice::Never => {
-            print(anstream::adapter::strip_str(output).to_string().as_bytes())
-        }
-        _ => unless_closed(anstream::stdout().lock().write_all(output.as_bytes())),
-    }
-}
-
-fn unless_closed(written: io::Result<()>) -> io::Result<()> {
-    written.or_else(
-        |error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) },
-    )
+    outcome.unwrap_or_else(|error| output::fail(&error))
 }

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use chrono::Utc;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
+use super::threshold::Threshold;
 use super::units::{Selection, Unit};
 use super::{BLOCKED, print, print_styled, together};
 use crate::render::html::Report;
@@ -15,8 +15,8 @@ use crate::render::report::Planned;
 use crate::render::sarif::{Scanned, sarif};
 use crate::render::telling::Detail;
 use crate::render::{self, markdown, text, text_workspaces};
+use crate::review::Review;
 use crate::review::prose::code;
-use crate::review::{Review, Risk, Status};
 use crate::verdict::{self, Outcome, Policy, Verdict};
 
 #[derive(clap::Args)]
@@ -33,22 +33,6 @@ pub struct Arguments {
     /// In the text format, also print each chain, every remedy, and the diff of each object that changes
     #[arg(long, short)]
     verbose: bool,
-}
-
-#[derive(clap::Args)]
-pub struct Threshold {
-    /// Exit with 1 when a plan has this risk or more
-    #[arg(long, value_name = "RISK")]
-    #[arg(value_parser = PossibleValuesParser::new(["low", "medium", "high"]).try_map(|risk| risk.parse::<Risk>()))]
-    fail_on: Option<Risk>,
-}
-
-impl Threshold {
-    /// A failed run always reaches it. A verdict has the risk as the policy sets it.
-    pub fn is_reached(&self, review: &Review, verdict: Option<&Verdict>) -> bool {
-        let risk = verdict.map_or(review.risk, |verdict| verdict.risk);
-        review.status == Status::Failed || self.fail_on.is_some_and(|least| risk >= least)
-    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]

@@ -10,10 +10,10 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use uuid::Uuid;
 
-use super::ci::Origin;
-use super::client::{Client, Server, pack};
-use super::review::Threshold;
+use super::ci::RunContext;
+use super::client::{Client, ServerOptions, pack};
 use super::summary::Summary;
+use super::threshold::Threshold;
 use super::units::{Selection, Unit};
 use super::{BLOCKED, print_styled};
 use crate::plan::Plan;
@@ -40,9 +40,9 @@ pub struct Arguments {
     #[command(flatten)]
     summary: Summary,
     #[command(flatten)]
-    origin: Origin,
+    context: RunContext,
     #[command(flatten)]
-    server: Server,
+    server: ServerOptions,
 }
 
 #[derive(Deserialize)]
@@ -66,11 +66,11 @@ enum Destination {
 
 #[tokio::main(flavor = "current_thread")]
 pub async fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { selection, expect, only, out, threshold, summary, origin, server } = arguments;
+    let Arguments { selection, expect, only, out, threshold, summary, context, server } = arguments;
     let destination = match out {
         Some(folder) => Destination::Folder(folder),
         None => Destination::Server {
-            query: origin.query(&selection.paths())?,
+            query: context.query(&selection.paths())?,
             client: server.client()?,
         },
     };
@@ -90,7 +90,7 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
         // The server keeps the names, so they go with the first plan only.
         expected.clear();
         is_blocked |= threshold.is_reached(&receipt.review, receipt.verdict.as_ref());
-        destination.quietly(|| print_styled(&account(workspace, &receipt)))?;
+        destination.without_spinner(|| print_styled(&describe(workspace, &receipt)))?;
         summary.add(workspace, &receipt.review, receipt.url.as_deref())?;
     }
     Ok(if is_blocked { ExitCode::from(BLOCKED) } else { ExitCode::SUCCESS })
@@ -103,7 +103,7 @@ impl Destination {
         }
     }
 
-    fn quietly<T>(&self, print: impl FnOnce() -> T) -> T {
+    fn without_spinner<T>(&self, print: impl FnOnce() -> T) -> T {
         match self {
             Self::Server { client, .. } => client.progress.suspend(print),
             Self::Folder(_) => print(),
@@ -125,7 +125,7 @@ impl Destination {
                 // The plan is stored either way, so a missing verdict is no reason to fail.
                 let verdict = client.get(&format!("/api/v1/plans/{id}/verdict")).await;
                 let verdict =
-                    verdict.inspect_err(|error| client.tell(&format!("no verdict: {error:#}")));
+                    verdict.inspect_err(|error| client.warn(&format!("no verdict: {error:#}")));
                 Ok(Receipt { url: Some(url), review, verdict: verdict.ok() })
             }
         }
@@ -152,7 +152,7 @@ fn is_redacted(path: &Path) -> bool {
     fs::read(path).is_ok_and(|bytes| bytes.starts_with(br#"{"plancause_format""#))
 }
 
-fn account(workspace: &str, receipt: &Receipt) -> String {
+fn describe(workspace: &str, receipt: &Receipt) -> String {
     let Receipt { url, review, verdict } = receipt;
     let heading =
         text::paragraph(0, &format!("{}: {}", code(workspace), wording::headline(review)));

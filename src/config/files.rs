@@ -64,6 +64,16 @@ pub fn join_paths(dir: &str, relative: &str) -> String {
     parts.join("/")
 }
 
+/// The way from the folder `from` to `path`. Both start at the same folder, and have no `..`.
+pub fn relative_path(from: &str, path: &str) -> String {
+    let mut from = from.split('/').filter(|part| !part.is_empty()).peekable();
+    let mut path = path.split('/').peekable();
+    while from.next_if(|part| path.peek() == Some(part)).is_some() {
+        path.next();
+    }
+    from.map(|_| "..").chain(path).collect::<Vec<_>>().join("/")
+}
+
 /// Whether a module's `source` is a path, and so in the caller's own repository.
 pub fn is_local_source(source: &str) -> bool {
     ["./", "../", ".\\", "..\\"].iter().any(|prefix| source.starts_with(prefix))

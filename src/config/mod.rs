@@ -30,7 +30,7 @@ pub use address::{Address, Call, natural_order, split_calls};
 pub use commits::{Commits, RootCode};
 pub use edit::{Edit, Edits, Extent, Side};
 pub use evaluator::{Configuration, Evaluator, Externals, Repetition};
-pub use files::{Base, BaseFiles, Checkout, Files, is_local_source, join_paths};
+pub use files::{Base, BaseFiles, Checkout, Files, is_local_source, join_paths, relative_path};
 pub use location::Location;
 pub use memory::{MemoryFiles, Overlay};
 pub use module::{Argument, Block, Module};

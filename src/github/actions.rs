@@ -6,7 +6,8 @@ use chrono::{DateTime, Utc};
 use http::{Method, header};
 use serde::Deserialize;
 
-use super::{Error, Repo, RepositoryInfo, Result, transport};
+use super::{Error, Repo, RepositoryInfo, Result};
+use crate::outbound;
 
 #[derive(Debug, Deserialize)]
 pub struct Run {
@@ -76,7 +77,7 @@ impl Repo {
         let reply = self.client.send(Method::GET, &route, None).await?;
         let link = reply.headers.get(header::LOCATION).and_then(|link| link.to_str().ok());
         let link = link.ok_or_else(|| Error::unanswered(&route, "it has no link"))?;
-        let response = transport::fetch(link, Duration::from_secs(300)).await;
+        let response = outbound::fetch(link, Duration::from_secs(300)).await;
         response.map_err(|error| Error::unreached(&route, error))
     }
 }

@@ -60,8 +60,8 @@ impl Repo {
     ) -> Result<()> {
         // While plans still arrive, each would bring new annotations and so a new run.
         let annotations = if content.conclusion.is_some() { &content.annotations[..] } else { &[] };
-        let (marks, no_marks) = (digest(&annotations), digest(&[(); 0]));
-        let external_id = format!("{}-{marks}", digest(content));
+        let (annotations_id, no_annotations) = (digest(&annotations), digest(&[(); 0]));
+        let external_id = format!("{}-{annotations_id}", digest(content));
         let mut body = json!({
             "name": CHECK_NAME,
             "external_id": external_id,
@@ -78,8 +78,8 @@ impl Repo {
                 return Ok(());
             }
             let reopens = run.conclusion.is_some() && content.conclusion.is_none();
-            if !reopens && (shown.ends_with(&marks) || shown.ends_with(&no_marks)) {
-                if !shown.ends_with(&marks) {
+            if !reopens && (shown.ends_with(&annotations_id) || shown.ends_with(&no_annotations)) {
+                if !shown.ends_with(&annotations_id) {
                     body["output"]["annotations"] = annotations.into();
                 }
                 let route = self.route(format!("check-runs/{}", run.id));

@@ -5,14 +5,16 @@ use std::time::Duration;
 
 use http::{Method, StatusCode, header};
 use http_body_util::BodyExt;
-use octocrab::Octocrab;
+use octocrab::models::AppId;
+use octocrab::{EncodingKey, Octocrab};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::error::single_sign_on;
 use super::reply::{Recent, Reply};
-use super::{Error, Result};
+use super::{Error, Hosts, Result};
+use crate::outbound;
 
 const PAGE_SIZE: usize = 100;
 
@@ -35,7 +37,20 @@ pub struct Client {
 }
 
 impl Client {
-    pub(super) fn new(octocrab: Octocrab, timeout: Duration) -> Self {
+    /// The API, signed as the App if one is given.
+    pub(super) fn open(
+        hosts: &Hosts,
+        app: Option<(AppId, EncodingKey)>,
+        timeout: Duration,
+    ) -> anyhow::Result<Self> {
+        let mut builder = Octocrab::builder().base_uri(hosts.api.as_str())?;
+        if let Some((id, key)) = app {
+            builder = builder.app(id, key);
+        }
+        Ok(Self::new(builder.build_with_reqwest(outbound::client()?.clone())?, timeout))
+    }
+
+    fn new(octocrab: Octocrab, timeout: Duration) -> Self {
         Self { octocrab: Arc::new(octocrab), timeout, recent: Arc::default() }
     }
 

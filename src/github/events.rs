@@ -142,9 +142,9 @@ fn repository_event(name: &str, payload: &Value) -> Option<RepositoryEvent> {
 fn comment(action: &str, payload: &Value) -> Option<RepositoryEvent> {
     let (number, comment) = (id(&payload["issue"]["number"])?, &payload["comment"]);
     if comment["user"]["type"] == "Bot" {
-        // It may be ours, and a person has deleted or edited it.
+        // A person has deleted or edited a comment that may be ours.
         let is_tampered = action != "created" && payload["sender"]["type"] != "Bot";
-        // Or it is ours, from a request that we gave up on, and so may be the second.
+        // A new one of ours may come from a request that timed out, and so be a duplicate.
         let is_marked = comment["body"].as_str().is_some_and(|body| body.starts_with(MARKER));
         let is_new = action == "created" && is_marked;
         return (is_tampered || is_new)

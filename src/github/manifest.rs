@@ -6,7 +6,7 @@ use bytes::Bytes;
 use http::Method;
 use serde_json::{Value, json};
 
-use super::{Client, Error, Hosts, Result, escape, transport};
+use super::{Client, Error, Hosts, Result, escape};
 
 /// GitHub ties comments on pull requests to `issues`, and team membership to `members`. No status is
 /// ever written, but a ruleset takes an App as a check's source only if it may write `statuses`.
@@ -51,8 +51,8 @@ pub fn manifest(public_url: &str, redirect_url: &str, callback_url: &str) -> Val
 
 /// Trades the code for the new App's [`super::Credentials`], as JSON.
 pub async fn convert_manifest(hosts: &Hosts, code: &str, timeout: Duration) -> Result<Bytes> {
-    let api = transport::api(hosts, None).map_err(|error| Error::unreached("set-up", error))?;
-    let client = Client::new(api, timeout);
+    let client =
+        Client::open(hosts, None, timeout).map_err(|error| Error::unreached("set-up", error))?;
     let route = format!("/app-manifests/{}/conversions", escape(code));
     Ok(client.send(Method::POST, &route, None).await?.body)
 }

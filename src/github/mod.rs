@@ -4,6 +4,7 @@ mod actions;
 mod checks;
 mod client;
 mod comments;
+mod deliveries;
 mod error;
 mod events;
 mod hosts;
@@ -13,8 +14,8 @@ mod pulls;
 mod reply;
 mod repositories;
 mod review_comments;
-mod transport;
-mod users;
+mod sign_in;
+mod user;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -34,10 +35,11 @@ pub use events::{Event, RepositoryEvent, is_signed};
 pub use hosts::Hosts;
 pub use manifest::{EVENTS, PERMISSIONS, convert_manifest, manifest};
 pub use oidc::{Claims, OidcVerifier};
-pub use pulls::{Pull, User};
+pub use pulls::Pull;
 pub use repositories::{Permission, Repo, RepositoryInfo};
 pub use review_comments::ReviewComment;
-pub use users::{Attempt, Reachable};
+pub use sign_in::{Attempt, Reachable};
+pub use user::User;
 
 /// What GitHub gives out when an App is made.
 #[derive(Debug, Clone, Deserialize)]
@@ -65,7 +67,7 @@ impl GitHub {
         let pem = credentials.pem.expose_secret().replace("\\n", "\n");
         let key = octocrab::EncodingKey::from_rsa_pem(pem.as_bytes())
             .map_err(|_| anyhow::anyhow!("the App's private key is not an RSA key in PEM text"))?;
-        let app = Client::new(transport::api(&hosts, Some((AppId(credentials.id), key)))?, timeout);
+        let app = Client::open(&hosts, Some((AppId(credentials.id), key)), timeout)?;
         Ok(Self { credentials, hosts, app, installations: Mutex::default() })
     }
 

@@ -7,8 +7,9 @@ use jsonwebtoken::{Algorithm, DecodingKey, Validation};
 use serde::Deserialize;
 use tokio::sync::Mutex;
 
-use super::{Error, Result, transport};
+use super::{Error, Result};
 use crate::ids::PullNumber;
+use crate::outbound;
 
 /// Anybody can send an unknown key id, and must not make us fetch the keys each time.
 const SHORTEST_KEY_LIFE: Duration = Duration::from_secs(10);
@@ -62,6 +63,7 @@ pub struct OidcVerifier {
 impl OidcVerifier {
     pub fn new(issuer: &str, audience: &str, timeout: Duration) -> Self {
         let mut validation = Validation::new(Algorithm::RS256);
+        // Being required, a claim of the wrong type is refused too.
         validation.set_required_spec_claims(&["exp", "iss", "aud"]);
         validation.set_issuer(&[issuer]);
         validation.set_audience(&[audience, &format!("{audience}/")]);
@@ -106,8 +108,16 @@ impl OidcVerifier {
         struct Discovery {
             jwks_uri: String,
         }
-        let get = async |url: String| transport::fetch(&url, self.timeout).await;
+        #[derive(Deserialize)]
+        struct Keys {
+            keys: Vec<serde_json::Value>,
+        }
+        let get = async |url: String| outbound::fetch(&url, self.timeout).await;
         let discovery = get(format!("{}/.well-known/openid-configuration", self.issuer)).await?;
-        Ok(get(discovery.json::<Discovery>().await?.jwks_uri).await?.json().await?)
+        let Keys { keys } =
+            get(discovery.json::<Discovery>().await?.jwks_uri).await?.json().await?;
+        // A key of a kind that we cannot read must not hide the others.
+        let keys = keys.into_iter().filter_map(|key| serde_json::from_value(key).ok());
+        Ok(JwkSet { keys: keys.collect() })
     }
 }

@@ -2,20 +2,14 @@
 
 use chrono::{DateTime, Utc};
 use http::StatusCode;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::{Repo, Result, escape};
+use super::{Repo, Result, User, escape};
 use crate::ids::{GitHubRepositoryId, GitHubUserId, PullNumber};
 use crate::render::line_comments::ChangedFile;
 
 /// GitHub lists no more in a comparison.
 const MAX_COMPARED_FILES: usize = 300;
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct User {
-    pub id: GitHubUserId,
-    pub login: String,
-}
 
 #[derive(Debug, Deserialize)]
 pub struct Pull {

@@ -1,8 +1,6 @@
 //! Installations, their repositories, and who may do what there.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use chrono::{DateTime, Utc};
-use http::Method;
 use serde::Deserialize;
 
 use super::{Client, Error, GitHub, Result, escape};
@@ -26,15 +24,6 @@ pub enum Permission {
     Admin,
 }
 
-/// One attempt to deliver a webhook.
-#[derive(Debug, Deserialize)]
-pub struct Delivery {
-    pub id: i64,
-    pub guid: String,
-    pub delivered_at: DateTime<Utc>,
-    pub status_code: u16,
-}
-
 impl GitHub {
     /// The installation that covers `OWNER/NAME`.
     pub async fn installation_of(&self, name: &str) -> Result<Option<InstallationId>> {
@@ -56,16 +45,6 @@ impl GitHub {
             Err(error) if error.is_out_of_reach() => Ok(Vec::new()),
             Err(error) => Err(error),
         }
-    }
-
-    /// Newest first, back to `since` at least.
-    pub async fn deliveries(&self, since: DateTime<Utc>) -> Result<Vec<Delivery>> {
-        let is_old = |delivery: &Delivery| delivery.delivered_at < since;
-        Ok(self.app.list_until("/app/hook/deliveries", None, is_old).await?.entries)
-    }
-
-    pub async fn redeliver(&self, id: i64) -> Result<()> {
-        self.app.write(Method::POST, &format!("/app/hook/deliveries/{id}/attempts"), None).await
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use reqwest::header::{CONTENT_TYPE, LOCATION};
+use reqwest::header::CONTENT_TYPE;
 use reqwest::{Response, StatusCode};
 use url::{Origin, Url};
 
 use super::{Task, TaskResult};
+use crate::outbound;
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -50,7 +51,7 @@ impl From<reqwest::Error> for Error {
 }
 
 pub struct Hcp {
-    http: reqwest::Client,
+    http: &'static reqwest::Client,
     api: Origin,
     storage: Origin,
 }
@@ -58,12 +59,7 @@ pub struct Hcp {
 impl Hcp {
     /// `storage` is the one other host to which a download may be redirected.
     pub fn new(api: &Url, storage: &Url) -> Result<Self, Error> {
-        let http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
-        Ok(Self {
-            http: http.timeout(TIMEOUT).build()?,
-            api: api.origin(),
-            storage: storage.origin(),
-        })
+        Ok(Self { http: outbound::client()?, api: api.origin(), storage: storage.origin() })
     }
 
     /// Refuses a task that would have us call anywhere else.
@@ -88,12 +84,13 @@ impl Hcp {
         if url.origin() != self.api {
             return Err(foreign(&url));
         }
-        let mut response = self.http.get(url).bearer_auth(&task.access_token).send().await?;
+        let mut response =
+            self.http.get(url).timeout(TIMEOUT).bearer_auth(&task.access_token).send().await?;
         if let Some(link) = redirection(&response) {
             if ![&self.api, &self.storage].contains(&&link.origin()) {
                 return Err(foreign(&link));
             }
-            response = self.http.get(link).send().await?;
+            response = self.http.get(link).timeout(TIMEOUT).send().await?;
         }
         match response.status() {
             StatusCode::OK => Ok(response),
@@ -104,7 +101,7 @@ impl Hcp {
 
     pub async fn report(&self, task: &Task, result: &TaskResult) -> Result<(), Error> {
         self.admit(task)?;
-        let request = self.http.patch(task.task_result_callback_url.clone());
+        let request = self.http.patch(task.task_result_callback_url.clone()).timeout(TIMEOUT);
         let request = request
             .bearer_auth(&task.access_token)
             .header(CONTENT_TYPE, "application/vnd.api+json");
@@ -116,9 +113,7 @@ impl Hcp {
 }
 
 fn redirection(response: &Response) -> Option<Url> {
-    let location =
-        response.headers().get(LOCATION).filter(|_| response.status().is_redirection())?;
-    response.url().join(location.to_str().ok()?).ok()
+    response.url().join(outbound::location(response)?).ok()
 }
 
 fn foreign(url: &Url) -> Error {

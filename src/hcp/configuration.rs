@@ -8,8 +8,8 @@ use anyhow::{Context, Result, ensure};
 use flate2::bufread::MultiGzDecoder;
 use tar::EntryType;
 
-use crate::config::{Base, Checkout, Files};
-use crate::plan::{Source, SourceFile, join_paths};
+use crate::config::{Base, Checkout, Files, join_paths, relative_path};
+use crate::plan::{Source, SourceFile};
 
 const MAX_ENTRIES: usize = 200_000;
 const MAX_PATH_BYTES: usize = 1024;
@@ -69,10 +69,10 @@ impl Tree {
         tree.root = tree.resolve(directory).context("the working directory is a loop of links")?;
         let is_listed = |path: &&String| {
             !path.split('/').any(|part| matches!(part, ".terraform" | ".git"))
-                && tree.file(&relative(&tree.root, path)).is_some()
+                && tree.file(&relative_path(&tree.root, path)).is_some()
         };
         let listed = tree.entries.keys().filter(is_listed);
-        let mut all: Vec<String> = listed.map(|path| relative(&tree.root, path)).collect();
+        let mut all: Vec<String> = listed.map(|path| relative_path(&tree.root, path)).collect();
         all.sort();
         Ok(Self { all, ..tree })
     }
@@ -164,14 +164,6 @@ fn text(path: &[u8]) -> Result<String> {
 
 fn is_outside(path: &str) -> bool {
     path.is_empty() || path.split('/').next() == Some("..")
-}
-
-/// A path from the archive's top, as seen from the folder `root`.
-fn relative(root: &str, path: &str) -> String {
-    let root: Vec<&str> = root.split_terminator('/').collect();
-    let shared = root.iter().zip(path.split('/')).take_while(|(a, b)| *a == b).count();
-    let ups = std::iter::repeat_n("..", root.len() - shared);
-    ups.chain(path.split('/').skip(shared)).collect::<Vec<_>>().join("/")
 }
 
 #[cfg(test)]

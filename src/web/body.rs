@@ -17,16 +17,16 @@ const SLOWEST_RATE: f64 = 64.0 * 1024.0;
 /// The body, with its share of `budget`. Keep that for as long as the bytes.
 pub async fn read_body(
     body: Body,
-    most: usize,
+    max_bytes: usize,
     budget: &Budget,
     timeout: Duration,
 ) -> Result<(Bytes, Reservation), Problem> {
     let length =
         body.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
-    if length.is_some_and(|length| length > most) {
-        return Err(too_large(most));
+    if length.is_some_and(|length| length > max_bytes) {
+        return Err(too_large(max_bytes));
     }
-    let mut reserved = length.unwrap_or(Budget::SMALL.min(most));
+    let mut reserved = length.unwrap_or(Budget::SMALL.min(max_bytes));
     let mut reservation = budget.reserve(reserved, timeout).await?;
     let mut bytes = Vec::with_capacity(length.unwrap_or_default());
     let (mut chunks, mut started) = (body.into_data_stream(), Instant::now());
@@ -38,20 +38,23 @@ pub async fn read_body(
             Ok(Some(Err(_))) => return Err(cut_off()),
             Err(_) => return Err(too_slow()),
         };
-        if bytes.len() + chunk.len() > most {
-            return Err(too_large(most));
+        if bytes.len() + chunk.len() > max_bytes {
+            return Err(too_large(max_bytes));
         }
         if bytes.len() + chunk.len() > reserved {
-            // It has not said how long it is.
-            (reserved, reservation) = (most, budget.reserve(most, timeout).await?);
+            // A body of unknown length has outgrown its small share, so reserve the limit.
+            (reserved, reservation) = (max_bytes, budget.reserve(max_bytes, timeout).await?);
             started = Instant::now();
         }
         bytes.extend_from_slice(&chunk);
     }
 }
 
-pub(super) fn too_large(most: usize) -> Problem {
-    Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("the body may have {} MiB", most >> 20))
+pub(super) fn too_large(max_bytes: usize) -> Problem {
+    Problem::new(
+        StatusCode::PAYLOAD_TOO_LARGE,
+        format!("the body may have {} MiB", max_bytes >> 20),
+    )
 }
 
 pub(super) fn cut_off() -> Problem {

@@ -2,16 +2,16 @@
 
 mod api;
 mod body;
+mod caller;
 mod health;
 mod listener;
 mod observe;
 pub mod pages;
 mod problem;
+mod state;
 mod unverified;
 mod upload;
 mod webhooks;
-
-use std::sync::Arc;
 
 use axum::http::{HeaderValue, header};
 use axum::routing::get;
@@ -23,11 +23,8 @@ use tower_http::timeout::RequestBodyDeadlineLayer;
 pub use body::read_body;
 pub use listener::listen;
 pub use problem::Problem;
+pub use state::AppState;
 pub use upload::{UploadQuery, UploadRequest};
-
-use crate::service::App;
-
-pub type AppState = Arc<App>;
 
 pub fn router(app: AppState) -> Router {
     let (api, document) = api::router().merge(health::router()).split_for_parts();

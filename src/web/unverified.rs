@@ -40,18 +40,18 @@ struct Share<'a> {
 }
 
 impl Unverified {
-    /// Reads a body of at most `most` bytes, and counts it until `handle` is done with it.
+    /// Reads a body of at most `max_bytes` bytes, and counts it until `handle` is done with it.
     pub async fn receive<T, Handled: Future<Output = Result<T, Problem>>>(
         &self,
         body: Body,
-        most: usize,
+        max_bytes: usize,
         handle: impl FnOnce(Vec<u8>) -> Handled,
     ) -> Result<T, Problem> {
         let dropped = CancellationToken::new();
         let mut share = Share { all: self, arrival: None, dropped: dropped.clone() };
         let work = async {
             let bytes =
-                timeout(TIMEOUT, share.read(body, most)).await.map_err(|_| too_slow())??;
+                timeout(TIMEOUT, share.read(body, max_bytes)).await.map_err(|_| too_slow())??;
             handle(bytes).await
         };
         dropped.run_until_cancelled(work).await.unwrap_or_else(|| {
@@ -65,15 +65,15 @@ impl Unverified {
 }
 
 impl Share<'_> {
-    async fn read(&mut self, body: Body, most: usize) -> Result<Vec<u8>, Problem> {
-        if body.size_hint().lower() > most as u64 {
-            return Err(too_large(most));
+    async fn read(&mut self, body: Body, max_bytes: usize) -> Result<Vec<u8>, Problem> {
+        if body.size_hint().lower() > max_bytes as u64 {
+            return Err(too_large(max_bytes));
         }
         let (mut bytes, mut chunks) = (Vec::new(), body.into_data_stream());
         while let Some(chunk) = chunks.next().await {
             let chunk = chunk.map_err(|_| cut_off())?;
-            if bytes.len() + chunk.len() > most {
-                return Err(too_large(most));
+            if bytes.len() + chunk.len() > max_bytes {
+                return Err(too_large(max_bytes));
             }
             self.grow(chunk.len());
             bytes.extend_from_slice(&chunk);

@@ -1,39 +1,20 @@
-//! Extractors for the API: who is calling, and the plan that they send.
+//! The extractor for an uploaded plan: its query, and its body in each accepted form.
 
 use axum::body::Body;
 use axum::extract::{DefaultBodyLimit, FromRequest, FromRequestParts, Multipart, Query, Request};
 use axum::http::request::Parts;
-use axum::http::{HeaderName, StatusCode, header};
+use axum::http::{StatusCode, header};
 use bytes::Bytes;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
+use super::caller::header_text;
 use super::{AppState, Problem, read_body};
 use crate::ids::PullNumber;
 use crate::service::{self, Error, Upload, Uploader, names};
 use crate::store::PlanContext;
 
 const MAX_DECLARED: usize = 1000;
-
-impl FromRequestParts<AppState> for Uploader {
-    type Rejection = Problem;
-
-    async fn from_request_parts(parts: &mut Parts, app: &AppState) -> Result<Self, Problem> {
-        Ok(app.uploaders.authenticate(bearer(parts)?).await?)
-    }
-}
-
-pub(super) fn bearer(parts: &Parts) -> service::Result<&str> {
-    let credentials = header_text(parts, header::AUTHORIZATION).split_once(' ');
-    let bearer = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let missing = || Error::Unauthorized("send the header `Authorization: Bearer TOKEN`".into());
-    Ok(bearer.ok_or_else(missing)?.1.trim())
-}
-
-pub(super) fn header_text(parts: &Parts, name: impl TryInto<HeaderName>) -> &str {
-    let value = name.try_into().ok().and_then(|name| parts.headers.get(name));
-    value.and_then(|value| value.to_str().ok()).unwrap_or_default()
-}
 
 #[derive(Debug, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -127,8 +108,9 @@ impl FromRequest<AppState> for UploadRequest {
         let context = app.uploaders.verify_context(&uploader, claimed).await?;
         let is_multipart = check_encoding(&parts)?;
 
-        let (most, timeout) = (app.settings.max_plan_bytes(), app.settings.client_timeout());
-        let (bytes, reservation) = read_body(body, most, &app.ingest.receiving, timeout).await?;
+        let (max_bytes, timeout) = (app.settings.max_plan_bytes(), app.settings.client_timeout());
+        let (bytes, reservation) =
+            read_body(body, max_bytes, &app.ingest.receiving, timeout).await?;
         let mut upload =
             Upload { context, declared, reservation: Some(reservation), ..Upload::default() };
         if is_multipart {

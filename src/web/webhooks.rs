@@ -7,13 +7,13 @@ use axum::http::StatusCode;
 use axum::routing::post;
 use axum::{Extension, Router};
 
+use super::caller::header_text;
 use super::unverified::Unverified;
-use super::upload::header_text;
 use super::{AppState, Problem};
 
 /// GitHub sends no more.
-const LARGEST_DELIVERY: usize = 25 << 20;
-const LARGEST_RUN_TASK: usize = 1 << 20;
+const MAX_DELIVERY_BYTES: usize = 25 << 20;
+const MAX_RUN_TASK_BYTES: usize = 1 << 20;
 
 pub fn router() -> Router<AppState> {
     Router::new()
@@ -37,7 +37,7 @@ async fn receive(
         let is_new = app.events.receive_delivery(event, guid, signature, &body).await?;
         Ok(if is_new { StatusCode::ACCEPTED } else { StatusCode::OK })
     };
-    bodies.receive(body, LARGEST_DELIVERY, keep).await
+    bodies.receive(body, MAX_DELIVERY_BYTES, keep).await
 }
 
 async fn receive_run_task(
@@ -49,5 +49,5 @@ async fn receive_run_task(
     let signature = header_text(&parts, "x-tfc-task-signature");
     let keep =
         |body: Vec<u8>| async move { Ok(app.run_tasks.receive_run_task(&body, signature).await?) };
-    bodies.receive(body, LARGEST_RUN_TASK, keep).await
+    bodies.receive(body, MAX_RUN_TASK_BYTES, keep).await
 }

@@ -191,6 +191,49 @@ fn objects_move_between_two_units_and_after_the_fix_nothing_is_destroyed() {
     assert_eq!(["delete", "replace", "create", "import", "forget"].map(total), [0, 0, 0, 2, 2]);
 }
 
+/// Two root modules. `ledger` leaves `core`, and `books` in `billing` has its settings.
+fn planned_move() -> Workspace {
+    let files = [
+        ("core/main.tf", "R team { input = 2 }\n<R ledger { input = \"ledger\" }|>"),
+        ("billing/main.tf", "R own { input = 1 }\n<|R books { input = \"ledger\" }>"),
+    ];
+    let each = |command| format!("for dir in core billing; do (cd $dir; {command}); done");
+    let repository = Workspace::empty();
+    repository.write_only(&expand_all(&files, false));
+    repository.shell(&each("terraform apply"));
+    repository.commit();
+    repository.write_only(&expand_all(&files, true));
+    repository.shell(&each("terraform plan -out=tfplan"));
+    repository
+}
+
+#[test]
+fn a_move_is_verified_at_both_ends_and_undone_at_both_if_either_objects() {
+    let repository = planned_move();
+    let verify = |more: &[&str]| {
+        let arguments = [&["fix", "core/tfplan", "billing/tfplan", "--verify"], more].concat();
+        let run = plancause(repository.path(), arguments, b"");
+        let files = ["core/moved.tf", "billing/moved.tf"];
+        let words = Vec::from_iter(run.stdout.split_whitespace()).join(" ");
+        (run.status, files.map(|file| repository.path().join(file).exists()), words + &run.stderr)
+    };
+    let is_undone = |more: &[&str], why: &str| {
+        let (status, files, report) = verify(more);
+        assert_eq!((status, files), (1, [false; 2]), "{report}");
+        assert!(report.contains(why) && report.contains("files are as they were"), "{report}");
+    };
+    is_undone(&["--", "-var=undeclared=1"], "The plan fails with");
+    is_undone(&["--", "-replace=terraform_data.own"], "also destroys `terraform_data.own`");
+    is_undone(&["--", "-replace=terraform_data.team"], "also destroys `terraform_data.team`");
+    is_undone(&["--", "-target=terraform_data.ledger"], "Undone: billing");
+
+    for _ in 0..2 {
+        let (status, files, report) = verify(&[]);
+        assert_eq!((status, files), (0, [true; 2]), "{report}");
+        assert!(report.contains("Planned again: 1 destroy becomes 0."), "{report}");
+    }
+}
+
 #[test]
 fn a_dependency_is_followed_to_the_output_that_its_unit_loses() {
     let dependency = r#"dependency "core" { config_path = "../core" }

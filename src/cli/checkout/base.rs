@@ -13,7 +13,7 @@ use memchr::memmem;
 use super::blobs::{Blob, Blobs};
 use super::tree::{Node, Tree, View, below};
 use super::working::WorkingTree;
-use crate::cli::ci::git;
+use crate::cli::git;
 use crate::config::{BaseFiles, Files};
 
 const MAX_CHANGED_BYTES: usize = 512 << 20;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Child, ChildStdout, Stdio};
 
 use super::tree::MAX_FILE_BYTES;
-use crate::cli::ci::git;
+use crate::cli::git;
 
 pub enum Blob {
     Content(Vec<u8>),

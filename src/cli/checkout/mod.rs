@@ -9,19 +9,14 @@ use std::path::Path;
 
 use self::base::BaseTree;
 use self::tree::View;
+pub use self::tree::is_cache;
 use self::working::WorkingTree;
-use super::ci::{Target, git};
+use super::ci::MergeTarget;
+use super::git;
 use crate::config::{Base, Checkout};
 
-/// Folders that tools fill with downloads and copies. Nobody keeps their own files there.
-const CACHES: [&str; 4] = [".git", ".terraform", ".terragrunt-cache", "node_modules"];
-
-pub fn is_cache(name: &str) -> bool {
-    CACHES.contains(&name)
-}
-
 /// Reads nothing and starts no process until it is asked for a file or for the base.
-pub fn open(root_module: &Path, target: Option<Target>) -> Checkout {
+pub fn open(root_module: &Path, target: Option<MergeTarget>) -> Checkout {
     let folder = root_module.canonicalize().unwrap_or_else(|_| root_module.into());
     let repository = git::top(&folder).map(Path::to_path_buf);
     let top = repository.as_deref().unwrap_or(&folder);

@@ -22,7 +22,7 @@ fn repository(script: &str) -> TempDir {
 }
 
 fn against(folder: &TempDir, revision: &str) -> Checkout {
-    open(&folder.path().join("repo/stack"), Some(Target::named(revision)))
+    open(&folder.path().join("repo/stack"), Some(MergeTarget::named(revision)))
 }
 
 fn base(checkout: &Checkout) -> &dyn BaseFiles {
@@ -150,7 +150,7 @@ fn each_ci_system_gives_the_base_that_was_planned() {
                 .split(' ')
                 .find_map(|word| Some(word.strip_prefix(name)?.strip_prefix('=')?.into()))
         };
-        Target::detect(&value)
+        MergeTarget::detect(&value)
     };
     let found = |words| text(base(&open(&top.join("stack"), target(words))), "a").unwrap();
     let systems = [

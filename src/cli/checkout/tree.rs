@@ -2,14 +2,19 @@
 
 use std::sync::OnceLock;
 
-use super::is_cache;
-use crate::config::Files;
-use crate::plan::join_paths;
+use crate::config::{Files, join_paths, relative_path};
 
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 /// As many as Linux follows in one path.
 const MAX_LINKS: usize = 40;
 const MAX_LISTED: usize = 1_000_000;
+
+/// Folders that tools fill with downloads and copies. Nobody keeps their own files there.
+const CACHES: [&str; 4] = [".git", ".terraform", ".terragrunt-cache", "node_modules"];
+
+pub fn is_cache(name: &str) -> bool {
+    CACHES.contains(&name)
+}
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum Node {
@@ -47,12 +52,7 @@ impl<T: Tree> View<T> {
 
     /// The way from the root module to a path of the tree.
     pub fn relative(&self, path: &str) -> String {
-        let mut root = self.root.split('/').filter(|part| !part.is_empty()).peekable();
-        let mut path = path.split('/').peekable();
-        while root.next_if(|part| path.peek() == Some(part)).is_some() {
-            path.next();
-        }
-        root.map(|_| "..").chain(path).collect::<Vec<_>>().join("/")
+        relative_path(&self.root, path)
     }
 
     /// Like Terraform, this drops `..` as text before it follows links.

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::git;
+use crate::cli::git;
 
 /// The endings of files that change a plan even if git does not track them.
 const READ_BY_TERRAFORM: [&str; 7] =
     [".tf", ".tf.json", ".tofu", ".tofu.json", ".tfvars", ".tfvars.json", "terragrunt.hcl"];
 
-/// The head of the checkout that the paths are in. One that is in none counts as being here.
-/// A plan of other files than the commit's must not be judged as that commit.
+/// The head of the checkout that the paths are in, or for a path outside any, of the current one.
+/// Fails if the checkout has edits, since a plan of those must not be judged as that commit.
 pub fn of(paths: &[&Path]) -> Result<String> {
     let checkout = |path: &Path| Some(git::top(&path.canonicalize().ok()?)?.to_owned());
     let here = checkout(Path::new("."));

@@ -3,7 +3,8 @@
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::{Origin, git};
+use super::context::RunContext;
+use crate::cli::git;
 
 pub const ATLANTIS: &str = "ATLANTIS_TERRAFORM_VERSION";
 
@@ -37,8 +38,8 @@ impl System {
     }
 }
 
-pub fn detect(var: Variables) -> Result<Origin> {
-    let origin = match System::of(var) {
+pub fn detect(var: Variables) -> Result<RunContext> {
+    let context = match System::of(var) {
         Some(System::Atlantis) => atlantis(var),
         Some(System::Actions) => actions(var)?,
         Some(System::GitLab) => gitlab(var),
@@ -47,11 +48,11 @@ pub fn detect(var: Variables) -> Result<Origin> {
         Some(System::Azure) => azure(var),
         Some(System::Bitbucket) => bitbucket(var),
         Some(System::Jenkins) => jenkins(var),
-        None => Origin::default(),
+        None => RunContext::default(),
     };
-    Ok(Origin {
-        on_default_branch: is_on_default_branch(var).filter(|_| origin.pr.is_none()),
-        ..origin
+    Ok(RunContext {
+        on_default_branch: is_on_default_branch(var).filter(|_| context.pr.is_none()),
+        ..context
     })
 }
 
@@ -72,8 +73,8 @@ fn is_on_default_branch(var: Variables) -> Option<bool> {
     }
 }
 
-fn atlantis(var: Variables) -> Origin {
-    Origin {
+fn atlantis(var: Variables) -> RunContext {
+    RunContext {
         repo: joined(var("BASE_REPO_OWNER"), var("BASE_REPO_NAME")),
         sha: var("HEAD_COMMIT"),
         pr: number(var("PULL_NUM")),
@@ -81,7 +82,7 @@ fn atlantis(var: Variables) -> Origin {
         workflow: Some("atlantis".into()),
         // Atlantis numbers no runs, and plans a project only once at a time.
         run: chrono::Utc::now().timestamp().try_into().ok(),
-        ..Origin::default()
+        ..RunContext::default()
     }
 }
 
@@ -92,7 +93,7 @@ pub fn actions_event(var: Variables) -> Result<Value> {
         .with_context(|| format!("cannot read the workflow's event from {path}"))
 }
 
-fn actions(var: Variables) -> Result<Origin> {
+fn actions(var: Variables) -> Result<RunContext> {
     let event = actions_event(var)?;
     let pull_request = &event["pull_request"];
     let sha = match var("GITHUB_EVENT_NAME").as_deref() {
@@ -109,7 +110,7 @@ fn actions(var: Variables) -> Result<Origin> {
     let repo = var("GITHUB_REPOSITORY");
     let run = joined(Some("actions/runs".into()), var("GITHUB_RUN_ID"));
     let run_url = joined(joined(var("GITHUB_SERVER_URL"), repo.clone()), run);
-    Ok(Origin {
+    Ok(RunContext {
         repo,
         sha,
         pr: pull_request["number"].as_u64().or(commented),
@@ -117,12 +118,12 @@ fn actions(var: Variables) -> Result<Origin> {
         workflow: var("GITHUB_WORKFLOW"),
         run: number(var("GITHUB_RUN_ID")),
         attempt: number(var("GITHUB_RUN_ATTEMPT")),
-        ..Origin::default()
+        ..RunContext::default()
     })
 }
 
-fn gitlab(var: Variables) -> Origin {
-    Origin {
+fn gitlab(var: Variables) -> RunContext {
+    RunContext {
         repo: var("CI_EXTERNAL_PULL_REQUEST_TARGET_REPOSITORY").or_else(|| var("CI_PROJECT_PATH")),
         sha: var("CI_EXTERNAL_PULL_REQUEST_SOURCE_BRANCH_SHA")
             .or_else(|| var("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"))
@@ -131,12 +132,12 @@ fn gitlab(var: Variables) -> Origin {
         run_url: var("CI_JOB_URL"),
         workflow: var("CI_JOB_NAME"),
         run: number(var("CI_JOB_ID")),
-        ..Origin::default()
+        ..RunContext::default()
     }
 }
 
-fn buildkite(var: Variables) -> Origin {
-    Origin {
+fn buildkite(var: Variables) -> RunContext {
+    RunContext {
         repo: var("BUILDKITE_REPO").and_then(|url| repository_in(&url)),
         sha: var("BUILDKITE_COMMIT").filter(|sha| sha != "HEAD").or_else(|| git::commit("HEAD")),
         pr: number(var("BUILDKITE_PULL_REQUEST")),
@@ -144,24 +145,24 @@ fn buildkite(var: Variables) -> Origin {
         workflow: var("BUILDKITE_PIPELINE_SLUG"),
         run: number(var("BUILDKITE_BUILD_NUMBER")),
         attempt: number(var("BUILDKITE_RETRY_COUNT")).map(|retries| retries + 1),
-        ..Origin::default()
+        ..RunContext::default()
     }
 }
 
-fn circleci(var: Variables) -> Origin {
+fn circleci(var: Variables) -> RunContext {
     let linked = || Some(var("CIRCLE_PULL_REQUEST")?.rsplit('/').next()?.into());
-    Origin {
+    RunContext {
         repo: joined(var("CIRCLE_PROJECT_USERNAME"), var("CIRCLE_PROJECT_REPONAME")),
         sha: var("CIRCLE_SHA1"),
         pr: number(var("CIRCLE_PR_NUMBER").or_else(linked)),
         run_url: var("CIRCLE_BUILD_URL"),
         workflow: var("CIRCLE_JOB"),
         run: number(var("CIRCLE_BUILD_NUM")),
-        ..Origin::default()
+        ..RunContext::default()
     }
 }
 
-fn azure(var: Variables) -> Origin {
+fn azure(var: Variables) -> RunContext {
     // The number is set only where it differs from the id, as it does on GitHub.
     let id = || var("SYSTEM_PULLREQUEST_PULLREQUESTID");
     let pr = number(var("SYSTEM_PULLREQUEST_PULLREQUESTNUMBER").or_else(id));
@@ -174,7 +175,7 @@ fn azure(var: Variables) -> Origin {
         let (collection, project) = (var("SYSTEM_COLLECTIONURI")?, var("SYSTEM_TEAMPROJECTID")?);
         Some(format!("{collection}{project}/_build/results?buildId={}", var("BUILD_BUILDID")?))
     };
-    Origin {
+    RunContext {
         repo,
         // For a pull request, BUILD_SOURCEVERSION is the merge commit.
         sha: var("SYSTEM_PULLREQUEST_SOURCECOMMITID")
@@ -184,14 +185,14 @@ fn azure(var: Variables) -> Origin {
         workflow: var("SYSTEM_DEFINITIONID"),
         run: number(var("BUILD_BUILDID")),
         attempt: number(var("SYSTEM_JOBATTEMPT")),
-        ..Origin::default()
+        ..RunContext::default()
     }
 }
 
-fn bitbucket(var: Variables) -> Origin {
+fn bitbucket(var: Variables) -> RunContext {
     let (repo, run) = (var("BITBUCKET_REPO_FULL_NAME"), number(var("BITBUCKET_BUILD_NUMBER")));
     let link = |(repo, run)| format!("https://bitbucket.org/{repo}/pipelines/results/{run}");
-    Origin {
+    RunContext {
         run_url: repo.as_ref().zip(run).map(link),
         repo,
         // For a pull request the id may be abbreviated.
@@ -200,7 +201,7 @@ fn bitbucket(var: Variables) -> Origin {
         workflow: Some("bitbucket".into()),
         run,
         attempt: number(var("BITBUCKET_STEP_RUN_NUMBER")),
-        ..Origin::default()
+        ..RunContext::default()
     }
 }
 
@@ -212,18 +213,18 @@ pub fn jenkins_head(var: Variables) -> Option<String> {
     Some(format!("refs/remotes/origin/{name}"))
 }
 
-fn jenkins(var: Variables) -> Origin {
+fn jenkins(var: Variables) -> RunContext {
     let change = number(var("CHANGE_ID"));
     let fetched = || git::commit(&jenkins_head(var)?);
     let url = var("CHANGE_URL").or_else(|| var("ghprbPullLink")).or_else(|| var("GIT_URL"));
-    Origin {
+    RunContext {
         repo: url.and_then(|url| repository_in(&url)),
         sha: var("ghprbActualCommit").or_else(fetched).or_else(|| var("GIT_COMMIT")),
         pr: change.or_else(|| number(var("ghprbPullId"))),
         run_url: var("BUILD_URL"),
         workflow: var("JOB_NAME"),
         run: number(var("BUILD_NUMBER")),
-        ..Origin::default()
+        ..RunContext::default()
     }
 }
 

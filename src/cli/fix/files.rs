@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use super::choice::{Choice, Fix};
 use super::text::Text;
 use crate::cli::checkout::is_cache;
-use crate::cli::ci::git;
+use crate::cli::git;
 use crate::cli::input::configuration;
 use crate::cli::units::Unit;
 use crate::config::{Block, Module, SourceFile};
@@ -158,7 +158,8 @@ impl Files {
     }
 }
 
-/// A redacted plan may come from anywhere, and a path may lead through a link.
+/// Whether the path is configuration or data, inside the checkout and outside its caches. A
+/// redacted plan may come from anywhere, and a path may lead through a link.
 fn may_edit(top: &Path, dir: &Path, path: &str, hunks: &[&Hunk]) -> bool {
     let (folder, name) = path.rsplit_once('/').unwrap_or((".", path));
     let is_data = OTHER_ENDINGS.iter().any(|ending| name.ends_with(ending));

@@ -1,5 +1,6 @@
 //! `plancause fix`
 
+mod additions;
 mod choice;
 mod files;
 mod planner;
@@ -16,6 +17,7 @@ use anyhow::{Result, bail, ensure};
 
 use self::choice::Choice;
 use self::files::Files;
+use self::relocate::Relocation;
 use super::units::{Selection, Unit};
 use super::{BLOCKED, print_styled};
 use crate::review::review;
@@ -45,9 +47,11 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     let ids = [arguments.selection.take_ids(), arguments.cause].concat();
     let mut units = arguments.selection.load_with_originals(arguments.dir.clone())?;
     if units.len() > 1 {
-        ensure!(!arguments.verify, "--verify takes one plan: fix these without it, and plan again");
-        print_styled(&relocate::run(&units, arguments.dir.as_deref(), &ids, arguments.dry_run)?)?;
-        return Ok(ExitCode::SUCCESS);
+        let relocation = Relocation::of(&units, arguments.dir.as_deref(), &ids)?;
+        return finish(match arguments.verify {
+            true => relocation.verify(&arguments.plan_arguments)?,
+            false => (relocation.make(arguments.dry_run)?, true),
+        });
     }
     let Some(unit) = units.pop() else { bail!("there is no plan to fix") };
     let Unit { plan, root, .. } = &unit;
@@ -58,10 +62,13 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     let choice = Choice::of(&review, &ids)?;
     let files = Files::open(&dir, &unit, &choice)?;
     if arguments.verify {
-        let (report, has_helped) =
-            verify::run(&dir, unit, (choice, files), ids.is_empty(), &arguments.plan_arguments)?;
-        print_styled(&report)?;
-        return Ok(if has_helped { ExitCode::SUCCESS } else { BLOCKED.into() });
+        return finish(verify::run(
+            &dir,
+            unit,
+            (choice, files),
+            ids.is_empty(),
+            &arguments.plan_arguments,
+        )?);
     }
     let fixes = files.pending(&choice);
     if !arguments.dry_run {
@@ -70,4 +77,9 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     let made = report::fixes(&files, &choice, &fixes);
     print_styled(&(made + &report::outlook(&review, &files, &choice, arguments.dry_run)))?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn finish((report, is_success): (String, bool)) -> Result<ExitCode> {
+    print_styled(&report)?;
+    Ok(if is_success { ExitCode::SUCCESS } else { BLOCKED.into() })
 }

@@ -18,6 +18,7 @@ use crate::cli::input::{self, Input, TOOL_VARIABLE};
 use crate::cli::units::Unit;
 use crate::config::syntax::{Expr, parse_arguments};
 use crate::config::{Module, SourceFile};
+use crate::review::prose::names;
 
 pub struct Planner<'a> {
     dir: PathBuf,
@@ -28,8 +29,8 @@ pub struct Planner<'a> {
     signals: [unix::Signal; 3],
 }
 
-/// The new plan, or the errors that prevented it.
-pub type Outcome = Result<Unit, Vec<String>>;
+/// The new plan, or a sentence that says why there is none.
+pub type Outcome = Result<Unit, String>;
 
 impl<'a> Planner<'a> {
     pub fn new(dir: &Path, unit: &Unit, arguments: &'a [OsString]) -> Result<Self> {
@@ -84,7 +85,11 @@ impl<'a> Planner<'a> {
             let complaint = String::from_utf8_lossy(&output.stderr);
             let errors =
                 complaint.lines().filter_map(|line| Some(line.split_once("Error: ")?.1.to_owned()));
-            return Ok(Err(errors.collect::<BTreeSet<_>>().into_iter().collect()));
+            let errors = Vec::from_iter(errors.collect::<BTreeSet<_>>());
+            return Ok(Err(match errors.is_empty() {
+                true => "The plan fails.".into(),
+                false => format!("The plan fails with {}.", names(errors, 3)),
+            }));
         }
         let (source, root) = (Some(self.dir.clone()), self.dir.clone());
         earlier

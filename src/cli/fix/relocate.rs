@@ -1,125 +1,197 @@
 //! `fix` for several plans: the remedies that edit two workspaces at once.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::choice::{Choice, Fix, Hunks};
-use super::files::Files;
+use super::additions::Edit;
+use super::planner::Planner;
 use super::report;
-use crate::cli::input::{configuration, has_configuration, is_terragrunt_unit};
+use super::verify::{address_in_state, objection};
 use crate::cli::together;
 use crate::cli::units::Unit;
-use crate::config::unified_diff;
-use crate::plan::bucket;
-use crate::review::prose::{code, count, visible};
-use crate::review::{Addition, Cause, Confidence, Hunk, Remedy};
+use crate::plan::{Change, Plan, bucket};
+use crate::review::prose::{code, count, names, visible};
+use crate::review::{Cause, Hunk, Move, Remedy};
 
-const INFERRED: &str = "# Only inferred: check that both workspaces mean the same objects.\n";
-
-/// `top` is the folder that the workspaces' folders are in. Returns the report.
-pub fn run(units: &[Unit], top: Option<&Path>, ids: &[String], is_dry_run: bool) -> Result<String> {
-    let reviews = together::reviews(units);
-    let causes = reviews.iter().flat_map(|review| &review.causes);
-    let remedies = causes.flat_map(|cause| cause.remedies.iter().map(move |it| (cause, it)));
-    let mut remedies = Vec::from_iter(remedies.filter(|(_, it)| !it.additions.is_empty()));
-    ensure!(
-        !remedies.is_empty(),
-        "no object moves between these {} plans, and each has its own folder: fix one at a time",
-        units.len()
-    );
-    for id in ids {
-        let is_known = remedies.iter().any(|(cause, _)| cause.id.starts_with(id));
-        ensure!(is_known, "no `relocated` cause has the id {}", visible(id));
-    }
-    remedies.retain(|(cause, _)| ids.is_empty() || ids.iter().any(|id| cause.id.starts_with(id)));
-
-    let additions =
-        remedies.iter().flat_map(|(cause, it)| it.additions.iter().map(|it| (*cause, it)));
-    let mut edits = Vec::new();
-    for (workspace, additions) in bucket(additions.map(|it| (&it.1.workspace, it))) {
-        let (unit, dir) = folder(units, workspace, top)?;
-        ensure!(
-            !unit.plan.errored,
-            "the run of {} failed: fix that and plan again",
-            visible(workspace)
-        );
-        let choice = Choice { fixes: vec![missing(&dir, &additions)], known: Hunks::default() };
-        edits.push((Files::open(&dir, unit, &choice)?, choice, dir));
-    }
-    let mut patch = Vec::new();
-    for (files, choice, dir) in &edits {
-        let path = |file| dir.strip_prefix(".").unwrap_or(dir).join(file).display().to_string();
-        let hunks = files.patch(&files.pending(choice)).into_iter();
-        patch.extend(hunks.map(|hunk| Hunk { file: path(hunk.file.clone()), ..hunk }));
-    }
-    // Half of this fix is worse than none.
-    let mut writes = edits.iter().filter(|_| !is_dry_run);
-    if let Err(error) =
-        writes.try_for_each(|(files, choice, _)| files.write(&files.pending(choice)))
-    {
-        edits.iter().for_each(|(files, ..)| _ = files.write(&[]));
-        return Err(error);
-    }
-    Ok(told(&remedies, &patch, is_dry_run))
+/// The fixes for objects that move between workspaces. They are made all together or not at all,
+/// since half of one leaves an object in two states or in none.
+pub struct Relocation<'u> {
+    units: &'u [Unit],
+    /// The folder that the workspaces' folders are in.
+    top: Option<&'u Path>,
+    edits: Vec<Edit<'u>>,
+    /// Each with the workspace that the object leaves.
+    moves: Vec<(&'u str, Move)>,
+    /// The report's entry for each fix.
+    entries: String,
+    spared: usize,
 }
 
-/// The blocks that the folder does not have yet.
-fn missing(dir: &Path, additions: &[(&Cause, &Addition)]) -> Fix {
-    let texts =
-        configuration(dir).into_iter().filter_map(|it| fs::read_to_string(dir.join(it)).ok());
-    let present = texts.collect::<String>().replace('\r', "");
-    let mut blocks = Vec::new();
-    for (cause, addition) in additions {
-        let mut remark = if cause.confidence == Confidence::Proven { "" } else { INFERRED };
-        for block in addition.blocks.iter().filter(|block| !present.contains(*block)) {
-            blocks.push((String::new(), format!("{}{block}", std::mem::take(&mut remark))));
+impl<'u> Relocation<'u> {
+    /// With `ids`, only for the causes whose ids start with one of them.
+    pub fn of(units: &'u [Unit], top: Option<&'u Path>, ids: &[String]) -> Result<Self> {
+        let reviews = together::reviews(units);
+        let causes = reviews.iter().flat_map(|review| &review.causes);
+        let remedies = causes.flat_map(|cause| cause.remedies.iter().map(move |it| (cause, it)));
+        let mut remedies = Vec::from_iter(remedies.filter(|(_, it)| !it.additions.is_empty()));
+        ensure!(
+            !remedies.is_empty(),
+            "no object moves between these {} plans, and each has its own folder: fix one at a time",
+            units.len()
+        );
+        for id in ids {
+            let is_known = remedies.iter().any(|(cause, _)| cause.id.starts_with(id));
+            ensure!(is_known, "no `relocated` cause has the id {}", visible(id));
+        }
+        let is_wanted =
+            |cause: &Cause| ids.is_empty() || ids.iter().any(|id| cause.id.starts_with(id));
+        remedies.retain(|(cause, _)| is_wanted(cause));
+
+        let mut moves = Vec::new();
+        for (unit, review) in units.iter().zip(&reviews) {
+            let wanted = review.causes.iter().filter(|cause| is_wanted(cause));
+            let chosen =
+                wanted.flat_map(|cause| &cause.remedies).filter(|it| !it.additions.is_empty());
+            let spared: HashSet<&String> = chosen.flat_map(|remedy| &remedy.spares).collect();
+            let leaving = review
+                .moved
+                .iter()
+                .filter(|it| it.workspace.is_some() && spared.contains(&it.from));
+            moves.extend(leaving.map(|it| (&*unit.workspace, it.clone())));
+        }
+        let additions =
+            remedies.iter().flat_map(|(cause, it)| it.additions.iter().map(|it| (*cause, it)));
+        let by_workspace = bucket(additions.map(|it| (&it.1.workspace, it))).into_iter();
+        let edits = by_workspace.map(|(name, additions)| Edit::open(units, name, top, &additions));
+        Ok(Self {
+            units,
+            top,
+            edits: edits.collect::<Result<_>>()?,
+            moves,
+            entries: remedies.iter().map(|(cause, remedy)| entry(cause, remedy)).collect(),
+            spared: remedies.iter().map(|(_, remedy)| remedy.spares.len()).sum(),
+        })
+    }
+
+    /// Returns the report.
+    pub fn make(&self, is_dry_run: bool) -> Result<String> {
+        if !is_dry_run {
+            self.write().inspect_err(|_| _ = self.undo())?;
+        }
+        let (diff, spared) = (self.diff(), count(self.spared, "destroy", "destroys"));
+        let closing = match (diff.is_empty(), is_dry_run) {
+            (true, _) => "The fixes are already there. Plan again to see the effect.".into(),
+            (_, true) => format!("Nothing was changed. This should spare {spared}."),
+            _ => format!("This should spare {spared}. Plan again to see the effect."),
+        };
+        Ok(format!("{}\n{diff}\n{closing} {}\n", self.entries, other_causes()))
+    }
+
+    /// Makes the edits, plans both ends of each move, and undoes the edits unless every plan
+    /// confirms them. Each end can be planned before the other is applied, since `import` reads
+    /// the real object. Returns the report, and whether the edits stay.
+    pub fn verify(mut self, arguments: &[OsString]) -> Result<(String, bool)> {
+        for workspace in self.moves.iter().filter_map(|(_, it)| it.workspace.as_deref()) {
+            if !self.edits.iter().any(|edit| edit.unit.workspace == workspace) {
+                self.edits.push(Edit::open(self.units, workspace, self.top, &[])?);
+            }
+        }
+        let planners = self.edits.iter().map(|edit| Planner::new(&edit.dir, edit.unit, arguments));
+        let mut planners = planners.collect::<Result<Vec<_>>>()?;
+        let outcome = self.write().and_then(|()| self.plan(&mut planners));
+        if !matches!(outcome, Ok(Ok(_))) {
+            self.undo()?;
+        }
+        let before: usize = self.units.iter().map(|unit| unit.plan.destroy_count()).sum();
+        Ok(match outcome.context("the edits are undone")? {
+            Ok(after) => {
+                let closing = report::verified(before, Some(after));
+                let others = if after == 0 { String::new() } else { other_causes() + "\n" };
+                (format!("{}\n{}\n{closing}{others}", self.entries, self.diff()), true)
+            }
+            Err(why) => {
+                (format!("{}\n{why}\n{}", self.entries, report::verified(before, None)), false)
+            }
+        })
+    }
+
+    /// How many destroys all the workspaces now have, or the report's entry on what is wrong.
+    fn plan(&self, planners: &mut [Planner]) -> Result<Result<usize, String>> {
+        let mut destroys: usize = self.units.iter().map(|unit| unit.plan.destroy_count()).sum();
+        for (Edit { unit, choice, files, .. }, planner) in self.edits.iter().zip(planners) {
+            let planned = planner.plan(unit, &files.sides(&files.pending(choice)))?;
+            let confirmed = planned.and_then(|new| {
+                let why = objection(&unit.plan, &new.plan, &[]);
+                why.or_else(|| self.unmoved(&unit.workspace, &new.plan)).map_or(Ok(new), Err)
+            });
+            match confirmed {
+                Ok(new) => {
+                    destroys = destroys + new.plan.destroy_count() - unit.plan.destroy_count()
+                }
+                Err(why) => {
+                    return Ok(Err(report::entry(
+                        "Undone",
+                        &[visible(&unit.workspace).into()],
+                        &why,
+                    )));
+                }
+            }
+        }
+        Ok(Ok(destroys))
+    }
+
+    /// Objects unless the plan keeps all that leaves the workspace, and imports all that arrives.
+    fn unmoved(&self, workspace: &str, plan: &Plan) -> Option<String> {
+        let destroyed = plan.changes.iter().filter(|change| change.action.destroys());
+        let destroyed: HashSet<String> = destroyed.map(address_in_state).collect();
+        let leaving = self.moves.iter().filter(|(source, _)| *source == workspace);
+        let lost =
+            Vec::from_iter(leaving.map(|(_, it)| &it.from).filter(|it| destroyed.contains(*it)));
+        let existing = plan.changes.iter().filter(|change| !change.action.creates());
+        let existing: HashSet<_> = existing.map(Change::key).collect();
+        let arriving =
+            self.moves.iter().filter(|(_, it)| it.workspace.as_deref() == Some(workspace));
+        let new = Vec::from_iter(
+            arriving.map(|(_, it)| &it.to).filter(|it| !existing.contains(it.as_str())),
+        );
+        match (lost.is_empty(), new.is_empty()) {
+            (false, _) => Some(format!("The new plan still destroys {}.", names(lost, 3))),
+            (_, false) => Some(format!(
+                "The new plan does not import {}. Check that each has an `import` block.",
+                names(new, 3)
+            )),
+            _ => None,
         }
     }
-    Fix { blocks, ..Fix::default() }
+
+    fn write(&self) -> Result<()> {
+        self.edits.iter().try_for_each(|it| it.files.write(&it.files.pending(&it.choice)))
+    }
+
+    /// Tries every workspace, and returns the first error.
+    fn undo(&self) -> Result<()> {
+        self.edits.iter().map(|edit| edit.files.write(&[])).fold(Ok(()), Result::and)
+    }
+
+    fn diff(&self) -> String {
+        let mut patch = Vec::new();
+        for Edit { dir, choice, files, .. } in &self.edits {
+            let path = |file| dir.strip_prefix(".").unwrap_or(dir).join(file).display().to_string();
+            let hunks = files.patch(&files.pending(choice)).into_iter();
+            patch.extend(hunks.map(|hunk| Hunk { file: path(hunk.file.clone()), ..hunk }));
+        }
+        report::diff(&patch)
+    }
 }
 
-/// A plan's own folder, unless others share that, or else the one that its name gives.
-fn folder<'u>(
-    units: &'u [Unit],
-    workspace: &str,
-    top: Option<&Path>,
-) -> Result<(&'u Unit, PathBuf)> {
-    let unit =
-        units.iter().find(|unit| unit.workspace == workspace).context("a plan is missing")?;
-    let is_own = top.is_none() && units.iter().filter(|it| it.root == unit.root).count() == 1;
-    let starts = workspace.match_indices('/').map(|(at, _)| at + 1);
-    let named = [0]
-        .into_iter()
-        .chain(starts)
-        .map(|at| top.unwrap_or(Path::new(".")).join(&workspace[at..]));
-    let mut candidates = is_own.then(|| unit.root.clone()).into_iter().chain(named);
-    let dir = candidates.find(|dir| has_configuration(dir) || is_terragrunt_unit(dir));
-    let hint = "name each plan after its folder, and give the folder that those are in as --dir";
-    Ok((
-        unit,
-        dir.with_context(|| {
-            format!("cannot find the root module of {}: {hint}", visible(workspace))
-        })?,
-    ))
+fn entry(cause: &Cause, remedy: &Remedy) -> String {
+    let text = [&remedy.summary].into_iter().chain(&cause.caveat).map(String::as_str);
+    report::entry("Fix", std::slice::from_ref(&cause.id), &Vec::from_iter(text).join(" "))
 }
 
-fn told(remedies: &[(&Cause, &Remedy)], patch: &[Hunk], is_dry_run: bool) -> String {
-    let fix = |(cause, remedy): &(&Cause, &Remedy)| {
-        let text = [&remedy.summary].into_iter().chain(&cause.caveat).map(String::as_str);
-        let ids = Fix { ids: vec![cause.id.clone()], ..Fix::default() };
-        report::told("Fix", &ids, &Vec::from_iter(text).join(" "))
-    };
-    let spared = remedies.iter().map(|(_, remedy)| remedy.spares.len()).sum();
-    let spared = count(spared, "destroy", "destroys");
-    let closing = match (patch.is_empty(), is_dry_run) {
-        (true, _) => "The fixes are already there. Plan again to see the effect.".into(),
-        (_, true) => format!("Nothing was changed. This should spare {spared}."),
-        _ => format!("This should spare {spared}. Plan again to see the effect."),
-    };
-    let diff: String =
-        unified_diff(patch).lines().map(|line| format!("{}\n", visible(line))).collect();
-    let others = format!("For any other cause, give {} one plan at a time.", code("fix"));
-    format!("{}\n{diff}\n{closing} {others}\n", remedies.iter().map(fix).collect::<String>())
+fn other_causes() -> String {
+    format!("For any other cause, give {} one plan at a time.", code("fix"))
 }

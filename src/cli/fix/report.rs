@@ -6,33 +6,49 @@ use super::choice::{Choice, Fix};
 use super::files::Files;
 use crate::config::unified_diff;
 use crate::render::text::paragraph;
-use crate::review::Review;
 use crate::review::prose::{count, names, visible};
+use crate::review::{Hunk, Review};
 
 /// Each fix in words, and then their diff.
 pub fn fixes(files: &Files, choice: &Choice, made: &[&Fix]) -> String {
     let mut report = String::new();
     for fix in made {
-        report += &told("Fix", fix, &fix.summary);
+        report += &entry("Fix", &fix.ids, &fix.summary);
         if let Some(caveat) = &fix.caveat {
             report += &paragraph(2, &format!("This rename is only inferred. {caveat}"));
         }
     }
     for fix in choice.fixes.iter().filter(|fix| !files.can_make(fix)) {
-        report += &told(
+        report += &entry(
             "Not fixed",
-            fix,
+            &fix.ids,
             &format!("It takes an edit outside the checkout. {}", fix.summary),
         );
     }
-    let diff = unified_diff(&files.patch(made));
-    let shown = |line: &str| Vec::from_iter(line.split('\t').map(visible)).join("\t") + "\n";
+    let diff = diff(&files.patch(made));
     let gap = |text: &str| if text.is_empty() { "" } else { "\n" };
-    [&report, gap(&report), &diff.lines().map(shown).collect::<String>(), gap(&diff)].concat()
+    [&report, gap(&report), &diff, gap(&diff)].concat()
 }
 
-pub fn told(label: &str, fix: &Fix, text: &str) -> String {
-    format!("{label}: {}\n{}", fix.ids.join(", "), paragraph(2, text))
+/// A unified diff that is safe to print.
+pub fn diff(patch: &[Hunk]) -> String {
+    let shown = |line: &str| Vec::from_iter(line.split('\t').map(visible)).join("\t") + "\n";
+    unified_diff(patch).lines().map(shown).collect()
+}
+
+/// The last line of `--verify`. `after` is `None` if no plan confirmed a fix.
+pub fn verified(before: usize, after: Option<usize>) -> String {
+    let destroys = count(before, "destroy becomes", "destroys become");
+    match after {
+        Some(0) if before == 0 => "Planned again: still nothing is destroyed.\n".into(),
+        Some(after) => format!("Planned again: {destroys} {after}.\n"),
+        None => "No plan confirmed a fix, so the files are as they were.\n".into(),
+    }
+}
+
+/// A label with the ids of causes or findings, and a paragraph below it.
+pub fn entry(label: &str, ids: &[String], text: &str) -> String {
+    format!("{label}: {}\n{}", ids.join(", "), paragraph(2, text))
 }
 
 /// What a new plan should show.

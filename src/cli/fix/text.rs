@@ -37,7 +37,7 @@ impl Text {
             let between = (hunk.first_line as usize).checked_sub(unpatched.len() + 1)?;
             unpatched.extend(rest.split_off(..between)?);
             let [old, new] = [&hunk.old_text, &hunk.text].map(|text| contents(text.as_bytes()));
-            // Where one side starts with the other, the longer says more.
+            // If both sides match here, one starts with the other, and the longer is the one.
             let is_made =
                 rest.starts_with(&new) && (new.len() > old.len() || !rest.starts_with(&old));
             if !is_made {

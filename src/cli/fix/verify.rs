@@ -12,7 +12,7 @@ use super::planner::Planner;
 use super::report;
 use crate::cli::units::Unit;
 use crate::plan::{Address, Change, Plan};
-use crate::review::prose::{count, names};
+use crate::review::prose::names;
 use crate::review::review;
 
 /// A fix can bring another to light, as when an object that is spared makes a rename plain.
@@ -23,7 +23,7 @@ pub fn run(
     dir: &Path,
     mut unit: Unit,
     (mut choice, mut files): (Choice, Files),
-    goes_on: bool,
+    looks_for_more: bool,
     arguments: &[OsString],
 ) -> Result<(String, bool)> {
     let (before, mut report) = (unit.plan.destroy_count(), String::new());
@@ -42,7 +42,7 @@ pub fn run(
         report += &(report::fixes(&files, &choice, &kept) + &undone);
         let Some(planned) = planned else { break };
         (unit, has_helped) = (planned, true);
-        if !goes_on || !undone.is_empty() || round == MAX_ROUNDS {
+        if !looks_for_more || !undone.is_empty() || round == MAX_ROUNDS {
             break;
         }
         choice = Choice::of(&review(&unit.plan), &[])?;
@@ -52,13 +52,7 @@ pub fn run(
         }
     }
     report += &report::left(&review(&unit.plan), &HashSet::new());
-    let (destroys, after) =
-        (count(before, "destroy becomes", "destroys become"), unit.plan.destroy_count());
-    report += &match has_helped {
-        true if before + after == 0 => "Planned again: still nothing is destroyed.\n".into(),
-        true => format!("Planned again: {destroys} {after}.\n"),
-        false => "No plan confirmed a fix, so the files are as they were.\n".into(),
-    };
+    report += &report::verified(before, has_helped.then(|| unit.plan.destroy_count()));
     Ok((report, has_helped))
 }
 
@@ -66,7 +60,7 @@ struct Trial<'t, 'a> {
     planner: &'t mut Planner<'a>,
     earlier: &'t Unit,
     files: &'t Files,
-    /// Why each fix that is undone is.
+    /// The part of the report that says which fixes are undone, and why.
     undone: String,
 }
 
@@ -87,7 +81,8 @@ impl Trial<'_, '_> {
                 Ok(unit) => (kept, planned) = (with_it, Some(unit)),
                 Err(why) => {
                     self.undone +=
-                        &(report::told("Undone", fix, &format!("{why} {}", fix.summary)) + "\n")
+                        &(report::entry("Undone", &fix.ids, &format!("{why} {}", fix.summary))
+                            + "\n")
                 }
             }
         }
@@ -97,21 +92,23 @@ impl Trial<'_, '_> {
     /// The plan with these fixes, or what is wrong with it.
     fn plan(&mut self, fixes: &[&Fix]) -> Result<Result<Unit, String>> {
         self.files.write(fixes)?;
-        Ok(match self.planner.plan(self.earlier, &self.files.sides(fixes))? {
-            Ok(unit) => objection(&self.earlier.plan, &unit.plan, fixes).map_or(Ok(unit), Err),
-            Err(errors) if errors.is_empty() => Err("The plan fails.".into()),
-            Err(errors) => Err(format!("The plan fails with {}.", names(errors, 3))),
-        })
+        let planned = self.planner.plan(self.earlier, &self.files.sides(fixes))?;
+        Ok(planned.and_then(|unit| {
+            objection(&self.earlier.plan, &unit.plan, fixes).map_or(Ok(unit), Err)
+        }))
     }
 }
 
-fn objection(old: &Plan, new: &Plan, fixes: &[&Fix]) -> Option<String> {
-    // An object is known by its address in the state, wherever a plan moves it.
-    let in_state =
-        |it: &Change| it.previous_address.clone().unwrap_or_else(|| it.address.to_string());
+/// What an object is known by across plans, wherever one of them moves it.
+pub fn address_in_state(change: &Change) -> String {
+    change.previous_address.clone().unwrap_or_else(|| change.address.to_string())
+}
+
+/// Why the new plan does not confirm the fixes, if it does not.
+pub fn objection(old: &Plan, new: &Plan, fixes: &[&Fix]) -> Option<String> {
     let [was, is] = [old, new].map(|plan| {
         let destroyed = plan.changes.iter().filter(|change| change.action.destroys());
-        destroyed.map(|it| (it.key().into_owned(), in_state(it))).collect::<HashMap<_, _>>()
+        destroyed.map(|it| (it.key().into_owned(), address_in_state(it))).collect::<HashMap<_, _>>()
     });
     // Undoing a shift destroys the item that left in place of the last one, so keys do not count.
     let block = |address: &String| Address::from(address.clone()).config_address();
@@ -127,7 +124,7 @@ fn objection(old: &Plan, new: &Plan, fixes: &[&Fix]) -> Option<String> {
             names(others, 3)
         ));
     }
-    let planned: HashSet<String> = new.changes.iter().map(in_state).collect();
+    let planned: HashSet<String> = new.changes.iter().map(address_in_state).collect();
     let is_left_out = |address: &&String| !planned.contains(*address);
     let mut left_out = Vec::from_iter(was.values().filter(is_left_out));
     left_out.sort();

@@ -12,7 +12,7 @@ pub use self::file::{kind, name, read};
 pub use self::folder::{configuration, data_dir, has_configuration, is_terragrunt_unit};
 pub use self::show::{TOOL_VARIABLE, tools};
 use super::checkout;
-use super::ci::Target;
+use super::ci::MergeTarget;
 use crate::config::Overlay;
 use crate::plan::{self, Plan, ReadError, Source};
 use crate::review;
@@ -30,7 +30,7 @@ pub struct Input {
     pub log: Option<PathBuf>,
     /// The root module's folder.
     pub root: PathBuf,
-    pub(super) target: Option<Target>,
+    pub(super) target: Option<MergeTarget>,
     /// Takes the checkout's configuration for the planned one, for a caller that compares them itself.
     pub(super) trusts_checkout: bool,
 }
@@ -138,7 +138,8 @@ impl Input {
             .transpose()?)
     }
 
-    /// JSON is often given because the sealed plan cannot be opened here, so that is no error.
+    /// Checks that the sealed plan makes the same changes as `plans`. JSON is often given because
+    /// the sealed plan cannot be opened here, so that is no error.
     fn compare(&self, plans: &[Plan], sealed: &[u8], path: &Path) -> Result<()> {
         let Ok(json) = self.show(sealed, path) else {
             let name = name(path);

@@ -6,8 +6,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use crate::cli::{BLOCKED, client, print};
+use crate::cli::{BLOCKED, print};
 use crate::github::{EVENTS, GitHub, PERMISSIONS};
+use crate::outbound;
 use crate::review::prose::visible;
 use crate::service::{App, Settings, Vault};
 
@@ -132,7 +133,7 @@ async fn webhook(github: &GitHub, public_url: &str) -> Result<String> {
 async fn reach(public_url: &str) -> Result<String> {
     let ask = async {
         let request =
-            client::http()?.get(format!("{public_url}/api/openapi.json")).timeout(TIMEOUT);
+            outbound::client()?.get(format!("{public_url}/api/openapi.json")).timeout(TIMEOUT);
         let response = request.send().await.map_err(reqwest::Error::without_url)?;
         ensure!(response.status().is_success(), "it answered {}", response.status());
         let document: Value = response.json().await.unwrap_or_default();

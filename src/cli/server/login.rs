@@ -49,7 +49,7 @@ async fn make_link(store: Store, arguments: &Arguments) -> Result<String> {
         Reach::Unchanged
     };
     let invite = async { Ok(invitations.invite(name, &reach, &FormSeed::random()).await?) };
-    let invitation = repo::noting_new(&store, &arguments.repo, invite).await?;
+    let invitation = repo::reporting_new_repositories(&store, &arguments.repo, invite).await?;
     eprintln!("{} may read and approve in {}.", code(name), reach_in_words(&invitation.reviewer));
     Ok(invitation.url)
 }

@@ -74,7 +74,7 @@ async fn remove(store: Store, name: &str, with_plans: bool) -> Result<()> {
 }
 
 /// Does `work`, and says which of these repositories it has added, since a name may be mistyped.
-pub async fn noting_new<T>(
+pub async fn reporting_new_repositories<T>(
     store: &Store,
     names: &[String],
     work: impl Future<Output = Result<T>>,

@@ -1,4 +1,4 @@
-//! `plancause serve`.
+//! `plancause serve`
 
 use std::io::{IsTerminal, stderr};
 use std::process::ExitCode;

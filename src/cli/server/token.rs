@@ -1,4 +1,4 @@
-//! `plancause token`.
+//! `plancause token`
 
 use std::process::ExitCode;
 
@@ -18,21 +18,21 @@ pub enum Command {
         #[arg(long, default_value = "pipeline")]
         name: String,
         #[command(flatten)]
-        target: Target,
+        target: RepositoryOptions,
     },
     /// List a repository's tokens
-    List(Target),
+    List(RepositoryOptions),
     /// End a token
     Revoke {
         /// As `token list` shows it
         id: TokenId,
         #[command(flatten)]
-        target: Target,
+        target: RepositoryOptions,
     },
 }
 
 #[derive(Debug, Args)]
-pub struct Target {
+pub struct RepositoryOptions {
     #[arg(long, value_name = "OWNER/NAME")]
     repo: String,
     #[command(flatten)]
@@ -63,7 +63,7 @@ async fn execute(store: &Store, command: &Command, repo: &str) -> Result<String>
             let create = async {
                 Ok(administration.create_token(repo, name, &Actor::Operator, &seed).await?)
             };
-            super::repo::noting_new(store, &[repo.into()], create).await? + "\n"
+            super::repo::reporting_new_repositories(store, &[repo.into()], create).await? + "\n"
         }
         Command::List(_) => store.tokens(repository().await?.id).await?.iter().map(line).collect(),
         Command::Revoke { id, .. } => {

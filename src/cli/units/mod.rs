@@ -12,7 +12,8 @@ use clap::Args;
 
 use self::folder::{Files, Gathered, gather};
 use self::place::{main_file, root_module, selected_workspace};
-use super::ci::{self, Target, git};
+use super::ci::{self, MergeTarget};
+use super::git;
 use super::input::{self, Input, Loaded, Original};
 use crate::plan::{self, Plan};
 
@@ -126,11 +127,11 @@ impl Selection {
         self.workspace.clone().filter(|name| !name.is_empty()).or_else(ci::project_name)
     }
 
-    fn target(&self) -> Option<Target> {
+    fn target(&self) -> Option<MergeTarget> {
         match self.base.as_deref().map(str::trim) {
-            None | Some("") => Target::detect(&ci::variable),
+            None | Some("") => MergeTarget::detect(&ci::variable),
             Some("none") => None,
-            Some(revision) => Some(Target::named(revision)),
+            Some(revision) => Some(MergeTarget::named(revision)),
         }
     }
 
@@ -205,7 +206,7 @@ impl Selection {
     }
 }
 
-/// A plan's text that destroys more than any plan beside it is all that is left of another plan.
+/// Refuses a plan's text that destroys more than any plan beside it: its own plan must be missing.
 fn check_copy(copy: &Path, units: &[Unit]) -> Result<()> {
     let beside = units.iter().filter(|unit| Path::new(&unit.file).parent() == copy.parent());
     let planned = beside.map(|unit| unit.plan.destroy_count()).max().unwrap_or(0);

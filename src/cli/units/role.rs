@@ -1,4 +1,5 @@
-//! What a file is to its workspace. Its content decides, and a name can only make it count.
+//! Whether a file is a workspace's plan JSON, saved plan or log. Its content decides. A file that
+//! is only named like a plan counts too, so that a damaged plan is an error and never left out.
 
 use std::path::Path;
 

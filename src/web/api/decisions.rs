@@ -1,26 +1,16 @@
 //! Approving through the API. It takes a person's GitHub token, never a pipeline's.
 
 use axum::Json;
+use axum::extract::State;
 use axum::extract::rejection::JsonRejection;
-use axum::extract::{FromRequestParts, State};
 use axum::http::StatusCode;
-use axum::http::request::Parts;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::ErrorResponses;
+use super::errors::ErrorResponses;
 use crate::ids::{DecisionId, PlanId, PullNumber};
 use crate::service::{Command, Error, Person, Request, Seen, Subject};
-use crate::web::upload::bearer;
 use crate::web::{AppState, Problem};
-
-impl FromRequestParts<AppState> for Person {
-    type Rejection = Problem;
-
-    async fn from_request_parts(parts: &mut Parts, app: &AppState) -> Result<Self, Problem> {
-        Ok(app.people.identify(bearer(parts)?).await?)
-    }
-}
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]

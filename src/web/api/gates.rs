@@ -6,7 +6,7 @@ use axum::extract::{Path, Query, State};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::ErrorResponses;
+use super::errors::ErrorResponses;
 use super::plans::{PlanDocument, UploadForm};
 use crate::ids::PlanId;
 use crate::service::gate::{Answer, IfShut};

@@ -7,15 +7,15 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::ErrorResponses;
+use super::errors::ErrorResponses;
 use crate::ids::{DecisionId, PlanId, PullNumber};
 use crate::review::{Counts, Risk, Status};
 use crate::service::{Error, Links, Uploader};
 use crate::store::{self, ApprovalFilter, ListedApproval, PlanFilter, PlanHeader};
 use crate::web::{AppState, Problem};
 
-const USUAL_PAGE: u32 = 50;
-const LARGEST_PAGE: u32 = 200;
+const DEFAULT_LIMIT: u32 = 50;
+const MAX_LIMIT: u32 = 200;
 
 #[derive(Serialize, ToSchema)]
 pub struct Page<T> {
@@ -31,9 +31,9 @@ impl<T> Page<T> {
         fetch: impl AsyncFnOnce(u32) -> store::Result<Vec<T>>,
         cursor: fn(&T) -> String,
     ) -> Result<Json<Self>, Problem> {
-        let limit = limit.unwrap_or(USUAL_PAGE);
-        if !(1..=LARGEST_PAGE).contains(&limit) {
-            return Err(Error::BadRequest(format!("limit is from 1 to {LARGEST_PAGE}")).into());
+        let limit = limit.unwrap_or(DEFAULT_LIMIT);
+        if !(1..=MAX_LIMIT).contains(&limit) {
+            return Err(Error::BadRequest(format!("limit is from 1 to {MAX_LIMIT}")).into());
         }
         let mut items = fetch(limit + 1).await?;
         let has_more = items.len() > limit as usize;
@@ -131,8 +131,8 @@ pub async fn plans(
     query: Result<Query<PlanQuery>, QueryRejection>,
 ) -> Result<Json<Page<PlanSummary>>, Problem> {
     let Query(query) = query?;
-    let fetch = async |most| {
-        let plans = app.store.filter_plans(uploader.repository.id, &query.filter(), most).await?;
+    let fetch = async |limit| {
+        let plans = app.store.filter_plans(uploader.repository.id, &query.filter(), limit).await?;
         Ok(plans.into_iter().map(|plan| PlanSummary::new(plan, &app.links)).collect())
     };
     Page::of(query.limit, fetch, |plan: &PlanSummary| plan.id.to_string()).await
@@ -218,9 +218,9 @@ pub async fn approvals(
     query: Result<Query<ApprovalQuery>, QueryRejection>,
 ) -> Result<Json<Page<ApprovalRecord>>, Problem> {
     let Query(query) = query?;
-    let fetch = async |most| {
+    let fetch = async |limit| {
         let rows =
-            app.store.filter_approvals(uploader.repository.id, &query.filter(), most).await?;
+            app.store.filter_approvals(uploader.repository.id, &query.filter(), limit).await?;
         Ok(rows.into_iter().map(ApprovalRecord::from).collect())
     };
     Page::of(query.limit, fetch, |approval: &ApprovalRecord| approval.id.to_string()).await

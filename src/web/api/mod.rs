@@ -1,6 +1,7 @@
 //! The JSON API. One registration gives both a route and its OpenAPI description.
 
 mod decisions;
+mod errors;
 mod gates;
 mod lists;
 mod plans;
@@ -11,22 +12,11 @@ use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{AppState, Problem};
+use super::AppState;
 
 #[derive(OpenApi)]
 #[openapi(info(title = "plancause"))]
 struct Document;
-
-#[derive(utoipa::IntoResponses)]
-#[expect(dead_code, reason = "it only describes responses")]
-enum ErrorResponses {
-    /// Refused. A 429 says when to try again
-    #[response(status = "4XX", content_type = "application/problem+json")]
-    Refused(Problem),
-    /// The database or GitHub did not answer. Try again
-    #[response(status = 503, content_type = "application/problem+json")]
-    Unavailable(Problem),
-}
 
 pub fn router() -> OpenApiRouter<AppState> {
     let mut document = Document::openapi();

@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::ErrorResponses;
+use super::errors::ErrorResponses;
 use crate::ids::PlanId;
 use crate::review::Review;
 use crate::service::{App, Error, Uploader};

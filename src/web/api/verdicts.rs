@@ -6,7 +6,7 @@ use axum::extract::{Path, State};
 use axum::http::header;
 use axum::response::IntoResponse;
 
-use super::ErrorResponses;
+use super::errors::ErrorResponses;
 use super::plans::own_plan;
 use crate::ids::{PlanId, PullNumber};
 use crate::render::comment;

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::git;
 use super::systems::{self, System, Variables};
+use crate::cli::git;
 
 #[derive(Debug, Clone, Default)]
-pub struct Target {
+pub struct MergeTarget {
     /// Revisions that name it, best first.
     names: Vec<String>,
     /// The pull request's own commit, by which a merge that the CI system made is recognised.
@@ -17,7 +17,7 @@ pub struct Target {
     pub is_given: bool,
 }
 
-impl Target {
+impl MergeTarget {
     pub fn named(revision: &str) -> Self {
         Self { names: vec![revision.into()], head: None, is_given: true }
     }

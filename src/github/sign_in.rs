@@ -7,8 +7,9 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-use super::{Error, GitHub, Listing, Permission, Result, User, escape, transport};
+use super::{Error, GitHub, Listing, Permission, Result, User, escape};
 use crate::ids::GitHubRepositoryId;
+use crate::outbound;
 
 /// The secrets of one sign-in, which stay in the browser until GitHub sends it back.
 pub struct Attempt<'a> {
@@ -73,7 +74,7 @@ impl GitHub {
         ];
         let exchange = async {
             let url = format!("{}/login/oauth/access_token", self.hosts.web);
-            transport::client()?
+            outbound::client()?
                 .post(url)
                 .timeout(timeout)
                 .header(http::header::ACCEPT, "application/json")
