@@ -3,6 +3,7 @@
 
 mod address;
 pub mod arithmetic;
+mod budget;
 mod commits;
 pub mod convert;
 mod diff;
@@ -13,7 +14,7 @@ mod files;
 pub mod functions;
 mod location;
 mod memory;
-mod module;
+
 mod patch;
 mod path;
 mod reads;
@@ -27,19 +28,20 @@ mod versions;
 mod world;
 
 pub use address::{Address, Call, natural_order, split_calls};
+pub use budget::Budget;
 pub use commits::{Commits, RootCode};
 pub use edit::{Edit, Edits, Extent, Side};
 pub use evaluator::{Configuration, Evaluator, Externals, Repetition};
 pub use files::{Base, BaseFiles, Checkout, Files, is_local_source, join_paths, relative_path};
 pub use location::Location;
 pub use memory::{MemoryFiles, Overlay};
-pub use module::{Argument, Block, Module};
+
 pub use patch::{Hunk, unified_diff};
 pub(crate) use path::split_name;
 pub use path::{Path, Step, is_traversal, quote};
 pub use reads::{EditId, Read, Reads};
-pub use syntax::{ParseError, Problem, SourceFile};
-pub use tree::{Planned, Tree};
+pub use syntax::{Argument, Block, Module, ParseError, Problem, SourceFile};
+pub use tree::{PlannedModule, Tree};
 pub use types::Type;
 pub use value::{Data, Members, Number, Value};
 pub use variables::{Dependencies, RootVariables, constant};

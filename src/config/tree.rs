@@ -15,17 +15,17 @@ use super::{
 };
 
 /// A module as it was planned.
-pub struct Planned<'a> {
+pub struct PlannedModule<'a> {
     pub module: Arc<Module>,
     /// None where only plan JSON describes it, which omits its locals.
     pub files: Option<&'a [SourceFile]>,
 }
 
 /// Gives a module by the dotted names of the calls that lead to it. The root's key is empty.
-pub type Modules<'a> = dyn Fn(&str) -> Option<Planned<'a>> + 'a;
+pub type Modules<'a> = dyn Fn(&str) -> Option<PlannedModule<'a>> + 'a;
 
 /// One module call, for all its instances.
-pub struct Node {
+pub struct ModuleNode {
     pub merged: Rc<Merged>,
     /// The edits of `source` and `version` above it. They replace code of which only the new
     /// version is at hand, so they may have changed any value in it.
@@ -36,7 +36,7 @@ pub struct Node {
     dirs: Option<[String; 2]>,
     /// Set below a call that now names another local module.
     only: Option<EditId>,
-    children: RefCell<HashMap<CompactString, Option<Rc<Node>>>>,
+    children: RefCell<HashMap<CompactString, Option<Rc<ModuleNode>>>>,
 }
 
 /// A module's folder on each commit, and the one edit that all their differences are put down to.
@@ -44,7 +44,7 @@ type MergeKey = ([String; 2], Option<EditId>);
 
 pub struct Tree<'a> {
     pub commits: &'a Commits<'a>,
-    pub root: Rc<Node>,
+    pub root: Rc<ModuleNode>,
     modules: &'a Modules<'a>,
     merged: RefCell<HashMap<MergeKey, Rc<Merged>>>,
     upgrades: RefCell<Reads>,
@@ -56,8 +56,9 @@ impl<'a> Tree<'a> {
             RootCode::Local(dir) => (Some([dir.clone(), dir]), Reads::NONE),
             RootCode::Downloaded(upgrades) => (None, upgrades),
         };
-        let empty =
-            || Rc::new(Node::new(Rc::default(), false, String::new(), None, None, Reads::NONE));
+        let empty = || {
+            Rc::new(ModuleNode::new(Rc::default(), false, String::new(), None, None, Reads::NONE))
+        };
         let mut tree = Self {
             commits,
             root: empty(),
@@ -69,7 +70,7 @@ impl<'a> Tree<'a> {
         tree
     }
 
-    pub fn child(&self, parent: &Node, name: &str) -> Option<Rc<Node>> {
+    pub fn child(&self, parent: &ModuleNode, name: &str) -> Option<Rc<ModuleNode>> {
         if let Some(known) = parent.children.borrow().get(name) {
             return known.clone();
         }
@@ -83,7 +84,7 @@ impl<'a> Tree<'a> {
         child
     }
 
-    fn load_child(&self, parent: &Node, name: &str, call: &Block) -> Option<Rc<Node>> {
+    fn load_child(&self, parent: &ModuleNode, name: &str, call: &Block) -> Option<Rc<ModuleNode>> {
         let address = format_compact!("module.{name}");
         let is_old =
             parent.merged.only_in.get(&address).is_some_and(|(side, _)| *side == Side::Base);
@@ -124,7 +125,7 @@ impl<'a> Tree<'a> {
         dirs: Option<[String; 2]>,
         only: Option<EditId>,
         upgrades: Reads,
-    ) -> Option<Rc<Node>> {
+    ) -> Option<Rc<ModuleNode>> {
         self.upgrades.borrow_mut().add(&upgrades);
         let planned = (self.modules)(&key);
         let has_source = planned.as_ref().is_none_or(|planned| planned.files.is_some());
@@ -142,13 +143,13 @@ impl<'a> Tree<'a> {
             }
             (None, planned) => Merged::unedited(planned?.module).into(),
         };
-        Some(Node::new(merged, has_source, key, dirs, only, upgrades).into())
+        Some(ModuleNode::new(merged, has_source, key, dirs, only, upgrades).into())
     }
 
     fn merge(
         &self,
         [old_dir, new_dir]: &[String; 2],
-        planned: Planned<'_>,
+        planned: PlannedModule<'_>,
         only: Option<EditId>,
     ) -> Merged {
         let files = planned.files.unwrap_or_default();
@@ -168,20 +169,20 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// Whether the edit is among some module's [`Node::upgrades`]. No world can undo such an edit.
+    /// Whether the edit is among some module's [`ModuleNode::upgrades`]. No world can undo such an edit.
     pub fn is_upgrade(&self, edit: EditId) -> bool {
         self.upgrades.borrow().contains(Read::Edit(edit))
     }
 
     /// The module that an address lies in.
-    pub fn node_of(&self, calls: &str) -> Option<Rc<Node>> {
+    pub fn node_of(&self, calls: &str) -> Option<Rc<ModuleNode>> {
         super::split_calls(calls)
             .try_fold(self.root.clone(), |node, call| self.child(&node, call.name))
     }
 
     /// The address that an object had in the base, if a block or a call on its way is renamed.
     pub fn address_in_base(&self, address: &Address) -> Option<String> {
-        let old_name = |node: &Node, name: CompactString| {
+        let old_name = |node: &ModuleNode, name: CompactString| {
             let is_new =
                 node.merged.only_in.get(&name).is_some_and(|(side, _)| *side == Side::Head);
             node.merged.other_name.get(&name).filter(|_| is_new).cloned().unwrap_or(name)
@@ -200,7 +201,7 @@ impl<'a> Tree<'a> {
     }
 }
 
-impl Node {
+impl ModuleNode {
     fn new(
         merged: Rc<Merged>,
         has_source: bool,

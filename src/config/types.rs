@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::convert::{numeric, set_of, stringified, to_bool, unify};
-use super::eval::{Budget, Scope, Side, evaluate};
+use super::eval::{ChosenSide, Scope, evaluate};
 use super::syntax::{Expr, Op};
-use super::{Data, Members, Reads, Value};
+use super::{Budget, Data, Members, Reads, Value};
 
 /// The default is `any`.
 #[derive(Debug, Clone, Default)]
@@ -42,7 +42,7 @@ struct Attribute {
 impl Type {
     /// What is not a valid type counts as `any`.
     pub fn of(expr: &Expr, scope: &dyn Scope) -> Self {
-        let Side { expr, mut reads, .. } = Side::of(expr, scope);
+        let ChosenSide { expr, mut reads, .. } = ChosenSide::of(expr, scope);
         let kind = match (&expr.op, &expr.operands[..]) {
             (Op::Traversal(names), _) => match names.first().map(|name| &**name) {
                 Some("string") => Kind::String,
@@ -57,13 +57,13 @@ impl Type {
                 "set" => Kind::Set(Self::of(inner, scope).into()),
                 "map" => Kind::Map(Self::of(inner, scope).into()),
                 "tuple" | "object" => {
-                    let inner = Side::of(inner, scope);
+                    let inner = ChosenSide::of(inner, scope);
                     reads.add(&inner.reads);
                     let parts = inner.expr.operands.iter();
                     if name == "object" {
                         Kind::Object(attributes(parts, scope))
                     } else {
-                        let present = parts.filter(|part| Side::of(part, scope).is_present());
+                        let present = parts.filter(|part| ChosenSide::of(part, scope).is_present());
                         Kind::Tuple(present.map(|part| Self::of(part, scope)).collect())
                     }
                 }
@@ -171,9 +171,9 @@ fn attributes<'a>(
 ) -> BTreeMap<Arc<str>, Attribute> {
     let mut attributes = BTreeMap::new();
     for member in members {
-        let side = Side::of(member, scope);
+        let side = ChosenSide::of(member, scope);
         if let [key, written] = &side.expr.operands[..] {
-            let key = Side::of(key, scope);
+            let key = ChosenSide::of(key, scope);
             let mut attribute = Attribute::of(written, scope);
             attribute.of_type.reads.add(&side.reads);
             attribute.of_type.reads.add(&key.reads);
@@ -190,7 +190,7 @@ fn attributes<'a>(
 
 impl Attribute {
     fn of(written: &Expr, scope: &dyn Scope) -> Self {
-        let side = Side::of(written, scope);
+        let side = ChosenSide::of(written, scope);
         let (of_type, default) = split_optional(side.expr);
         let mut of_type = Type::of(of_type, scope);
         let default = match default {

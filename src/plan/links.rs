@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::identifier::{identifiers_in, identifiers_of};
 use super::redact::is_secret_name;
-use super::source::flow::Scope;
+use super::source::flow::Bindings;
 use super::{Change, Expression, Json, Path, Plan, Reference, Source, Step, Target};
 use crate::config::Dependencies;
 
@@ -95,7 +95,8 @@ pub(super) fn add_reads(plan: &mut Plan, source: Option<&Source>) {
         let state = OtherState { place, ..OtherState::default() };
         plan.links.states.entry(format!("dependency.{name}")).or_insert(state);
     }
-    let maps: Vec<Expression> = unit.inputs.iter().map(|it| Scope::default().convert(it)).collect();
+    let maps: Vec<Expression> =
+        unit.inputs.iter().map(|it| Bindings::default().convert(it)).collect();
     let is_dependency = |reference: &&Reference| matches!(reference.target(), Target::Block(block) if plan.links.states.contains_key(block));
     for name in plan.variables.keys() {
         let read = |map: &Expression| -> Vec<Reference> {

@@ -1,8 +1,8 @@
 //! No input takes unbounded time, memory or stack, and none causes a panic.
 
-use plancause::config::eval::{Budget, evaluate};
+use plancause::config::eval::evaluate;
 use plancause::config::syntax::{Document, Op, parse_arguments, parse_document, parse_expression};
-use plancause::config::{Data, Module, Problem, SourceFile, Type};
+use plancause::config::{Budget, Data, Module, Problem, SourceFile, Type};
 
 use crate::evaluation::generate;
 use crate::fake_scope::FakeScope;

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use plancause::config::eval::{Budget, Document, Scope, evaluate};
+use plancause::config::eval::{Document, Scope, evaluate};
 use plancause::config::syntax::{Expr, Op, parse_document, parse_expression};
-use plancause::config::{Data, EditId, Read, Value};
+use plancause::config::{Budget, Data, EditId, Read, Value};
 
 /// `unknown` and `opaque` are what they say, `then` is a list of one object with the attribute that
 /// is said to follow, and any other name is an error.

@@ -1,7 +1,6 @@
 //! The built-in functions: their edge cases, their reads and their cost.
 
-use plancause::config::eval::Budget;
-use plancause::config::{Data, Members, Read, Value, functions};
+use plancause::config::{Budget, Data, Members, Read, Value, functions};
 
 use crate::fake_scope::{FakeScope, edits, json};
 use crate::generated::oracle::{self, Agreement, agreement};

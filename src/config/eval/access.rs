@@ -3,14 +3,13 @@
 
 use compact_str::CompactString;
 
-use super::Budget;
-use super::evaluator::Evaluator;
+use super::interpreter::Interpreter;
 use super::outcome::{Outcome, to};
 use crate::config::arithmetic::is_exact;
 use crate::config::syntax::{Expr, Op};
-use crate::config::{Data, Value};
+use crate::config::{Budget, Data, Value};
 
-impl Evaluator<'_> {
+impl Interpreter<'_> {
     pub fn traversal(&self, names: &[CompactString], then: Option<&str>) -> Value {
         let Some(first) = names.first() else { return Data::Opaque.into() };
         let (start, taken) = match (self.bound(first), &self.variables) {

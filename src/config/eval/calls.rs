@@ -1,12 +1,11 @@
 //! Function calls, and the two functions that catch errors.
 
-use super::Budget;
-use super::evaluator::Evaluator;
+use super::interpreter::Interpreter;
 use super::outcome::Outcome;
 use crate::config::syntax::Expr;
-use crate::config::{Data, Reads, Value, functions};
+use crate::config::{Budget, Data, Reads, Value, functions};
 
-impl Evaluator<'_> {
+impl Interpreter<'_> {
     pub fn call(&mut self, name: &str, expands: bool, arguments: &[Expr]) -> Value {
         let mut edits = Reads::NONE;
         let mut present = Vec::new();

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::evaluator::Evaluator;
+use super::ChosenSide;
+use super::interpreter::Interpreter;
 use super::outcome::{Outcome, to};
-use super::{Budget, Side};
 use crate::config::syntax::{Expr, Op};
-use crate::config::{Data, Members, Value};
+use crate::config::{Budget, Data, Members, Value};
 
-impl Evaluator<'_> {
+impl Interpreter<'_> {
     pub fn tuple(&mut self, items: &[Expr]) -> Value {
         let (mut outcome, mut values) = (Outcome::default(), Vec::new());
         for item in items {
@@ -44,7 +44,11 @@ impl Evaluator<'_> {
     }
 
     /// The key and value of an [`Op::Member`], if the key is known.
-    pub fn member(&mut self, side: &Side<'_>, outcome: &mut Outcome) -> Option<(Arc<str>, Value)> {
+    pub fn member(
+        &mut self,
+        side: &ChosenSide<'_>,
+        outcome: &mut Outcome,
+    ) -> Option<(Arc<str>, Value)> {
         let (Op::Member, [key, value]) = (&side.expr.op, &side.expr.operands[..]) else {
             return outcome.need(Data::Opaque.reading(side.reads.clone())).and(None);
         };

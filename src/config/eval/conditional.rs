@@ -1,12 +1,11 @@
 //! Conditionals. The branch that is not taken is not evaluated, but Terraform converts the result
 //! to a type that both have, so that branch's type is told from how it is written.
 
-use super::Budget;
-use super::evaluator::Evaluator;
+use super::interpreter::Interpreter;
 use super::outcome::{Outcome, to};
 use crate::config::convert::unify;
 use crate::config::syntax::{Expr, Op};
-use crate::config::{Data, Members, Reads, Value};
+use crate::config::{Budget, Data, Members, Reads, Value};
 
 const STRING_FUNCTIONS: [&str; 12] = [
     "format",
@@ -23,7 +22,7 @@ const STRING_FUNCTIONS: [&str; 12] = [
     "upper",
 ];
 
-impl Evaluator<'_> {
+impl Interpreter<'_> {
     pub fn conditional(&mut self, condition: &Expr, then: &Expr, otherwise: &Expr) -> Value {
         let mut outcome = Outcome::default();
         let (taken, other) = match outcome.need_as(self.value(condition), to::flag) {

@@ -5,7 +5,7 @@ use crate::config::syntax::{Expr, Op};
 use crate::config::{Read, Reads};
 
 /// What stands in a place, once the edits directly there are decided.
-pub struct Side<'a> {
+pub struct ChosenSide<'a> {
     pub expr: &'a Expr,
     /// Those edits.
     pub reads: Reads,
@@ -13,7 +13,7 @@ pub struct Side<'a> {
     pub shape: Reads,
 }
 
-impl<'a> Side<'a> {
+impl<'a> ChosenSide<'a> {
     pub fn of(mut expr: &'a Expr, scope: &dyn Scope) -> Self {
         let (mut reads, mut shape) = (Reads::NONE, Reads::NONE);
         while let (Op::Edited(edit), [base, head]) = (&expr.op, &expr.operands[..]) {

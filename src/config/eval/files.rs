@@ -3,17 +3,17 @@
 
 use globset::GlobBuilder;
 
-use super::evaluator::Evaluator;
+use super::Document;
+use super::interpreter::Interpreter;
 use super::outcome::{Outcome, to};
-use super::{Budget, Document};
 use crate::config::convert::set_of;
 use crate::config::syntax::{Expr, Op, parse_document};
-use crate::config::{Data, Value, functions};
+use crate::config::{Budget, Data, Value, functions};
 
 /// About what compiling a pattern costs.
 const GLOB_STEPS: usize = 1000;
 
-impl Evaluator<'_> {
+impl Interpreter<'_> {
     /// None for any other function.
     pub fn file_function(&self, name: &str, arguments: &[Value]) -> Option<Value> {
         let of_text = |function, path| {
@@ -88,7 +88,7 @@ impl Evaluator<'_> {
         match side.expr.op {
             Op::Absent => Data::Error.reading(side.reads),
             Op::Opaque => self.without_template(Data::Opaque.reading(side.reads), variables),
-            _ => Evaluator::new(self.scope, variables.cloned()).value_of(&side),
+            _ => Interpreter::new(self.scope, variables.cloned()).value_of(&side),
         }
     }
 

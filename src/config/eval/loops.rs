@@ -5,13 +5,12 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 
-use super::Budget;
-use super::evaluator::Evaluator;
+use super::interpreter::Interpreter;
 use super::outcome::{Outcome, to};
 use crate::config::syntax::{Expr, Op};
-use crate::config::{Data, Members, Value};
+use crate::config::{Budget, Data, Members, Value};
 
-impl Evaluator<'_> {
+impl Interpreter<'_> {
     pub fn for_each(
         &mut self,
         (key_name, value_name): (Option<&CompactString>, &CompactString),

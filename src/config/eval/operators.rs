@@ -1,14 +1,13 @@
 //! Arithmetic, logic and comparison.
 
-use super::Budget;
-use super::evaluator::Evaluator;
+use super::interpreter::Interpreter;
 use super::outcome::{Outcome, to};
 use crate::config::arithmetic::{self, is_too_close};
 use crate::config::convert::{to_bool, to_set};
 use crate::config::syntax::{BinaryOp, Expr, Op};
-use crate::config::{Data, Number, Value};
+use crate::config::{Budget, Data, Number, Value};
 
-impl Evaluator<'_> {
+impl Interpreter<'_> {
     pub fn unary(&mut self, op: &Op, operand: &Expr) -> Value {
         let (operand, mut outcome) = (self.value(operand), Outcome::default());
         let result = match op {

@@ -1,7 +1,6 @@
 //! What the inputs of one result decide together.
 
-use super::Budget;
-use crate::config::{Data, Reads, Value};
+use crate::config::{Budget, Data, Reads, Value};
 
 /// Why a result is not known. An error wins, and one unknown input makes Terraform say unknown
 /// whatever the opaque ones are.

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 
-use super::Budget;
 use crate::config::syntax::{Document, Expr};
-use crate::config::{EditId, Value};
+use crate::config::{Budget, EditId, Value};
 
 pub trait Scope {
     fn budget(&self) -> &Budget;

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use compact_str::{CompactString, format_compact};
 
+use super::model::{Evaluator, ModuleInstance};
 use super::repetition::Each;
-use super::{Evaluator, ModuleInstance};
-use crate::config::eval::{Budget, Document, Scope, evaluate};
+use crate::config::eval::{Document, Scope, evaluate};
 use crate::config::syntax::Expr;
-use crate::config::{Data, EditId, Read, Side, Value};
+use crate::config::{Budget, Data, EditId, Read, Side, Value};
 
 /// Where an expression stands.
 pub(super) struct Frame<'e, 'a> {

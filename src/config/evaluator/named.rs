@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use compact_str::{CompactString, format_compact};
 
+use super::model::{Configuration, Evaluator, ModuleInstance, Named};
 use super::repetition::{Each, Repetition};
-use super::{Configuration, Evaluator, ModuleInstance, Named};
 use crate::config::syntax::Op;
 use crate::config::variables::convert_variable;
 use crate::config::{Block, Data, Members, Reads, Step, Value};

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use rust_decimal::prelude::ToPrimitive;
 
 use crate::config::convert::{to_bool, to_number, to_text};
-use crate::config::eval::Budget;
-use crate::config::{Data, Members, Step, Value};
+use crate::config::{Budget, Data, Members, Step, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Repetition {

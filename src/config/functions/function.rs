@@ -3,8 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::invocation::{Call, Outcome, Stop};
-use crate::config::eval::Budget;
-use crate::config::{Data, Value};
+use crate::config::{Budget, Data, Value};
 
 /// As the most arguments that a function takes.
 pub const ANY: usize = usize::MAX;

@@ -3,8 +3,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use crate::config::eval::Budget;
-use crate::config::{Data, Members, Number, Read, Reads, Value, arithmetic, convert};
+use crate::config::{Budget, Data, Members, Number, Read, Reads, Value, arithmetic, convert};
 
 /// The text that one step of the budget pays for.
 const BYTES_PER_STEP: usize = 32;

@@ -20,8 +20,8 @@ mod set;
 mod string;
 mod yaml;
 
-use super::eval::Budget;
 use super::{Data, Value};
+use crate::config::Budget;
 use function::{ANY, Function, inspects};
 use invocation::Stop;
 

@@ -1,5 +1,6 @@
 //! Files to [`Expr`]s and [`super::Module`]s. Parsing itself is left to libraries.
 
+mod blocks;
 mod body;
 mod display;
 mod document;
@@ -15,6 +16,7 @@ mod respell;
 mod template;
 mod yaml;
 
+pub use blocks::{Argument, Block, Module};
 pub use body::Body;
 pub use document::{Document, parse_document};
 pub use error::{ParseError, Problem};

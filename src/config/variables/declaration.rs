@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 
-use crate::config::eval::{Budget, Document, Scope, evaluate};
+use crate::config::eval::{Document, Scope, evaluate};
 use crate::config::syntax::Expr;
-use crate::config::{Block, Data, EditId, Read, Reads, Side, Type, Value, World};
+use crate::config::{Block, Budget, Data, EditId, Read, Reads, Side, Type, Value, World};
 
 /// A variable's value, from what it is given or else its default.
 pub fn convert_variable(

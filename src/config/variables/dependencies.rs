@@ -1,10 +1,9 @@
 //! The other units that a Terragrunt unit takes inputs from.
 
-use super::files::UNIT_FILE;
-use super::terragrunt::Unit;
-use crate::config::eval::Budget;
+use super::terragrunt::{UNIT_FILE, Unit};
+use crate::config::eval::evaluate;
 use crate::config::syntax::Expr;
-use crate::config::{Checkout, Commits};
+use crate::config::{Budget, Checkout, Commits, World};
 
 /// Only paths are evaluated.
 const STEPS: usize = 100_000;
@@ -22,6 +21,15 @@ impl Dependencies {
     pub fn of(checkout: &Checkout) -> Option<Self> {
         let commits = Commits::new(Some(&*checkout.head), None, &checkout.root);
         commits.body(UNIT_FILE, "")?;
-        Some(Unit::new(UNIT_FILE).dependencies(&commits, &Budget::new(STEPS)))
+        let (unit, world, budget) = (Unit::new(UNIT_FILE), World::HEAD, Budget::new(STEPS));
+        let mut found = Self::default();
+        for file in unit.files(&world, &commits, &budget) {
+            found.paths.extend(file.blocks("dependency").filter_map(|(label, block)| {
+                let path = evaluate(&block.arguments.get("config_path")?.value, &file);
+                Some((label?.into(), file.relative(path.as_str()?)))
+            }));
+            found.inputs.extend(file.body.arguments.get("inputs").map(|it| Expr::clone(&it.value)));
+        }
+        Some(found)
     }
 }

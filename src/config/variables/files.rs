@@ -2,13 +2,12 @@
 
 use std::rc::Rc;
 
-use super::terragrunt::Unit;
+use super::terragrunt::{UNIT_FILE, Unit};
 use crate::config::Commits;
 use crate::config::syntax::Body;
 
 /// In a larger repository, only the files nearest to the root module are tried.
 const MAX_CANDIDATES: usize = 300;
-pub const UNIT_FILE: &str = "terragrunt.hcl";
 
 /// A file that gives variables their values.
 pub enum Layer {

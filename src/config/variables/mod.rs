@@ -13,12 +13,13 @@ use foldhash::HashSet;
 
 pub use declaration::{constant, convert_variable};
 
-use super::eval::{Budget, evaluate};
+use super::eval::evaluate;
 use super::{Argument, Commits, Module, Reads, RootCode, SourceFile, Value, World};
+use crate::config::Budget;
 use declaration::Constants;
 pub use dependencies::Dependencies;
-use files::{Layer, UNIT_FILE, all_candidates, automatic_files, changed_candidates};
-use terragrunt::Unit;
+use files::{Layer, all_candidates, automatic_files, changed_candidates};
+use terragrunt::{UNIT_FILE, Unit};
 
 /// How many `-var-file` options are looked for.
 const MAX_VARIABLE_FILES: usize = 4;

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use foldhash::HashMap;
 
-use super::Dependencies;
-use crate::config::eval::{Budget, Document, Scope, evaluate};
+use crate::config::eval::{Document, Scope, evaluate};
 use crate::config::syntax::{Body, Expr};
 use crate::config::{
-    Block, Commits, Data, EditId, Members, Read, Reads, RootCode, Side, Value, World,
+    Block, Budget, Commits, Data, EditId, Members, Read, Reads, RootCode, Side, Value, World,
     is_local_source, join_paths,
 };
+
+pub const UNIT_FILE: &str = "terragrunt.hcl";
 
 pub struct Unit {
     path: String,
@@ -63,20 +64,8 @@ impl Unit {
         }
     }
 
-    pub fn dependencies(&self, commits: &Commits<'_>, budget: &Budget) -> Dependencies {
-        let (world, mut found) = (World::HEAD, Dependencies::default());
-        for file in self.files(&world, commits, budget) {
-            found.paths.extend(file.blocks("dependency").filter_map(|(label, block)| {
-                let path = evaluate(&block.arguments.get("config_path")?.value, &file);
-                Some((label?.into(), file.relative(path.as_str()?)))
-            }));
-            found.inputs.extend(file.body.arguments.get("inputs").map(|it| Expr::clone(&it.value)));
-        }
-        found
-    }
-
     /// The unit's file, and those that it includes, the one that wins first.
-    fn files<'a>(
+    pub fn files<'a>(
         &'a self,
         world: &'a World,
         commits: &'a Commits<'a>,
@@ -98,19 +87,19 @@ fn dir_of(path: &str) -> &str {
 }
 
 /// One file, read for one unit. Absolute paths start at the top of the repository.
-struct File<'a> {
+pub struct File<'a> {
     world: &'a World,
     commits: &'a Commits<'a>,
     budget: &'a Budget,
     /// The folder that relative paths start from.
     unit: String,
     path: String,
-    body: Rc<Body>,
+    pub body: Rc<Body>,
     locals: RefCell<HashMap<CompactString, Value>>,
 }
 
 impl File<'_> {
-    fn blocks(&self, kind: &'static str) -> impl Iterator<Item = (Option<&str>, &Block)> {
+    pub fn blocks(&self, kind: &'static str) -> impl Iterator<Item = (Option<&str>, &Block)> {
         let of_kind = self.body.blocks.iter().filter(move |(other, ..)| *other == kind);
         of_kind.map(|(_, labels, block)| (labels.first().map(CompactString::as_str), block))
     }
@@ -163,7 +152,7 @@ impl File<'_> {
     }
 
     /// From the root module.
-    fn relative(&self, path: &str) -> String {
+    pub fn relative(&self, path: &str) -> String {
         let Some(path) = path.strip_prefix('/').map(|path| join_paths("", path)) else {
             return join_paths(&self.unit, path);
         };
@@ -226,7 +215,7 @@ impl Scope for File<'_> {
             }
             "get_repo_root" => "/.".into(),
             "find_in_parent_folders" => {
-                self.find_in_parents(first.unwrap_or(Some("terragrunt.hcl"))?).or(fallback)?
+                self.find_in_parents(first.unwrap_or(Some(UNIT_FILE))?).or(fallback)?
             }
             "read_terragrunt_config" => {
                 self.open(first??, None).map(|file| file.exposed()).or(fallback)?

@@ -29,7 +29,7 @@ use super::wanted::Wishes;
 use super::{Action, Module, Plan, Source};
 use crate::config::Base;
 use guess::Guesser;
-use reasons::Reasons;
+use reasons::Explainer;
 use reproduce::Reproducer;
 use subjects::Subjects;
 
@@ -74,12 +74,12 @@ fn explain<'a, 'p>(
     let graph = subjects.graph;
     add_starts(subjects, reproducer);
     let guesser = Guesser::new(graph);
-    let reasons = Reasons::new(subjects, &guesser, reproducer);
+    let explainer = Explainer::new(subjects, &guesser, reproducer);
     let mut nodes = Vec::new();
     while let Some(subject) = subjects.get(nodes.len()) {
-        nodes.push(Node { reasons: reasons.of(&subject), subject });
+        nodes.push(Node { reasons: explainer.of(&subject), subject });
     }
-    let (suspects, suspect_of) = guess::suspects(&guesser, reasons.own_values.take());
+    let (suspects, suspect_of) = guess::suspects(&guesser, explainer.own_values.take());
     for node in &mut nodes {
         if let Subject::Object(id) = node.subject {
             node.reasons

@@ -63,7 +63,7 @@ pub struct Node {
 pub enum Subject {
     /// Why the object has its action, or why a data source has a new result.
     Object(ObjectId),
-    /// Why one argument differs or is unknown, which may be another story.
+    /// Why one argument differs or is unknown, which may be for other reasons than the action.
     /// The number tells the parts of it apart that are read one by one. Zero is all of it.
     Argument(ObjectId, CompactString, usize),
     /// The pending changes that defer some reads.

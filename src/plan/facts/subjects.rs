@@ -67,7 +67,7 @@ impl<'g, 'p> Subjects<'g, 'p> {
     ) -> Reason {
         let (object, supplied) = (&self.graph.objects[from], path.attribute());
         let is_forcing = object.change.replace_paths.iter().any(|forcing| forcing.overlaps(path));
-        let has_own_story =
+        let has_own_reasons =
             object.block.is_some_and(|block| block.arguments.part(supplied).is_some())
                 && match object.action() {
                     Action::Update => true,
@@ -76,7 +76,7 @@ impl<'g, 'p> Subjects<'g, 'p> {
                         action.replaces() && !is_forcing && !object.change.replace_paths.is_empty()
                     }
                 };
-        let subject = if has_own_story {
+        let subject = if has_own_reasons {
             Subject::Argument(from, supplied.into(), self.part(path))
         } else {
             Subject::Object(from)

@@ -13,7 +13,7 @@ pub struct Tried {
     pub patch: Vec<Hunk>,
     /// The objects that are no longer destroyed, in order.
     pub spares: Vec<ObjectId>,
-    /// False where that rests on a value that could not be evaluated, such as a lookup's next result.
+    /// False where that rests on a value that could not be evaluated, such as a data source's next result.
     pub is_certain: bool,
     /// Whether all that the author meant to change still changes.
     pub keeps_intent: bool,

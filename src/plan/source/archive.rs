@@ -3,44 +3,22 @@
 use std::collections::BTreeMap;
 use std::io::{Cursor, Read};
 
-use flate2::bufread::DeflateDecoder;
-use zip::{CompressionMethod, ZipArchive};
+use zip::ZipArchive;
 
 use super::body::Body;
+use super::packed::Packed;
 use super::{Installed, Source, SourceError, SourceFile, join_paths};
 use crate::plan::{Kind, Plan};
 
 const MAX_ENTRIES: usize = 200_000;
 const MAX_SOURCE_BYTES: u64 = 128 << 20;
 const MAX_BODY_BYTES: u64 = 256 << 20;
-const MAX_STATE_BYTES: u64 = 256 << 20;
-
-/// An entry as the archive holds it.
-pub(super) struct Packed {
-    bytes: Vec<u8>,
-    is_deflated: bool,
-}
-
-impl Packed {
-    fn of(archive: &mut ZipArchive<Cursor<&[u8]>>, name: &str) -> Option<Self> {
-        let mut entry = archive.by_index_raw(archive.index_for_name(name)?).ok()?;
-        let mut bytes = Vec::new();
-        entry.read_to_end(&mut bytes).ok()?;
-        Some(Self { bytes, is_deflated: entry.compression() != CompressionMethod::Stored })
-    }
-}
 
 impl Source {
     /// Unpacks `tfstate-prev`, the state as the last apply left it, anew on each call. It is full of
     /// secrets. None without a saved plan, or if the state is damaged or too large.
     pub(in crate::plan) fn previous_state(&self) -> Option<Vec<u8>> {
-        let Packed { bytes, is_deflated } = self.previous_state.as_ref()?;
-        if !is_deflated {
-            return Some(bytes.clone());
-        }
-        let mut state = Vec::new();
-        DeflateDecoder::new(&bytes[..]).take(MAX_STATE_BYTES + 1).read_to_end(&mut state).ok()?;
-        (state.len() as u64 <= MAX_STATE_BYTES).then_some(state)
+        self.previous_state.as_ref()?.unpack()
     }
 
     /// The Terraform workspace that a saved plan was made in.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use compact_str::{CompactString, ToCompactString};
 
 use super::SourceFile;
-use super::flow::{Scope, is_plain_key};
+use super::flow::{Bindings, is_plain_key};
 use crate::config::syntax::{Expr, Op};
 use crate::config::{self, Argument, ParseError};
 use crate::plan::redact::{Found, is_secret_name};
@@ -35,7 +35,7 @@ impl Folder {
         files.retain(|file| SourceFile::is_configuration(&file.name));
         files.sort_by(|a, b| a.name.cmp(&b.name));
         let parsed = config::Module::parse(dir, &files)?;
-        let mut reader = Reader { secrets, scope: Scope::default() };
+        let mut reader = Reader { secrets, bindings: Bindings::default() };
         let module = reader.module(&parsed);
         let providers = parsed.providers.iter().map(|(key, it)| reader.provider(key, it)).collect();
         Ok(Self { dir: dir.into(), module, providers, parsed: parsed.into(), files })
@@ -44,7 +44,7 @@ impl Folder {
 
 struct Reader<'a> {
     secrets: &'a mut Found,
-    scope: Scope,
+    bindings: Bindings,
 }
 
 impl Reader<'_> {
@@ -188,7 +188,7 @@ impl Reader<'_> {
                 let constant = Some(JsonBuf::parse(serde_json::Value::from(&**text).to_string()));
                 Expression { constant, is_from_source: true, ..Expression::EMPTY }
             }
-            _ => self.scope.convert(value),
+            _ => self.bindings.convert(value),
         };
         Expression { line, ..converted }
     }
@@ -202,14 +202,14 @@ impl Reader<'_> {
                 list.parts.push((list.parts.len().to_compact_string(), self.body(block)));
                 continue;
             };
-            let collection = self.scope.convert(collection);
+            let collection = self.bindings.convert(collection);
             let parts = vec![
                 ("value".into(), collection.select(&Step::Any)),
                 ("key".into(), collection.computed()),
             ];
-            let depth = self.scope.bind(iterator, Expression { parts, ..Expression::EMPTY });
+            let depth = self.bindings.bind(iterator, Expression { parts, ..Expression::EMPTY });
             list.parts.push(("*".into(), self.body(content)));
-            self.scope.unbind(depth);
+            self.bindings.unbind(depth);
             list.references.extend(collection.ordering().references);
         }
         list

@@ -21,24 +21,24 @@ const MAX_DEPTH: usize = 10;
 
 /// The variables of the enclosing `for` expressions and dynamic blocks.
 #[derive(Default)]
-pub struct Scope {
-    bindings: Vec<(CompactString, Expression)>,
+pub struct Bindings {
+    variables: Vec<(CompactString, Expression)>,
     /// The item of each enclosing splat, until it is used.
     splat_items: Vec<Expression>,
     depth: usize,
 }
 
-impl Scope {
+impl Bindings {
     /// Returns what [`Self::unbind`] needs to end the binding.
     pub fn bind(&mut self, name: &str, value: Expression) -> usize {
         let is_large = value.walk().nth(MAX_BOUND_PARTS).is_some()
             || value.all_references().nth(MAX_BOUND_PARTS).is_some();
-        self.bindings.push((name.into(), if is_large { value.computed() } else { value }));
-        self.bindings.len() - 1
+        self.variables.push((name.into(), if is_large { value.computed() } else { value }));
+        self.variables.len() - 1
     }
 
     pub fn unbind(&mut self, outer: usize) {
-        self.bindings.truncate(outer);
+        self.variables.truncate(outer);
     }
 
     pub fn convert(&mut self, expr: &Expr) -> Expression {
@@ -98,7 +98,7 @@ impl Scope {
     }
 
     fn variable(&self, name: &CompactString) -> Expression {
-        match self.bindings.iter().rfind(|(bound, _)| bound == name) {
+        match self.variables.iter().rfind(|(bound, _)| bound == name) {
             Some((_, value)) => value.clone(),
             None => Expression::of(vec![Reference::new(name.clone(), Flow::Identity)]),
         }

@@ -16,10 +16,10 @@ impl Source {
             plan.destroy_mode = body.is_destroy.then_some(true);
             plan.complete = Some(plan.complete != Some(false) && !body.is_partial);
         }
-        let is_only_witness = plan.configuration.root.is_none();
+        let has_only_source = plan.configuration.root.is_none();
         let mut root = plan.configuration.root.take().unwrap_or_default();
-        planned.add_to_module(&mut root, "", is_only_witness, plan);
-        plan.configuration.root = Some(root).filter(|root| root.has_source || !is_only_witness);
+        planned.add_to_module(&mut root, "", has_only_source, plan);
+        plan.configuration.root = Some(root).filter(|root| root.has_source || !has_only_source);
         plan.source_gaps.sort();
         plan.source_gaps.dedup();
     }
@@ -28,12 +28,12 @@ impl Source {
         &self,
         module: &mut Module,
         key: &str,
-        is_only_witness: bool,
+        has_only_source: bool,
         plan: &mut Plan,
     ) {
         match self.modules.get(key) {
-            Some(folder) if is_only_witness || describes(&folder.module, module) => {
-                if is_only_witness {
+            Some(folder) if has_only_source || describes(&folder.module, module) => {
+                if has_only_source {
                     module.clone_from(&folder.module)
                 } else {
                     merge(module, &folder.module)
@@ -41,7 +41,7 @@ impl Source {
                 folder
                     .providers
                     .iter()
-                    .for_each(|provider| add_provider(plan, key, provider, is_only_witness));
+                    .for_each(|provider| add_provider(plan, key, provider, has_only_source));
             }
             Some(folder) => plan.source_gaps.push(SourceGap::Different(if folder.dir.is_empty() {
                 ".".into()
@@ -52,13 +52,13 @@ impl Source {
         }
         if key.split('.').count() < MAX_MODULE_DEPTH {
             for (name, call) in &mut module.calls {
-                self.add_to_module(&mut call.module, &child_key(key, name), is_only_witness, plan);
+                self.add_to_module(&mut call.module, &child_key(key, name), has_only_source, plan);
             }
         }
     }
 }
 
-fn add_provider(plan: &mut Plan, key: &str, written: &Provider, is_only_witness: bool) {
+fn add_provider(plan: &mut Plan, key: &str, written: &Provider, has_only_source: bool) {
     let module = key
         .split('.')
         .filter(|name| !name.is_empty())
@@ -68,7 +68,7 @@ fn add_provider(plan: &mut Plan, key: &str, written: &Provider, is_only_witness:
     let scope = if module.is_empty() { String::new() } else { format!("{module}:") };
     let alias = written.alias.as_ref().map(|alias| format!(".{alias}")).unwrap_or_default();
     let name = format_compact!("{scope}{}{alias}", written.name);
-    if is_only_witness {
+    if has_only_source {
         plan.configuration
             .providers
             .insert(name, Provider { module_address: module.into(), ..written.clone() });

@@ -7,6 +7,7 @@ mod body;
 mod edited;
 pub(super) mod flow;
 mod merge;
+mod packed;
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
@@ -48,7 +49,7 @@ pub struct Source {
     pub(super) secrets: Found,
     /// Only a saved plan has these two.
     body: Option<body::Body>,
-    previous_state: Option<archive::Packed>,
+    previous_state: Option<packed::Packed>,
     pub(super) checkout: Option<Checkout>,
 }
 

@@ -27,12 +27,10 @@ impl<'p> Guesser<'_, 'p> {
         let mut matched = pool.equal_to(key.as_ref(), &old);
         if matched.is_empty() {
             let is_mentioned = |supply: &&Supply<'p>| {
-                let handles = ID_ATTRIBUTES
+                let ids = ID_ATTRIBUTES
                     .iter()
                     .filter_map(|name| graph.objects[supply.id].change.before().get(name).as_str());
-                handles
-                    .filter(|handle| supply.values.contains(handle))
-                    .any(|handle| mentions(&old, &handle))
+                ids.filter(|id| supply.values.contains(id)).any(|id| mentions(&old, &id))
             };
             matched.extend(
                 pool.comparable(key.as_ref())
@@ -132,11 +130,12 @@ impl<'p> Guesser<'_, 'p> {
         let (graph, object) = (self.graph, &self.graph.objects[id]);
         // A data source has no stored dependencies, but whatever uses it has them all, and more.
         let own_address = object.is_data().then(|| object.change.address.config_address());
-        let witness = own_address
+        let dependent = own_address
             .as_ref()
             .map_or(Some(id), |address| self.dependents().get(&**address).copied());
-        let addresses =
-            witness.into_iter().flat_map(|witness| graph.objects[witness].change.depends_on());
+        let addresses = dependent
+            .into_iter()
+            .flat_map(|dependent| graph.objects[dependent].change.depends_on());
         let near = addresses.flat_map(|address| match address {
             Cow::Borrowed(address) => instances_near(graph, object.scope, address),
             Cow::Owned(_) => Vec::new(),

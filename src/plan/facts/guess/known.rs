@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use super::suppliers::{Argument, Pool, Supply};
 use super::text::mentions;
-use super::{Guess, Guesser, Source, results};
+use super::{Guess, Guesser, Origin, results};
 use crate::plan::facts::Basis;
 use crate::plan::graph::{Object, ObjectId, Read};
 use crate::plan::{Action, Json, Leaf, Path, Step};
 
 impl<'p> Guesser<'_, 'p> {
     pub fn of_known_leaf(&self, id: ObjectId, leaf: &Leaf<'p>) -> Guess {
-        let own = Guess { source: Source::Configuration, basis: self.basis(id) };
+        let own = Guess { origin: Origin::Configuration, basis: self.basis(id) };
         let argument = self.argument(id, &leaf.path);
         let pool = argument.changed.get_or_init(|| self.changed(id, &argument));
         if pool.all.is_empty() {

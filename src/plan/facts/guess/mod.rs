@@ -21,11 +21,11 @@ use crate::plan::graph::ObjectId;
 use crate::plan::{Json, Leaf, Path};
 
 pub struct Guess {
-    pub source: Source,
+    pub origin: Origin,
     pub basis: Basis,
 }
 
-pub enum Source {
+pub enum Origin {
     Configuration,
     Function,
     /// The path is empty where the input does not say which attribute is read.
@@ -45,7 +45,7 @@ impl Guesser<'_, '_> {
 
 impl suppliers::Supply<'_> {
     fn guess(&self, basis: Basis) -> Guess {
-        Guess { source: Source::Object(self.id, self.path.clone()), basis }
+        Guess { origin: Origin::Object(self.id, self.path.clone()), basis }
     }
 }
 

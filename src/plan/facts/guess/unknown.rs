@@ -2,7 +2,7 @@
 
 use super::suppliers::{Argument, Pool, Supply};
 use super::text::mentions;
-use super::{Guess, Guesser, MAX_CHOSEN, Source};
+use super::{Guess, Guesser, MAX_CHOSEN, Origin};
 use crate::plan::facts::Basis;
 use crate::plan::graph::ObjectId;
 use crate::plan::{Action, Json, Leaf};
@@ -43,7 +43,7 @@ impl<'p> Guesser<'_, 'p> {
             }
             None => None,
         };
-        guesses.extend(function.map(|basis| Guess { source: Source::Function, basis }));
+        guesses.extend(function.map(|basis| Guess { origin: Origin::Function, basis }));
         guesses
     }
 

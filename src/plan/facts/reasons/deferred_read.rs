@@ -1,11 +1,11 @@
 //! Why a data source is read only during the apply.
 
-use super::Reasons;
+use super::Explainer;
 use crate::plan;
 use crate::plan::facts::{Barrier, Basis, Carries, Deferral, Evidence, Reason, Subject};
 use crate::plan::graph::ObjectId;
 
-impl Reasons<'_, '_, '_> {
+impl Explainer<'_, '_, '_> {
     /// Its unknown arguments, and each place that makes it wait.
     pub(super) fn of_deferred_read(&self, id: ObjectId) -> Vec<Reason> {
         let (graph, read) = (self.subjects.graph, &self.subjects.graph.objects[id]);

@@ -1,14 +1,14 @@
 //! The reasons for one difference: evaluated, or else stated by the plan, or else guessed.
 
-use super::{MAX_LEAVES, Reasons, stated};
+use super::{Explainer, MAX_LEAVES, stated};
 use crate::plan::Leaf;
 use crate::plan::facts::differences::undoes_drift;
-use crate::plan::facts::guess::{Guess, Source, likeliest_edits};
+use crate::plan::facts::guess::{Guess, Origin, likeliest_edits};
 use crate::plan::facts::reproduce::Reproducer;
 use crate::plan::facts::{Basis, Because, Carries, Evidence, Reason};
 use crate::plan::graph::ObjectId;
 
-impl<'p> Reasons<'_, '_, 'p> {
+impl<'p> Explainer<'_, '_, 'p> {
     fn of_leaf(&self, id: ObjectId, leaf: &Leaf<'p>) -> Vec<Reason> {
         let attribute = leaf.path.attribute();
         if undoes_drift(self.subjects.graph, id, leaf) {
@@ -38,11 +38,11 @@ impl<'p> Reasons<'_, '_, 'p> {
             return vec![Reason::new(because, attribute, Evidence::Exact)];
         }
         let is_only = guesses.len() == 1;
-        let reason = |Guess { source, basis }: Guess| match source {
-            Source::Configuration if is_unedited => {
+        let reason = |Guess { origin, basis }: Guess| match origin {
+            Origin::Configuration if is_unedited => {
                 Reason::new(Because::Unapplied, attribute, Evidence::Guessed(basis))
             }
-            Source::Configuration => {
+            Origin::Configuration => {
                 let edits = self
                     .reproducer
                     .map(|it| it.listed(likeliest_edits(leaf, &read)))
@@ -50,8 +50,8 @@ impl<'p> Reasons<'_, '_, 'p> {
                 Reason::new(Because::Configuration, attribute, Evidence::Guessed(basis))
                     .blaming(edits)
             }
-            Source::Function => Reason::new(Because::Function, attribute, Evidence::Guessed(basis)),
-            Source::Object(from, path) => {
+            Origin::Function => Reason::new(Because::Function, attribute, Evidence::Guessed(basis)),
+            Origin::Object(from, path) => {
                 let is_stated = is_only
                     && basis == Basis::References
                     && stated::passes_on(graph, from, &path, leaf);

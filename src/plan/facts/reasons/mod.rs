@@ -21,10 +21,10 @@ use super::{Barrier, Basis, Because, Carries, Evidence, Reason, Subject};
 use crate::plan::graph::ObjectId;
 use crate::plan::{self, Action, Leaf, Path};
 
-/// More differences than this in one object add nothing to its story.
+/// More differences than this in one object are not explained one by one.
 const MAX_LEAVES: usize = 64;
 
-pub struct Reasons<'g, 'a, 'p> {
+pub struct Explainer<'g, 'a, 'p> {
     subjects: &'a Subjects<'a, 'p>,
     guesser: &'g Guesser<'a, 'p>,
     reproducer: Option<&'a Reproducer<'a, 'p>>,
@@ -33,7 +33,7 @@ pub struct Reasons<'g, 'a, 'p> {
     holds: RefCell<HashMap<Barrier, bool>>,
 }
 
-impl<'g, 'a, 'p> Reasons<'g, 'a, 'p> {
+impl<'g, 'a, 'p> Explainer<'g, 'a, 'p> {
     pub fn new(
         subjects: &'a Subjects<'a, 'p>,
         guesser: &'g Guesser<'a, 'p>,

@@ -1,8 +1,7 @@
 //! Compares evaluated values with the plan's, which have been through a provider.
 
 use crate::config::convert::{to_number, to_text};
-use crate::config::eval::Budget;
-use crate::config::{Data, Members, Number, Value, functions};
+use crate::config::{Budget, Data, Members, Number, Value, functions};
 use crate::plan::{Json, Step};
 
 /// Longer lists are compared in order only.

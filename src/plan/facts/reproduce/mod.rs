@@ -5,7 +5,7 @@ mod blame;
 mod compare;
 mod edits;
 mod known;
-mod outline;
+mod modules;
 mod presence;
 mod previous;
 mod remedies;
@@ -26,16 +26,15 @@ pub use reproducer::Reproducer;
 
 use super::subjects::Subjects;
 use super::{BaseCommit, Facts};
-use crate::config::eval::Budget;
 use crate::config::{
-    Base, BaseFiles, Checkout, Commits, Configuration, Planned, Reads, RootCode, RootVariables,
-    Tree,
+    Base, BaseFiles, Budget, Checkout, Commits, Configuration, Reads, RootCode, RootVariables, Tree,
 };
 use crate::plan::graph::{Graph, ObjectId, ROOT};
 use crate::plan::wanted::Wishes;
 use crate::plan::{Action, Source};
+use modules::planned_module;
 use previous::PreviousState;
-use remedies::Bench;
+use remedies::TrialContext;
 use state::State;
 
 /// The work that evaluation may take, in the steps of [`Budget`]. Past it, facts are guessed.
@@ -85,7 +84,7 @@ fn attempt<'a>(
     wishes: &Wishes,
     explain: Explain,
 ) -> Result<Facts, String> {
-    let modules = |key: &str| planned(graph, source, key);
+    let modules = |key: &str| planned_module(graph, source, key);
     let root = modules("").ok_or(NOT_PLANNED)?;
     let commits =
         Commits::new(checkout.map(|it| &*it.head), base, checkout.map_or("", |it| &it.root));
@@ -118,23 +117,12 @@ fn attempt<'a>(
         Configuration { tree: &tree, variables: &variables, externals: &state, budget: &budget };
     let reproducer = Reproducer::new(&subjects, configuration, &state);
     let facts = explain(&subjects, Some(&reproducer));
-    let remedies = remedies::find(&Bench::new(&reproducer, &facts, source, wishes, own_code));
+    let remedies =
+        remedies::find(&TrialContext::new(&reproducer, &facts, source, wishes, own_code));
     match commits.unreadable() {
         Some(file) => Err(format!("its {file} does not parse")),
         None => Ok(Facts { remedies, ..facts }),
     }
-}
-
-/// A module by the dotted names of its calls: its source where that is what was planned.
-fn planned<'a>(graph: &Graph<'_>, source: &'a Source, key: &str) -> Option<Planned<'a>> {
-    let mut calls = key.split('.').filter(|name| !name.is_empty());
-    let module = calls.try_fold(graph.plan.configuration.root.as_ref()?, |module, name| {
-        module.calls.get(name).map(|call| &call.module)
-    })?;
-    Some(match source.as_planned(graph.plan).module(key).filter(|_| module.has_source) {
-        Some((module, files)) => Planned { module: module.clone(), files: Some(files) },
-        None => Planned { module: outline::outline(module).into(), files: None },
-    })
 }
 
 fn predecessors(graph: &Graph<'_>, tree: &Tree<'_>) -> HashMap<ObjectId, ObjectId> {

@@ -1,12 +1,12 @@
 //! What an edit must not do to the configuration, apart from its objects.
 
-use super::Bench;
+use super::TrialContext;
 use super::trial::Edited;
 use crate::config::syntax::{Expr, Op};
 use crate::config::{Data, Evaluator, Value};
 use crate::plan::graph::{ModuleId, ROOT};
 
-impl Bench<'_, '_, '_> {
+impl TrialContext<'_, '_, '_> {
     /// Whether no edited local, output or input is an error, or fails its variable's validation.
     pub(super) fn is_valid(&self, edited: &Edited, evaluator: &Evaluator<'_>) -> bool {
         let scopes = &self.graph.scopes;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::Bench;
+use super::TrialContext;
 use crate::config::rewrite::{Body, Entry, File, Tokens};
 use crate::plan::graph::ModuleId;
 
@@ -25,16 +25,17 @@ pub struct Written {
 }
 
 impl Count {
-    pub fn of(bench: &Bench<'_, '_, '_>, scope: ModuleId, address: &str) -> Option<Self> {
-        bench.block(scope, address)?.arguments.get("count")?;
-        let (file, body) = bench.site(scope, address, "count").filter(|(file, _)| !file.is_json)?;
+    pub fn of(context: &TrialContext<'_, '_, '_>, scope: ModuleId, address: &str) -> Option<Self> {
+        context.block(scope, address)?.arguments.get("count")?;
+        let (file, body) =
+            context.site(scope, address, "count").filter(|(file, _)| !file.is_json)?;
         let entry = file.entry(body, "count")?;
         let whole = Written { file: file.clone(), tokens: entry.value.clone() };
-        let whole = whole.resolved(bench, scope)?;
+        let whole = whole.resolved(context, scope)?;
         let (condition, length) = match &whole.file.split(whole.tokens.clone(), "?")[..] {
             [_] => (None, whole),
             [condition, rest] if whole.file.words(rest.clone()).ends_with(&[":", "0"]) => {
-                let length = whole.part(rest.start..rest.end - 2).resolved(bench, scope)?;
+                let length = whole.part(rest.start..rest.end - 2).resolved(context, scope)?;
                 (Some(whole.part(condition.clone())), length)
             }
             _ => return None,
@@ -66,11 +67,11 @@ impl Written {
     }
 
     /// The definition of the local that this is, or else itself.
-    fn resolved(mut self, bench: &Bench<'_, '_, '_>, scope: ModuleId) -> Option<Self> {
+    fn resolved(mut self, context: &TrialContext<'_, '_, '_>, scope: ModuleId) -> Option<Self> {
         for _ in 0..MAX_LOCALS {
             let ["local", ".", name] = self.words()[..] else { break };
-            let defined = bench.module(scope)?.locals.get(name)?;
-            let file = bench.file(scope, &defined.file).filter(|file| !file.is_json)?;
+            let defined = context.module(scope)?.locals.get(name)?;
+            let file = context.file(scope, &defined.file).filter(|file| !file.is_json)?;
             let blocks = file.entries_in(file.all()).into_iter();
             let mut locals = blocks.filter(|it| it.is_block && file.name(it) == "locals");
             let tokens = locals.find_map(|it| file.entry(Body(it.value.start), name))?.value;

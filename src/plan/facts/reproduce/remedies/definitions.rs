@@ -3,14 +3,14 @@
 use compact_str::CompactString;
 use foldhash::HashSet;
 
-use super::Bench;
+use super::TrialContext;
 use crate::config::Argument;
 use crate::config::syntax::{Expr, Op};
 use crate::plan::graph::ModuleId;
 use crate::plan::redact::is_secret_name;
 
 #[derive(Default)]
-pub struct Behind<'b> {
+pub struct Definitions<'b> {
     /// Nearest first, each with its module.
     pub variables: Vec<(ModuleId, CompactString)>,
     /// The locals, outputs, inputs of calls and defaults, each with the module that it is written in.
@@ -19,15 +19,15 @@ pub struct Behind<'b> {
     pub is_sensitive: bool,
 }
 
-impl<'b> Bench<'b, '_, '_> {
+impl<'b> TrialContext<'b, '_, '_> {
     /// `arguments` count among the definitions.
-    pub(super) fn behind(
+    pub(super) fn definitions_behind(
         &self,
         scope: ModuleId,
         arguments: impl IntoIterator<Item = &'b Argument>,
-    ) -> Behind<'b> {
+    ) -> Definitions<'b> {
         let definitions = arguments.into_iter().map(|argument| (scope, argument)).collect();
-        let mut behind = Behind { definitions, ..Behind::default() };
+        let mut behind = Definitions { definitions, ..Definitions::default() };
         let (mut seen, mut next) = (HashSet::default(), 0);
         while let Some(&(scope, argument)) = behind.definitions.get(next) {
             next += 1;
@@ -44,7 +44,7 @@ impl<'b> Bench<'b, '_, '_> {
         behind
     }
 
-    fn follow(&self, scope: ModuleId, expr: &Expr, behind: &mut Behind<'b>) -> Option<()> {
+    fn follow(&self, scope: ModuleId, expr: &Expr, behind: &mut Definitions<'b>) -> Option<()> {
         let (module, [kind, name, rest @ ..]) = (self.module(scope)?, expr.names()) else {
             return None;
         };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
-use super::Bench;
+use super::TrialContext;
 use super::counts::Count;
 use super::forecast::Slot;
 use super::keying::{Collection, Keying};
@@ -21,22 +21,24 @@ use crate::plan::{Action, Step};
 const KEY_NAMES: [&str; 3] = ["name", "key", "id"];
 const MAX_KEY_BYTES: usize = 200;
 
-pub fn remedy(bench: &Bench<'_, '_, '_>, shift: &Shift) -> Option<Tried> {
-    let (graph, scope) = (bench.graph, &bench.graph.scopes[shift.scope]);
+pub fn remedy(context: &TrialContext<'_, '_, '_>, shift: &Shift) -> Option<Tried> {
+    let (graph, scope) = (context.graph, &context.graph.scopes[shift.scope]);
     // Other instances of the same code would need moves of their own, with other keys.
-    let (module, files) = bench.folder(shift.scope).filter(|_| graph.is_only_use(shift.scope))?;
-    let count = Count::of(bench, shift.scope, &shift.block)?;
-    let behind =
-        bench.behind(shift.scope, bench.block(shift.scope, &shift.block)?.arguments.get("count"));
+    let (module, files) = context.folder(shift.scope).filter(|_| graph.is_only_use(shift.scope))?;
+    let count = Count::of(context, shift.scope, &shift.block)?;
+    let behind = context.definitions_behind(
+        shift.scope,
+        context.block(shift.scope, &shift.block)?.arguments.get("count"),
+    );
     // Keys must be known in a new environment too, and Terraform refuses sensitive ones.
     let list = parse_expression(count.list.text())
         .filter(|_| !behind.reads_a_resource && !behind.is_sensitive)?;
-    let (collection, attribute, keys) = keys(&bench.planned().evaluate_in(&scope.path, &list))?;
+    let (collection, attribute, keys) = keys(&context.planned().evaluate_in(&scope.path, &list))?;
 
     let calls = module.calls.keys().map(|name| format!("module.{name}"));
     let addresses = module.resources.keys().map(|it| it.to_string()).chain(calls);
     let mut counts: BTreeMap<_, _> = addresses
-        .filter_map(|it| Some((it.clone(), Count::of(bench, shift.scope, &it)?)))
+        .filter_map(|it| Some((it.clone(), Count::of(context, shift.scope, &it)?)))
         .collect();
     let mut blocks: BTreeMap<_, _> = counts.extract_if(.., |_, it| it.is_like(&count)).collect();
     let counts_a_block =
@@ -47,15 +49,15 @@ pub fn remedy(bench: &Bench<'_, '_, '_>, shift: &Shift) -> Option<Tried> {
     let (keying, mut editor) =
         (Keying { count: &count, collection, attribute, blocks: &blocks }, Editor::default());
     for file in files.iter().map(|file| crate::config::join_paths(&module.dir, &file.name)) {
-        let file = bench.file(shift.scope, &file)?;
-        bench
+        let file = context.file(shift.scope, &file)?;
+        context
             .budget
             .spend(file.all().len() * blocks.len())
             .then(|| keying.rewrite(&file, &mut editor))??;
     }
     let mut moved = Vec::new();
     for (address, count) in &blocks {
-        let slots = slots(bench, &scope.absolute(address), shift, &keys)
+        let slots = slots(context, &scope.absolute(address), shift, &keys)
             .filter(|_| keys.len() == shift.old_indexes.len())?;
         let has_state = |slot: &Slot| slot.old.is_some_and(|id| !graph.objects[id].is_data());
         let pairs =
@@ -70,7 +72,7 @@ pub fn remedy(bench: &Bench<'_, '_, '_>, shift: &Shift) -> Option<Tried> {
         moved.extend(slots);
     }
     // A list from outside the repository is another one in the next run, which these moves do not fit.
-    let variables = bench.reproducer.configuration.variables;
+    let variables = context.reproducer.configuration.variables;
     let is_external =
         behind.variables.iter().any(|(scope, name)| *scope == ROOT && variables.is_external(name));
     let is_shorter = shift.old_indexes.len() < shift.objects.len();
@@ -79,7 +81,7 @@ pub fn remedy(bench: &Bench<'_, '_, '_>, shift: &Shift) -> Option<Tried> {
     let keeps_intent = !is_shared && (is_shorter || !is_external);
     let way =
         Way::ForEach { blocks: blocks.keys().map(|it| join(&scope.config_address, it)).collect() };
-    bench.trial(Candidate { moved, ..Candidate::new(way, editor, keeps_intent) })
+    context.trial(Candidate { moved, ..Candidate::new(way, editor, keeps_intent) })
 }
 
 /// The attribute that tells the items apart, if they are objects, and each item's key in brackets.
@@ -118,12 +120,12 @@ fn keys(counted: &Value) -> Option<(Collection, Option<String>, Vec<String>)> {
 
 /// Where the objects of a block or a call are after the switch.
 fn slots(
-    bench: &Bench<'_, '_, '_>,
+    context: &TrialContext<'_, '_, '_>,
     prefix: &str,
     shift: &Shift,
     keys: &[String],
 ) -> Option<Vec<Slot>> {
-    let graph = bench.graph;
+    let graph = context.graph;
     let (mut slots, mut taken) = (Vec::new(), HashSet::default());
     let inside = graph.objects.iter().zip(0..).filter_map(|(object, id)| {
         let (_, index, rest) = object
@@ -132,7 +134,7 @@ fn slots(
             .then(|| object.change.address.cuts().find(|cut| cut.0 == prefix))??;
         Some((id, object, index, rest))
     });
-    let inside = Vec::from_iter(bench.budget.spend(graph.objects.len()).then_some(inside)?);
+    let inside = Vec::from_iter(context.budget.spend(graph.objects.len()).then_some(inside)?);
     for &(id, object, index, rest) in &inside {
         let change = object.change;
         if change.previous_address.is_some() || change.importing || change.deposed.is_some() {

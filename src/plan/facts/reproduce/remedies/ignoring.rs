@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 
-use super::Bench;
+use super::TrialContext;
 use super::trial::Candidate;
 use crate::config::quote;
 use crate::config::rewrite::{Body, Editor};
@@ -18,47 +18,51 @@ use crate::plan::{Action, bucket};
 const MAX_PARSED_BYTES: usize = 256 << 10;
 
 /// Also returns whether all were tried.
-pub fn remedies(bench: &Bench<'_, '_, '_>, spared: &HashSet<ObjectId>) -> (Vec<Tried>, bool) {
+pub fn remedies(
+    context: &TrialContext<'_, '_, '_>,
+    spared: &HashSet<ObjectId>,
+) -> (Vec<Tried>, bool) {
     let replaced =
-        bench.graph.changes().filter(|(id, it)| it.action().replaces() && !spared.contains(id));
+        context.graph.changes().filter(|(id, it)| it.action().replaces() && !spared.contains(id));
     let forced = replaced.filter_map(|(id, object)| {
-        let first = bench
+        let first = context
             .reasons(id)
             .first()
-            .filter(|_| bench.reasons(id).iter().all(|it| starts_here(bench, it)))?;
-        let shared = (&first.edits, first.suspect, bench.supplier(first));
+            .filter(|_| context.reasons(id).iter().all(|it| starts_here(context, it)))?;
+        let shared = (&first.edits, first.suspect, context.supplier(first));
         let block = (first.edits.is_empty() && shared.1.or(shared.2).is_none())
             .then(|| object.change.address.config_address());
         Some(((shared, block), id))
     });
     let (mut tried, mut room) = (Vec::new(), MAX_PARSED_BYTES);
     for (_, ids) in bucket(forced) {
-        let files = bench.folder(bench.graph.objects[ids[0]].scope).into_iter().flat_map(|it| it.1);
-        let is_editable = bench.is_editable(bench.graph.objects[ids[0]].scope);
+        let files =
+            context.folder(context.graph.objects[ids[0]].scope).into_iter().flat_map(|it| it.1);
+        let is_editable = context.is_editable(context.graph.objects[ids[0]].scope);
         let bytes: usize = files.filter(|_| is_editable).map(|file| file.bytes.len()).sum();
         let Some(left) = room.checked_sub(bytes) else { return (tried, false) };
         room = left;
-        tried.extend(remedy(bench, ids));
+        tried.extend(remedy(context, ids));
     }
     (tried, true)
 }
 
 /// Whether the value is new for another reason than that a destroyed object's is.
-fn starts_here(bench: &Bench<'_, '_, '_>, reason: &Reason) -> bool {
+fn starts_here(context: &TrialContext<'_, '_, '_>, reason: &Reason) -> bool {
     let stays =
-        |id: ObjectId| matches!(bench.graph.objects[id].action(), Action::NoOp | Action::Update);
+        |id: ObjectId| matches!(context.graph.objects[id].action(), Action::NoOp | Action::Update);
     match &reason.because {
         Because::Upstream(edge) => {
-            edge.carries == Carries::KnownValue && bench.supplier(reason).is_some_and(stays)
+            edge.carries == Carries::KnownValue && context.supplier(reason).is_some_and(stays)
         }
         because => because.is_own_value() || matches!(because, Because::Drift | Because::Function),
     }
 }
 
-fn remedy(bench: &Bench<'_, '_, '_>, ids: Vec<ObjectId>) -> Option<Tried> {
+fn remedy(context: &TrialContext<'_, '_, '_>, ids: Vec<ObjectId>) -> Option<Tried> {
     let mut blocks: BTreeMap<_, (ModuleId, BTreeSet<String>)> = BTreeMap::new();
-    for object in ids.iter().map(|&id| &bench.graph.objects[id]) {
-        let key = (&bench.module(object.scope)?.dir, object.local_block());
+    for object in ids.iter().map(|&id| &context.graph.objects[id]) {
+        let key = (&context.module(object.scope)?.dir, object.local_block());
         let (_, names) = blocks.entry(key).or_insert((object.scope, BTreeSet::new()));
         for name in forcing_leaves(object).0.iter().map(|leaf| leaf.path.attribute()) {
             let mut masks = object.change.sensitive.iter();
@@ -70,9 +74,10 @@ fn remedy(bench: &Bench<'_, '_, '_>, ids: Vec<ObjectId>) -> Option<Tried> {
     }
     let mut editor = Editor::default();
     for ((_, address), (scope, names)) in &blocks {
-        let written = &bench.block(*scope, address)?.arguments;
-        let behind = bench.behind(*scope, names.iter().filter_map(|name| written.get(&**name)));
-        let site = bench.site(*scope, address, "lifecycle.ignore_changes");
+        let written = &context.block(*scope, address)?.arguments;
+        let behind = context
+            .definitions_behind(*scope, names.iter().filter_map(|name| written.get(&**name)));
+        let site = context.site(*scope, address, "lifecycle.ignore_changes");
         let (file, body) = site.filter(|_| !behind.is_sensitive && !names.is_empty())?;
         let items = Vec::from_iter(
             names.iter().map(|it| if file.is_json { quote(it) } else { it.clone() }),
@@ -91,6 +96,6 @@ fn remedy(bench: &Bench<'_, '_, '_>, ids: Vec<ObjectId>) -> Option<Tried> {
     let attributes: BTreeSet<String> = blocks.into_values().flat_map(|(_, names)| names).collect();
     let attributes = attributes.into_iter().collect();
     let candidate = Candidate::new(Way::Ignore { attributes }, editor, false);
-    let tried = bench.trial(Candidate { reach: Some(ids.clone()), ..candidate })?;
+    let tried = context.trial(Candidate { reach: Some(ids.clone()), ..candidate })?;
     ids.iter().all(|id| tried.spares.binary_search(id).is_ok()).then_some(tried)
 }

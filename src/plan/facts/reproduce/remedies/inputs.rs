@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::Bench;
+use super::TrialContext;
 use super::judge::{keeps, within_attribute};
 use super::trial::Candidate;
 use crate::config::rewrite::Editor;
 use crate::config::syntax::{Op, parse_expression};
 use crate::config::{
-    Argument, Configuration, Data, Evaluator, Planned, Read, Reads, RootCode, Tree, Value, World,
-    quote,
+    Argument, Configuration, Data, Evaluator, PlannedModule, Read, Reads, RootCode, Tree, Value,
+    World, quote,
 };
 use crate::plan::facts::differences::forcing_leaves;
 use crate::plan::facts::reproduce::compare::{select, to_value};
-use crate::plan::facts::reproduce::planned;
+use crate::plan::facts::reproduce::modules::planned_module;
 use crate::plan::facts::{Because, Carries, Reason, Tried, Way};
 use crate::plan::graph::{ModuleId, ObjectId};
 use crate::plan::{Action, Step, bucket};
@@ -32,9 +32,9 @@ type Inputs = Vec<(String, String)>;
 
 /// Why a forcing value is new.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Origin {
+enum NewValue {
     Upgrade,
-    Lookup,
+    DataSource,
     Other,
 }
 
@@ -45,8 +45,8 @@ struct Goal<'p> {
     stored: Value,
 }
 
-pub fn remedies(bench: &Bench<'_, '_, '_>, spared: &HashSet<ObjectId>) -> Vec<Tried> {
-    let graph = bench.graph;
+pub fn remedies(context: &TrialContext<'_, '_, '_>, spared: &HashSet<ObjectId>) -> Vec<Tried> {
+    let graph = context.graph;
     let destroyed = graph
         .changes()
         .filter(|(id, it)| it.action().destroys() && it.block.is_some() && !spared.contains(id));
@@ -54,69 +54,70 @@ pub fn remedies(bench: &Bench<'_, '_, '_>, spared: &HashSet<ObjectId>) -> Vec<Tr
         let outermost =
             || graph.enclosing(object.scope).filter(|&it| graph.scopes[it].parent.is_some()).last();
         let call = graph.downloaded_call(object.scope).or_else(outermost)?;
-        let (origin, edits) =
-            bench.reasons(id).iter().find_map(|it| Some((origin(bench, it)?, &it.edits)))?;
-        let is_wanted = object.action().replaces() || origin == Origin::Upgrade;
-        is_wanted.then_some(((graph.scopes[call].first_instance, origin, edits), id))
+        let (why, edits) =
+            context.reasons(id).iter().find_map(|it| Some((why(context, it)?, &it.edits)))?;
+        let is_wanted = object.action().replaces() || why == NewValue::Upgrade;
+        is_wanted.then_some(((graph.scopes[call].first_instance, why, edits), id))
     });
-    let calls = bucket(calls).into_iter().take_while(|_| !bench.is_worn_out());
-    let tried = calls.filter_map(|((call, origin, _), ids)| remedy(bench, call, origin, &ids));
+    let calls = bucket(calls).into_iter().take_while(|_| !context.is_out_of_steps());
+    let tried = calls.filter_map(|((call, why, _), ids)| remedy(context, call, why, &ids));
     tried.filter(|it| !it.spares.is_empty()).collect()
 }
 
-fn origin(bench: &Bench<'_, '_, '_>, reason: &Reason) -> Option<Origin> {
+fn why(context: &TrialContext<'_, '_, '_>, reason: &Reason) -> Option<NewValue> {
     let is_upgrade = |&edit: &usize| {
-        let edit = &bench.facts.edits[edit];
+        let edit = &context.facts.edits[edit];
         edit.block.starts_with("module.") && matches!(&*edit.name, "source" | "version")
     };
     match &reason.because {
         Because::Upstream(edge) => {
-            let is_lookup =
-                bench.supplier(reason).is_some_and(|id| bench.graph.objects[id].is_data());
-            (is_lookup && edge.carries == Carries::KnownValue).then_some(Origin::Lookup)
+            let is_data_source =
+                context.supplier(reason).is_some_and(|id| context.graph.objects[id].is_data());
+            (is_data_source && edge.carries == Carries::KnownValue).then_some(NewValue::DataSource)
         }
         because if !because.is_own_value() => None,
         _ if !reason.edits.is_empty() && reason.edits.iter().all(is_upgrade) => {
-            Some(Origin::Upgrade)
+            Some(NewValue::Upgrade)
         }
-        _ => Some(Origin::Other),
+        _ => Some(NewValue::Other),
     }
 }
 
 fn remedy(
-    bench: &Bench<'_, '_, '_>,
+    context: &TrialContext<'_, '_, '_>,
     call: ModuleId,
-    origin: Origin,
+    why: NewValue,
     ids: &[ObjectId],
 ) -> Option<Tried> {
-    let (caller, address) = bench.call_of(call).filter(|(caller, _)| bench.is_editable(*caller))?;
+    let (caller, address) =
+        context.call_of(call).filter(|(caller, _)| context.is_editable(*caller))?;
     let (mut inputs, mut keeps_intent, mut is_secret) =
-        (Inputs::new(), origin == Origin::Upgrade, false);
-    let written = &bench.block(caller, &address)?.arguments;
-    for goal in goals(bench, ids) {
-        let object = &bench.graph.objects[goal.id];
-        let planned = goal.value(&bench.planned(), &object.change.address);
+        (Inputs::new(), why == NewValue::Upgrade, false);
+    let written = &context.block(caller, &address)?.arguments;
+    for goal in goals(context, ids) {
+        let object = &context.graph.objects[goal.id];
+        let planned = goal.value(&context.planned(), &object.change.address);
         let is_met = |inputs: &Inputs| {
-            let value = with_inputs(bench, call, inputs, &goal);
+            let value = with_inputs(context, call, inputs, &goal);
             value != planned && keeps(&value, &planned, &goal.stored)
         };
         if !inputs.is_empty() && is_met(&inputs) {
             continue;
         }
-        let block = &bench.block(object.scope, object.local_block())?.arguments;
+        let block = &context.block(object.scope, object.local_block())?.arguments;
         let names = goal.attribute.as_ref().map_or(["count", "for_each"], |(name, _)| [*name; 2]);
-        let behind =
-            bench.behind(object.scope, names.into_iter().filter_map(|name| block.get(name)));
+        let behind = context
+            .definitions_behind(object.scope, names.into_iter().filter_map(|name| block.get(name)));
         let own = behind
             .variables
             .iter()
-            .filter(|(scope, _)| bench.graph.scopes[*scope].first_instance == call);
+            .filter(|(scope, _)| context.graph.scopes[*scope].first_instance == call);
         // Another value for an input that the call sets would only undo the author's edit.
-        let is_lookup = |it: &Argument| {
+        let is_data_source = |it: &Argument| {
             it.value.walk().any(|it| it.names().first().is_some_and(|it| it == "data"))
         };
         let is_free = |name: &&str| {
-            (origin == Origin::Lookup || written.get(*name).is_none_or(is_lookup))
+            (why == NewValue::DataSource || written.get(*name).is_none_or(is_data_source))
                 && inputs.iter().all(|it| it.0 != *name)
         };
         let names =
@@ -125,21 +126,21 @@ fn remedy(
             [inputs.clone(), vec![(name.into(), text)]].concat()
         };
         let switches = Vec::from_iter(names.iter().flat_map(|name| {
-            flipped(bench, call, name).into_iter().map(|it| with(&inputs, name, it))
+            flipped(context, call, name).into_iter().map(|it| with(&inputs, name, it))
         }));
         let with_a_value = |inputs: &Inputs| {
             let is_unset = |name: &&&str| inputs.iter().all(|it| it.0 != **name);
             let names = names.iter().filter(|_| goal.attribute.is_some()).filter(is_unset);
             let values = names.filter_map(|name| {
-                let marked = with_inputs(bench, call, &with(inputs, name, quote(MARK)), &goal);
+                let marked = with_inputs(context, call, &with(inputs, name, quote(MARK)), &goal);
                 solved(&marked, &planned, &goal.stored).map(|text| with(inputs, name, text))
             });
             values.into_iter().find(is_met)
         };
         // An upgrade may change both a switch and a text that one value is made of.
         let with_both = || {
-            let has_effect = |it: &&Inputs| with_inputs(bench, call, it, &goal) != planned;
-            let switches = switches.iter().filter(|_| origin == Origin::Upgrade);
+            let has_effect = |it: &&Inputs| with_inputs(context, call, it, &goal) != planned;
+            let switches = switches.iter().filter(|_| why == NewValue::Upgrade);
             switches.filter(has_effect).take(MAX_GOALS).find_map(&with_a_value)
         };
         let found = switches.iter().find(|it| is_met(it)).cloned();
@@ -147,11 +148,11 @@ fn remedy(
             continue;
         };
         // A fixed value would also hide what the author changed along with the upgrade.
-        let tree = bench.reproducer.configuration.tree;
+        let tree = context.reproducer.configuration.tree;
         let is_own_edit = |read| matches!(read, Read::Edit(edit) if !tree.is_upgrade(edit));
         let (_, text) = found.last()?;
         let is_switch = matches!(&**text, "true" | "false");
-        let node = tree.node_of(&bench.graph.scopes[caller].path)?;
+        let node = tree.node_of(&context.graph.scopes[caller].path)?;
         let earlier = &node.block(&address)?.arguments;
         let was_set = found[inputs.len()..].iter().any(|(name, _)| earlier.contains_key(&**name));
         keeps_intent &= !was_set && (is_switch || !planned.deep_reads().iter().any(is_own_edit));
@@ -159,7 +160,7 @@ fn remedy(
         inputs = found;
     }
     let (mut editor, mut new) = (Editor::default(), Vec::new());
-    let (file, body) = bench.site(caller, &address, "")?;
+    let (file, body) = context.site(caller, &address, "")?;
     for (name, text) in &inputs {
         match file.entry(body, name) {
             Some(entry) => editor.replace(&file, &entry.value, text),
@@ -170,17 +171,17 @@ fn remedy(
         editor.add_arguments(&file, body, &new);
     }
     let (call, names) = (
-        bench.graph.scopes[call].config_address.clone(),
+        context.graph.scopes[call].config_address.clone(),
         inputs.iter().map(|it| it.0.clone()).collect(),
     );
-    let way = Way::Inputs { call, names, after_upgrade: origin == Origin::Upgrade };
-    bench.trial(Candidate { is_secret, ..Candidate::new(way, editor, keeps_intent) })
+    let way = Way::Inputs { call, names, after_upgrade: why == NewValue::Upgrade };
+    context.trial(Candidate { is_secret, ..Candidate::new(way, editor, keeps_intent) })
 }
 
-fn goals<'p>(bench: &Bench<'_, '_, 'p>, ids: &[ObjectId]) -> Vec<Goal<'p>> {
+fn goals<'p>(context: &TrialContext<'_, '_, 'p>, ids: &[ObjectId]) -> Vec<Goal<'p>> {
     let (mut goals, mut seen) = (Vec::new(), HashSet::default());
     for &id in ids {
-        let object = &bench.graph.objects[id];
+        let object = &context.graph.objects[id];
         if goals.len() >= MAX_GOALS || !seen.insert(object.change.address.config_address()) {
             continue;
         }
@@ -212,17 +213,17 @@ impl Goal<'_> {
 
 /// The goal's value when the call has these inputs. That needs no text and no other object.
 fn with_inputs(
-    bench: &Bench<'_, '_, '_>,
+    context: &TrialContext<'_, '_, '_>,
     call: ModuleId,
     inputs: &Inputs,
     goal: &Goal<'_>,
 ) -> Value {
     let evaluate = || {
-        let caller = bench.graph.scopes[call].parent?;
-        let module = bench.module(caller)?;
+        let caller = context.graph.scopes[call].parent?;
+        let module = context.module(caller)?;
         let blocks = module.resources.len() + module.calls.len() + module.variables.len();
-        let mut module = bench.budget.spend(STEPS_PER_BLOCK * blocks).then(|| module.clone())?;
-        let block = module.calls.get_mut(bench.graph.scopes[call].name)?;
+        let mut module = context.budget.spend(STEPS_PER_BLOCK * blocks).then(|| module.clone())?;
+        let block = module.calls.get_mut(context.graph.scopes[call].name)?;
         for (name, text) in inputs {
             let argument = Argument {
                 file: block.file.clone(),
@@ -231,26 +232,26 @@ fn with_inputs(
             };
             block.arguments.insert(name.into(), argument);
         }
-        let (module, edited) = (Arc::new(module), bench.key(caller));
+        let (module, edited) = (Arc::new(module), context.key(caller));
         let modules = |key: &str| match key == edited {
-            true => Some(Planned { module: module.clone(), files: Some(&[]) }),
-            false => planned(bench.graph, bench.source, key),
+            true => Some(PlannedModule { module: module.clone(), files: Some(&[]) }),
+            false => planned_module(context.graph, context.source, key),
         };
-        let Configuration { tree, variables, externals, .. } = bench.reproducer.configuration;
+        let Configuration { tree, variables, externals, .. } = context.reproducer.configuration;
         let tree = Tree::new(tree.commits, &modules, RootCode::Downloaded(Reads::NONE));
         let configuration =
-            Configuration { tree: &tree, variables, externals, budget: &bench.budget };
+            Configuration { tree: &tree, variables, externals, budget: &context.budget };
         Some(goal.value(
             &Evaluator::new(configuration, World::HEAD),
-            &bench.graph.objects[goal.id].change.address,
+            &context.graph.objects[goal.id].change.address,
         ))
     };
     evaluate().unwrap_or(Data::Opaque.into())
 }
 
 /// The values that a switch does not have by default.
-fn flipped(bench: &Bench<'_, '_, '_>, call: ModuleId, name: &str) -> Vec<String> {
-    let declared = bench.module(call).and_then(|module| module.variables.get(name));
+fn flipped(context: &TrialContext<'_, '_, '_>, call: ModuleId, name: &str) -> Vec<String> {
+    let declared = context.module(call).and_then(|module| module.variables.get(name));
     let [default, of_type] =
         ["default", "type"].map(|it| Some(&declared?.arguments.get(it)?.value));
     match default.map(|it| &it.op) {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::Bench;
+use super::TrialContext;
 use super::forecast::{Fate, Forecast, Outlook, Slot};
 use crate::config::{Data, Evaluator, Value};
 use crate::plan::facts::Barrier;
@@ -15,9 +15,9 @@ use crate::plan::{Action, Json, Path, Source, Step};
 
 /// The objects with any action behind each barrier.
 #[derive(Default)]
-pub struct Pending(RefCell<HashMap<Barrier, Rc<[ObjectId]>>>);
+pub struct AwaitedObjects(RefCell<HashMap<Barrier, Rc<[ObjectId]>>>);
 
-impl Pending {
+impl AwaitedObjects {
     pub fn before(&self, graph: &Graph<'_>, read: ObjectId) -> Vec<Rc<[ObjectId]>> {
         let behind = |barrier: &Barrier| barrier.pending(graph).iter().map(|it| it.0).collect();
         let known = |barrier| self.0.borrow_mut().entry(barrier).or_insert_with_key(behind).clone();
@@ -29,7 +29,7 @@ impl Pending {
 }
 
 pub struct Judge<'j, 'b, 'a, 'p> {
-    pub bench: &'j Bench<'b, 'a, 'p>,
+    pub context: &'j TrialContext<'b, 'a, 'p>,
     pub forecast: &'j Forecast<'j, 'a, 'p>,
     pub source: &'j Source,
     /// An argument of an address, in the edited configuration.
@@ -43,7 +43,7 @@ pub struct Judge<'j, 'b, 'a, 'p> {
 }
 
 /// One argument, as edited and as planned.
-pub struct Argument<'p> {
+pub struct EditedArgument<'p> {
     pub name: &'p str,
     pub edited: Value,
     pub planned: Value,
@@ -77,7 +77,7 @@ pub fn has(value: &Value, data: &Data) -> bool {
 
 impl<'p> Judge<'_, '_, '_, 'p> {
     pub fn outlook(&self, slot: &Slot) -> Outlook {
-        let objects = &self.bench.graph.objects;
+        let objects = &self.context.graph.objects;
         let Some(id) = slot.new.or(slot.old) else { return Fate::Gone.into() };
         let (object, exists) = (&objects[id], (self.exists)(slot));
         if slot.new.is_none() && (exists != Data::Bool(true) || object.action() != Action::Delete) {
@@ -99,28 +99,30 @@ impl<'p> Judge<'_, '_, '_, 'p> {
         }
     }
 
-    pub fn arguments(&self, slot: &Slot, object: &Object<'p>) -> Vec<Argument<'p>> {
+    pub fn arguments(&self, slot: &Slot, object: &Object<'p>) -> Vec<EditedArgument<'p>> {
         let ignored = self.ignored(object);
         let names = object.block.into_iter().flat_map(|block| &block.arguments.parts);
         let argument = |(name, _): &'p (compact_str::CompactString, _)| {
             let planned = self.planned.argument(&object.change.address, name);
-            let edited =
-                match slot.old.filter(|_| ignored.iter().any(|it| it == name || it == "all")) {
-                    Some(old) => to_value(self.bench.graph.objects[old].change.before().get(name)),
-                    None => (self.argument)(slot, name),
-                };
+            let edited = match slot
+                .old
+                .filter(|_| ignored.iter().any(|it| it == name || it == "all"))
+            {
+                Some(old) => to_value(self.context.graph.objects[old].change.before().get(name)),
+                None => (self.argument)(slot, name),
+            };
             let mut masks = object.change.sensitive.iter();
             if edited != planned && masks.any(|mask| mask.view().get(name).marks_anything()) {
                 self.changes_a_secret.set(true);
             }
-            Argument { name, edited, planned }
+            EditedArgument { name, edited, planned }
         };
         names.map(argument).collect()
     }
 
     /// The whole attributes in `ignore_changes`.
     pub fn ignored(&self, object: &Object<'_>) -> Vec<String> {
-        let module = self.source.module(&self.bench.key(object.scope));
+        let module = self.source.module(&self.context.key(object.scope));
         let block = module.and_then(|(module, _)| module.resources.get(object.local_block()));
         let list = block.and_then(|block| block.arguments.get("lifecycle.ignore_changes"));
         let items =
@@ -128,13 +130,13 @@ impl<'p> Judge<'_, '_, '_, 'p> {
         items.map(|item| item.names().join(".")).collect()
     }
 
-    fn of_read(&self, id: ObjectId, arguments: &[Argument<'_>]) -> Outlook {
+    fn of_read(&self, id: ObjectId, arguments: &[EditedArgument<'_>]) -> Outlook {
         let is_held =
             |ids: &Rc<[ObjectId]>| ids.iter().any(|&id| self.forecast.fate(id) != Some(Fate::Same));
         let [waited, waits] = self.waits.map(|waits| waits(id));
         let is_unknown = arguments.iter().any(|it| has(&it.edited, &Data::Unknown));
         let is_changed = arguments.iter().any(|it| it.edited != it.planned);
-        if self.bench.graph.objects[id].action() != Action::Read {
+        if self.context.graph.objects[id].action() != Action::Read {
             let is_harmed = is_changed || waited.is_empty() && waits.iter().any(is_held);
             return if is_harmed { Fate::Harmed } else { Fate::Same }.into();
         }
@@ -145,7 +147,7 @@ impl<'p> Judge<'_, '_, '_, 'p> {
         }
         let asks_the_same = |old: &Json<'_>| {
             let mut changed = arguments.iter().filter(|it| it.edited != it.planned);
-            self.bench.reproducer.asks_the_same(id)
+            self.context.reproducer.asks_the_same(id)
                 && changed.all(|it| agrees(&it.edited, &to_value(old.get(it.name))))
         };
         let result = self.forecast.state.old_value(id).filter(asks_the_same);
@@ -153,19 +155,19 @@ impl<'p> Judge<'_, '_, '_, 'p> {
     }
 
     /// A deleted object that the configuration has again.
-    fn of_revived(&self, id: ObjectId, arguments: &[Argument<'_>]) -> Outlook {
-        let before = self.bench.graph.objects[id].change.before();
-        let is_kept = |it: &Argument<'_>| agrees(&it.edited, &to_value(before.get(it.name)));
+    fn of_revived(&self, id: ObjectId, arguments: &[EditedArgument<'_>]) -> Outlook {
+        let before = self.context.graph.objects[id].change.before();
+        let is_kept = |it: &EditedArgument<'_>| agrees(&it.edited, &to_value(before.get(it.name)));
         match arguments.iter().all(is_kept) {
             true => Outlook { value: Some(to_value(before)), ..Fate::Same.into() },
             false => Fate::Harmed.into(),
         }
     }
 
-    pub fn anew(&self, id: ObjectId, arguments: &[Argument<'_>]) -> Outlook {
+    pub fn anew(&self, id: ObjectId, arguments: &[EditedArgument<'_>]) -> Outlook {
         let mut value = self.forecast.state.planned(id);
         // The plan has this item in an object that was there, whose computed values it will not have.
-        if !self.bench.graph.objects[id].action().creates()
+        if !self.context.graph.objects[id].action().creates()
             && let Data::Map(members) = &mut value.data
         {
             let is_set = |name: &str| arguments.iter().any(|it| it.name == name);
@@ -179,7 +181,10 @@ impl<'p> Judge<'_, '_, '_, 'p> {
 }
 
 /// An object with the edited values of some arguments.
-pub fn with<'x>(mut object: Value, arguments: impl Iterator<Item = &'x Argument<'x>>) -> Value {
+pub fn with<'x>(
+    mut object: Value,
+    arguments: impl Iterator<Item = &'x EditedArgument<'x>>,
+) -> Value {
     if let Data::Map(members) = &mut object.data {
         Rc::make_mut(members).extend(arguments.map(|it| (it.name.into(), it.edited.clone())));
     }

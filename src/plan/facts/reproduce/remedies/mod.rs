@@ -4,8 +4,8 @@
 //! and evaluates the result, and `judge` says what a new plan would then do to each object. An edit that
 //! spares nothing, or does harm elsewhere, is dropped.
 
-mod bench;
 mod checks;
+mod context;
 mod counts;
 mod definitions;
 mod for_each;
@@ -24,23 +24,23 @@ mod traps;
 mod trial;
 mod wiring;
 
-pub use bench::Bench;
+pub use context::TrialContext;
 
 use crate::plan::facts::{Remedies, Tried};
 
 /// The least invasive come first.
-pub fn find(bench: &Bench<'_, '_, '_>) -> Remedies {
-    if !bench.is_editable(crate::plan::graph::ROOT) {
+pub fn find(context: &TrialContext<'_, '_, '_>) -> Remedies {
+    if !context.is_editable(crate::plan::graph::ROOT) {
         return Remedies::default();
     }
-    let traps = traps::find(bench);
-    let mut tried = ordering::remedies(bench);
-    tried.extend(shifts::remedies(bench));
+    let traps = traps::find(context);
+    let mut tried = ordering::remedies(context);
+    tried.extend(shifts::remedies(context, [reorder::remedy, for_each::remedy]));
     let is_automatic = |it: &&Tried| it.keeps_intent;
     let spared = tried.iter().filter(is_automatic).flat_map(|it| &it.spares).copied().collect();
-    tried.extend(lengths::remedies(bench, &spared));
-    tried.extend(inputs::remedies(bench, &spared));
-    let (ignoring, has_tried_all) = ignoring::remedies(bench, &spared);
+    tried.extend(lengths::remedies(context, &spared));
+    tried.extend(inputs::remedies(context, &spared));
+    let (ignoring, has_tried_all) = ignoring::remedies(context, &spared);
     tried.extend(ignoring);
-    Remedies { tried, traps, is_exhaustive: has_tried_all && !bench.is_worn_out() }
+    Remedies { tried, traps, is_exhaustive: has_tried_all && !context.is_out_of_steps() }
 }

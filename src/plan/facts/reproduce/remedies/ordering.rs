@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use super::Bench;
+use super::TrialContext;
 use super::trial::Candidate;
 use super::wiring::Wiring;
 use crate::plan::facts::{Barrier, Deferral, Rewired, Rewiring, Subject, Tried, Way};
@@ -15,17 +15,18 @@ const MAX_INPUTS: usize = 8;
 /// Places that make reads wait, each with the reads that must stop waiting there.
 pub type Places = Vec<(Barrier, Vec<ObjectId>)>;
 
-pub fn remedies(bench: &Bench<'_, '_, '_>) -> Vec<Tried> {
-    let tried =
-        groups(bench).into_iter().filter_map(|places| bench.trial(candidate(bench, &places)?));
+pub fn remedies(context: &TrialContext<'_, '_, '_>) -> Vec<Tried> {
+    let tried = groups(context)
+        .into_iter()
+        .filter_map(|places| context.trial(candidate(context, &places)?));
     let mut tried = Vec::from_iter(tried.filter(|it| !it.spares.is_empty()));
     tried.sort_by_key(|it| std::cmp::Reverse(it.spares.len()));
     tried
 }
 
-/// Any one place defers a read, so all the places on the way to an object must be mended at once.
-fn groups(bench: &Bench<'_, '_, '_>) -> Vec<Places> {
-    let (nodes, objects) = (&bench.facts.nodes, &bench.graph.objects);
+/// Any one place defers a read, so all the places on the way to an object must be fixed at once.
+fn groups(context: &TrialContext<'_, '_, '_>) -> Vec<Places> {
+    let (nodes, objects) = (&context.facts.nodes, &context.graph.objects);
     let mut places: IndexMap<Barrier, Vec<ObjectId>> = IndexMap::new();
     for node in nodes {
         for edge in node.reasons.iter().filter_map(|reason| reason.edge()) {
@@ -41,7 +42,7 @@ fn groups(bench: &Bench<'_, '_, '_>) -> Vec<Places> {
         let mut destroyed = Vec::new();
         reads.dedup();
         reads.retain(|&read| {
-            let (known, mut found) = (destroyed.len(), bench.downstream(&[read], false));
+            let (known, mut found) = (destroyed.len(), context.downstream(&[read], false));
             destroyed.extend(found.extract_if(.., |id| objects[*id].action().destroys()));
             destroyed.len() > known
         });
@@ -51,25 +52,25 @@ fn groups(bench: &Bench<'_, '_, '_>) -> Vec<Places> {
             group.0.splice(0..0, places);
             group.1.extend(destroyed);
         }
-        bench.budget.spend(group.1.len());
+        context.budget.spend(group.1.len());
         group_of.extend(group.1.iter().map(|&id| (id, groups.len())));
         groups.push(group);
-        if bench.is_worn_out() {
+        if context.is_out_of_steps() {
             break;
         }
     }
     groups.into_iter().filter(|(_, destroyed)| !destroyed.is_empty()).map(|it| it.0).collect()
 }
 
-pub fn candidate(bench: &Bench<'_, '_, '_>, places: &Places) -> Option<Candidate> {
-    let graph = bench.graph;
+pub fn candidate(context: &TrialContext<'_, '_, '_>, places: &Places) -> Option<Candidate> {
+    let graph = context.graph;
     let reads = Vec::from_iter(places.iter().flat_map(|(_, reads)| reads).copied());
-    let (mut wiring, mut rewiring) = (Wiring::new(bench, &reads), Rewiring::default());
+    let (mut wiring, mut rewiring) = (Wiring::new(context, &reads), Rewiring::default());
     let mut early = Vec::new();
-    for (barrier, own) in places.iter().take_while(|_| !bench.is_worn_out()) {
+    for (barrier, own) in places.iter().take_while(|_| !context.is_out_of_steps()) {
         let scope = barrier.scope(graph);
         let step = match barrier.deferral {
-            Deferral::ModuleDependsOn => of_module(bench, &wiring, barrier),
+            Deferral::ModuleDependsOn => of_module(context, &wiring, barrier),
             Deferral::OwnDependsOn => wiring.with(|it| it.move_to_users(scope, &barrier.block)),
             Deferral::Reference => wiring.with(|it| it.through_locals(scope, &barrier.block)),
             Deferral::Condition | Deferral::HiddenCondition => None,
@@ -100,20 +101,21 @@ pub fn candidate(bench: &Bench<'_, '_, '_>, places: &Places) -> Option<Candidate
 
 /// The least invasive way to do without a call's `depends_on`.
 fn of_module<'w, 'b, 'a, 'p>(
-    bench: &Bench<'b, 'a, 'p>,
+    context: &TrialContext<'b, 'a, 'p>,
     wiring: &Wiring<'w, 'b, 'a, 'p>,
     barrier: &Barrier,
 ) -> Option<(Wiring<'w, 'b, 'a, 'p>, Rewired)> {
-    let scope = barrier.scope(bench.graph);
-    let (caller, call) = bench.call_of(scope).filter(|(caller, _)| bench.is_editable(*caller))?;
+    let scope = barrier.scope(context.graph);
+    let (caller, call) =
+        context.call_of(scope).filter(|(caller, _)| context.is_editable(*caller))?;
     let keeps_order =
-        |(wiring, _): &(Wiring<'_, '_, '_, '_>, Rewired)| keeps_order(bench, wiring, barrier);
+        |(wiring, _): &(Wiring<'_, '_, '_, '_>, Rewired)| keeps_order(context, wiring, barrier);
     let dropped = |rewired| wiring.with(|it| it.drop_depends_on(caller, &call).map(|_| rewired));
     // Other data sources of the module may need to wait, and a variable lets them.
-    let releases_all = reads_in(bench.graph, scope).iter().all(|&id| wiring.releases(id));
+    let releases_all = reads_in(context.graph, scope).iter().all(|&id| wiring.releases(id));
     let redundant = || dropped(Rewired::Redundant).filter(keeps_order);
     let through_input = || {
-        let inputs = &bench.graph.scopes[scope].call?.arguments.parts;
+        let inputs = &context.graph.scopes[scope].call?.arguments.parts;
         let tried = inputs.iter().take(MAX_INPUTS);
         tried
             .filter_map(|(name, _)| wiring.with(|it| it.through_input(scope, name)))
@@ -139,14 +141,14 @@ pub fn reads_in(graph: &Graph<'_>, module: ModuleId) -> Vec<ObjectId> {
 
 /// Whether every resource of the module still comes after all that its `depends_on` stood for.
 fn keeps_order(
-    bench: &Bench<'_, '_, '_>,
+    context: &TrialContext<'_, '_, '_>,
     wiring: &Wiring<'_, '_, '_, '_>,
     barrier: &Barrier,
 ) -> bool {
-    let edited = wiring.editor().and_then(|editor| bench.edited(editor));
-    let Some(root) = edited.and_then(|edited| bench.rewired(&edited)) else { return false };
-    let graph: Graph<'_> = Graph::with_root(bench.graph.plan, Some(&root), |_| None);
-    let (module, awaited) = (barrier.scope(&graph), barrier.resources(bench.graph));
+    let edited = wiring.editor().and_then(|editor| context.edited(editor));
+    let Some(root) = edited.and_then(|edited| context.rewired(&edited)) else { return false };
+    let graph: Graph<'_> = Graph::with_root(context.graph.plan, Some(&root), |_| None);
+    let (module, awaited) = (barrier.scope(&graph), barrier.resources(context.graph));
     let mut seen = HashSet::default();
     let inside = graph
         .objects
@@ -158,7 +160,7 @@ fn keeps_order(
         let upstream = object.block.map(|block| graph.upstream_of_block(object.scope, block));
         let sure = upstream.into_iter().flatten().filter(|it| !it.inferred);
         let upstream: HashSet<_> = sure.map(|it| (it.scope, it.block)).collect();
-        bench.budget.spend(upstream.len())
+        context.budget.spend(upstream.len())
             && awaited.iter().all(|it| upstream.contains(&(it.scope, it.block)))
     })
 }

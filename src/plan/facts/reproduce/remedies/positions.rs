@@ -1,7 +1,7 @@
 //! Whether a list's new order changes more than which instance each item has.
 
 use super::forecast::Slot;
-use super::judge::{Argument, Judge};
+use super::judge::{EditedArgument, Judge};
 use crate::config::convert::to_text;
 use crate::config::{Evaluator, Value};
 use crate::plan::facts::reproduce::compare::{agrees, to_value};
@@ -18,7 +18,7 @@ pub fn is_order_read(
 }
 
 fn changes_an_object(judge: &Judge<'_, '_, '_, '_>, slot: &Slot, order: &[usize]) -> bool {
-    let (bench, graph) = (judge.bench, judge.bench.graph);
+    let (context, graph) = (judge.context, judge.context.graph);
     let Some(object) = slot.new.map(|id| &graph.objects[id]) else { return false };
     let sibling = |prefix: &str, index: usize, rest: &str| -> Option<&Object<'_>> {
         let id = graph.find(&format!("{prefix}[{index}]{rest}"))?;
@@ -33,17 +33,17 @@ fn changes_an_object(judge: &Judge<'_, '_, '_, '_>, slot: &Slot, order: &[usize]
         sibling(prefix, *order.get(index)?, rest).filter(|_| is_as_long)
     }));
     let arguments = judge.arguments(slot, object);
-    let is_changed = |it: &Argument<'_>| it.edited != it.planned;
+    let is_changed = |it: &EditedArgument<'_>| it.edited != it.planned;
     if !is_counted {
         // What reads the instances by position changed only because they shifted.
-        let block = bench.block(object.scope, object.local_block());
+        let block = context.block(object.scope, object.local_block());
         return arguments.iter().filter(|it| is_changed(it)).any(|it| {
             let written = block.and_then(|block| block.arguments.get(it.name));
-            !bench.behind(object.scope, written).reads_a_resource
+            !context.definitions_behind(object.scope, written).reads_a_resource
         });
     }
     // An instance may keep a value or get its item's, but not that of another list's next item.
-    let is_foreign = |it: &Argument<'_>| {
+    let is_foreign = |it: &EditedArgument<'_>| {
         let is_its_items = |owner: &&Object<'_>| {
             let planned = judge.planned.argument(&owner.change.address, it.name);
             planned == it.edited || !planned.is_wholly_known()
@@ -64,10 +64,11 @@ fn changes_an_output(judge: &Judge<'_, '_, '_, '_>, edited: &Evaluator<'_>) -> b
         texts.sort();
         texts
     };
-    let outputs = judge.bench.module(ROOT).into_iter().flat_map(|it| it.outputs.values());
+    let outputs = judge.context.module(ROOT).into_iter().flat_map(|it| it.outputs.values());
     outputs.filter_map(|output| output.arguments.get("value")).any(|written| {
         let [was, is] =
             [judge.planned.evaluate_in("", &written.value), edited.evaluate_in("", &written.value)];
-        parts(was) != parts(is) && !judge.bench.behind(ROOT, [written]).reads_a_resource
+        parts(was) != parts(is)
+            && !judge.context.definitions_behind(ROOT, [written]).reads_a_resource
     })
 }

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::Bench;
-use super::definitions::Behind;
+use super::TrialContext;
+use super::definitions::Definitions;
 use super::shifts::Shift;
 use super::trial::Candidate;
 use crate::config::rewrite::{Editor, File};
@@ -17,15 +17,16 @@ use crate::plan::{Action, differing_leaves};
 /// So many of the lists behind a block are tried.
 const MAX_LISTS: usize = 6;
 
-pub fn remedy(bench: &Bench<'_, '_, '_>, shift: &Shift) -> Option<Tried> {
+pub fn remedy(context: &TrialContext<'_, '_, '_>, shift: &Shift) -> Option<Tried> {
     let order = order(&shift.old_indexes)?;
-    let arguments = &bench.block(shift.scope, &shift.block)?.arguments;
+    let arguments = &context.block(shift.scope, &shift.block)?.arguments;
     let counted = arguments.get("count")?;
-    let behind = bench.behind(shift.scope, [counted].into_iter().chain(arguments.values()));
-    let is_new = |&id: &usize| bench.graph.objects[id].action() == Action::Create;
+    let behind =
+        context.definitions_behind(shift.scope, [counted].into_iter().chain(arguments.values()));
+    let is_new = |&id: &usize| context.graph.objects[id].action() == Action::Create;
     let (has_new_items, moves_a_number) =
-        (shift.objects.iter().any(is_new), moves_a_number(bench, shift));
-    let (sources, mut candidates) = (sources(bench, &behind), Vec::new());
+        (shift.objects.iter().any(is_new), moves_a_number(context, shift));
+    let (sources, mut candidates) = (sources(context, &behind), Vec::new());
     for (file, expr) in &sources {
         for list in expr.walk().filter(|it| it.op == Op::Tuple && it.operands.len() > 1) {
             // The list may be joined to others, as the first or the last of them.
@@ -55,8 +56,8 @@ pub fn remedy(bench: &Bench<'_, '_, '_>, shift: &Shift) -> Option<Tried> {
             Way::Reorder { list, parallel, has_new_items, moves_a_number, is_order_read: false };
         let mut editor = Editor::default();
         lists.into_iter().for_each(|(.., other)| editor.include(other));
-        bench.trial(Candidate {
-            is_secret: behind.is_sensitive && is_sensitive(bench, shift),
+        context.trial(Candidate {
+            is_secret: behind.is_sensitive && is_sensitive(context, shift),
             order: Some(order.clone()),
             ..Candidate::new(way, editor, has_new_items && !moves_a_number)
         })
@@ -72,9 +73,9 @@ pub fn remedy(bench: &Bench<'_, '_, '_>, shift: &Shift) -> Option<Tried> {
 }
 
 /// Whether the items themselves may be secrets. The block's other arguments say nothing of that.
-fn is_sensitive(bench: &Bench<'_, '_, '_>, shift: &Shift) -> bool {
-    let counted = bench.block(shift.scope, &shift.block).and_then(|it| it.arguments.get("count"));
-    bench.behind(shift.scope, counted).is_sensitive
+fn is_sensitive(context: &TrialContext<'_, '_, '_>, shift: &Shift) -> bool {
+    let counted = context.block(shift.scope, &shift.block).and_then(|it| it.arguments.get("count"));
+    context.definitions_behind(shift.scope, counted).is_sensitive
 }
 
 /// For each place, the index of the item that should have it. None if an old place is gone.
@@ -97,8 +98,8 @@ fn within(order: &[usize], start: usize, length: usize) -> Option<Vec<usize>> {
 }
 
 /// Whether a number such as a priority goes with the position, so that the order may be meant.
-fn moves_a_number(bench: &Bench<'_, '_, '_>, shift: &Shift) -> bool {
-    let change = |index: usize| bench.graph.objects[shift.objects[index]].change;
+fn moves_a_number(context: &TrialContext<'_, '_, '_>, shift: &Shift) -> bool {
+    let change = |index: usize| context.graph.objects[shift.objects[index]].change;
     let moves = shift.old_indexes.iter().zip(0..).filter_map(|(old, new)| Some(((*old)?, new)));
     moves.filter(|(old, new)| old != new).any(|(old, new)| {
         let leaves =
@@ -113,12 +114,15 @@ fn moves_a_number(bench: &Bench<'_, '_, '_>, shift: &Shift) -> bool {
 }
 
 /// The user's own expressions that the values may come from, each with its file.
-fn sources(bench: &Bench<'_, '_, '_>, behind: &Behind<'_>) -> Vec<(Rc<File>, Arc<Expr>)> {
-    let variables = bench.reproducer.configuration.variables;
+fn sources(
+    context: &TrialContext<'_, '_, '_>,
+    behind: &Definitions<'_>,
+) -> Vec<(Rc<File>, Arc<Expr>)> {
+    let variables = context.reproducer.configuration.variables;
     let of_root =
         behind.variables.iter().filter(|(scope, _)| *scope == ROOT && !variables.is_ambiguous);
     let assigned = of_root.filter_map(|(_, name)| {
-        let file = bench.other_file(&variables.assignment(name)?.file)?;
+        let file = context.other_file(&variables.assignment(name)?.file)?;
         let mut body =
             crate::config::syntax::parse_arguments(&file.path, file.text.as_bytes()).ok()?;
         Some((file, body.arguments.remove(name)?.value))
@@ -126,17 +130,17 @@ fn sources(bench: &Bench<'_, '_, '_>, behind: &Behind<'_>) -> Vec<(Rc<File>, Arc
     let mut sources = Vec::from_iter(assigned);
     for &(scope, definition) in &behind.definitions {
         sources.extend(
-            bench.file(scope, &definition.file).map(|file| (file, definition.value.clone())),
+            context.file(scope, &definition.file).map(|file| (file, definition.value.clone())),
         );
         let reads = definition
             .value
             .walk()
             .filter(|it| matches!(&it.op, Op::Call { name, .. } if name == "file"));
-        sources.extend(reads.filter(|_| bench.is_editable(scope)).filter_map(|call| {
-            let path = bench
+        sources.extend(reads.filter(|_| context.is_editable(scope)).filter_map(|call| {
+            let path = context
                 .planned()
-                .evaluate_in(&bench.graph.scopes[scope].path, call.operands.first()?);
-            let file = bench.other_file(path.as_str()?)?;
+                .evaluate_in(&context.graph.scopes[scope].path, call.operands.first()?);
+            let file = context.other_file(path.as_str()?)?;
             let form = if file.is_json { Document::Json } else { Document::Yaml };
             parse_document(file.text.as_bytes(), form).map(|expr| (file, expr.into()))
         }));

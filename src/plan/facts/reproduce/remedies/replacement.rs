@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::forecast::{Fate, Outlook, Slot};
-use super::judge::{Argument, Judge, has, keeps, with, within_attribute};
+use super::judge::{EditedArgument, Judge, has, keeps, with, within_attribute};
 use crate::config::Data;
 use crate::plan::facts::Carries;
 use crate::plan::facts::differences::{forcing_leaves, is_default_noise};
@@ -16,9 +16,9 @@ impl<'p> Judge<'_, '_, '_, 'p> {
         &self,
         slot: &Slot,
         [old, new]: [ObjectId; 2],
-        arguments: &[Argument<'_>],
+        arguments: &[EditedArgument<'_>],
     ) -> Outlook {
-        let [was, is] = [old, new].map(|id| &self.bench.graph.objects[id]);
+        let [was, is] = [old, new].map(|id| &self.context.graph.objects[id]);
         let (before, ignored) = (was.change.before(), self.ignored(is));
         let mut leaves = differing_leaves(&[], before, is.change.after(), is.change.unknown());
         leaves.retain(|leaf| {
@@ -27,13 +27,13 @@ impl<'p> Judge<'_, '_, '_, 'p> {
         let differs = |name: &str, if_known: bool| {
             leaves.iter().any(|it| it.path.attribute() == name && (it.after.is_some() || !if_known))
         };
-        let is_updated = |it: &&Argument<'_>| match it.edited == it.planned {
+        let is_updated = |it: &&EditedArgument<'_>| match it.edited == it.planned {
             true => differs(it.name, it.edited.is_wholly_known()),
             false => !keeps(&it.edited, &it.planned, &to_value(before.get(it.name))),
         };
         let updated = Vec::from_iter(arguments.iter().filter(is_updated));
         // The plan says what forces a replacement only of what differs at one address.
-        let may_force = |it: &&Argument<'_>| {
+        let may_force = |it: &&EditedArgument<'_>| {
             let path = Path::dotted(it.name);
             let is_shown_in_place = |change: &Change| {
                 change.action != Action::Create
@@ -41,23 +41,23 @@ impl<'p> Judge<'_, '_, '_, 'p> {
                     && change.leaves_at(&path).iter().any(|leaf| leaf.after.is_some())
                     && change.replace_paths.iter().all(|forcing| !forcing.overlaps(&path))
             };
-            let listed = &self.bench.wishes.of(&is.change.resource_type).may_force;
+            let listed = &self.context.wishes.of(&is.change.resource_type).may_force;
             listed.as_ref().is_none_or(|listed| listed.contains(&it.name))
                 && ![was.change, is.change].into_iter().any(is_shown_in_place)
         };
-        let verdict = self.is_spared(slot, [old, new], arguments, &ignored);
-        let is_doubtful = |it: &&Argument<'_>| may_force(it) && differs(it.name, true);
-        let verdict = verdict.filter(|_| !slot.is_moved() || !updated.iter().any(is_doubtful));
-        if verdict.is_none() && was.action().destroys() {
+        let spared = self.is_spared(slot, [old, new], arguments, &ignored);
+        let is_doubtful = |it: &&EditedArgument<'_>| may_force(it) && differs(it.name, true);
+        let spared = spared.filter(|_| !slot.is_moved() || !updated.iter().any(is_doubtful));
+        if spared.is_none() && was.action().destroys() {
             return self.anew(new, arguments);
         }
-        if verdict.is_none() || updated.iter().any(|it| !differs(it.name, false)) {
+        if spared.is_none() || updated.iter().any(|it| !differs(it.name, false)) {
             return Fate::Harmed.into();
         }
-        let is_certain = verdict == Some(true);
+        let is_certain = spared == Some(true);
         // A value that is opaque is taken for the old one, as the forcing ones were.
         let is_opaque =
-            |it: &Argument<'_>| has(&it.edited, &Data::Opaque) && !differs(it.name, true);
+            |it: &EditedArgument<'_>| has(&it.edited, &Data::Opaque) && !differs(it.name, true);
         let updated = Vec::from_iter(updated.into_iter().filter(|it| is_certain || !is_opaque(it)));
         let is_unset_now = |leaf: &Leaf<'_>| {
             leaf.after.is_some() && arguments.iter().all(|it| it.name != leaf.path.attribute())
@@ -88,14 +88,14 @@ impl<'p> Judge<'_, '_, '_, 'p> {
         &self,
         slot: &Slot,
         [old, new]: [ObjectId; 2],
-        arguments: &[Argument<'_>],
+        arguments: &[EditedArgument<'_>],
         ignored: &[String],
     ) -> Option<bool> {
-        let (was, reasons) = (&self.bench.graph.objects[old].change, self.bench.reasons(new));
+        let (was, reasons) = (&self.context.graph.objects[old].change, self.context.reasons(new));
         let is_trigger = |it: &&crate::plan::facts::Reason| {
             it.edge().is_some_and(|edge| edge.carries == Carries::Trigger)
         };
-        let fate = |reason| self.forecast.fate(self.bench.supplier(reason)?);
+        let fate = |reason| self.forecast.fate(self.context.supplier(reason)?);
         let triggers = Vec::from_iter(reasons.iter().filter(is_trigger).map(fate));
         let is_unexplained = was.reason == Some(Reason::ReplaceByTriggers) && triggers.is_empty();
         if was.tainted
@@ -108,8 +108,8 @@ impl<'p> Judge<'_, '_, '_, 'p> {
         }
         let only_follows = !reasons.is_empty()
             && reasons.iter().all(|it| matches!(fate(it), Some(Fate::Same | Fate::Updated)));
-        let is_upgrade = |edit| self.bench.reproducer.configuration.tree.is_upgrade(edit);
-        let (mut is_certain, mut is_mended) = (true, !triggers.is_empty());
+        let is_upgrade = |edit| self.context.reproducer.configuration.tree.is_upgrade(edit);
+        let (mut is_certain, mut is_fixed) = (true, !triggers.is_empty());
         for leaf in self.forcing(slot, [old, new]) {
             let (name, path) = (leaf.path.attribute(), within_attribute(&leaf.path));
             let argument = arguments.iter().find(|it| it.name == name);
@@ -120,7 +120,7 @@ impl<'p> Judge<'_, '_, '_, 'p> {
             if ignored.iter().any(|it| it == name)
                 || edited != planned && keeps(&edited, &planned, &stored)
             {
-                is_mended = true;
+                is_fixed = true;
             } else if leaf.after.is_none() && edited == planned && edited.is_wholly_known() {
                 // The provider computes it for the new object, so it forces only along with another.
             } else if leaf.after.is_none()
@@ -129,16 +129,16 @@ impl<'p> Judge<'_, '_, '_, 'p> {
                 && !edited.is_wholly_known()
                 && planned.deep_reads().iter().all(|read| read.edit().is_none_or(is_upgrade))
             {
-                (is_certain, is_mended) = (false, true);
+                (is_certain, is_fixed) = (false, true);
             } else {
                 return None;
             }
         }
-        (is_mended || slot.is_moved() || !was.action.replaces()).then_some(is_certain)
+        (is_fixed || slot.is_moved() || !was.action.replaces()).then_some(is_certain)
     }
 
     fn forcing(&self, slot: &Slot, [old, new]: [ObjectId; 2]) -> Vec<Leaf<'p>> {
-        let [was, is] = [old, new].map(|id| &self.bench.graph.objects[id]);
+        let [was, is] = [old, new].map(|id| &self.context.graph.objects[id]);
         if !slot.is_moved() {
             return if is.action().replaces() { forcing_leaves(is).0 } else { Vec::new() };
         }

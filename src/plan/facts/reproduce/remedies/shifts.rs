@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
+use super::TrialContext;
 use super::judge::within_attribute;
-use super::{Bench, for_each, reorder};
 use crate::plan::facts::Tried;
 use crate::plan::facts::differences::{forcing_leaves, is_derived};
 use crate::plan::facts::reproduce::compare::{agrees, is_unset, select, to_value};
@@ -25,21 +25,25 @@ pub struct Shift {
     pub old_indexes: Vec<Option<usize>>,
 }
 
-pub fn remedies(bench: &Bench<'_, '_, '_>) -> Vec<Tried> {
-    let graph = bench.graph;
+/// Tries one way to undo a shift.
+type Remedy = fn(&TrialContext<'_, '_, '_>, &Shift) -> Option<Tried>;
+
+pub fn remedies(context: &TrialContext<'_, '_, '_>, ways: [Remedy; 2]) -> Vec<Tried> {
+    let graph = context.graph;
     let destroyed = graph.changes().filter(|(_, object)| object.action().destroys());
     let cuts = destroyed.flat_map(|(id, it)| {
         it.change.address.cuts().map(move |(prefix, _, rest)| ((prefix, rest), id))
     });
-    let shifts =
-        Vec::from_iter(bucket(cuts).into_iter().filter_map(|(cut, ids)| shift(bench, cut, ids[0])));
+    let shifts = Vec::from_iter(
+        bucket(cuts).into_iter().filter_map(|(cut, ids)| shift(context, cut, ids[0])),
+    );
     let mut all = Vec::new();
-    for way in [reorder::remedy, for_each::remedy] {
+    for way in ways {
         let (mut spared, mut seen) = (HashSet::default(), HashSet::default());
-        for shift in shifts.iter().take_while(|_| !bench.is_worn_out()) {
+        for shift in shifts.iter().take_while(|_| !context.is_out_of_steps()) {
             if !shift.objects.iter().any(|id| spared.contains(id))
                 && seen.insert((shift.scope, &shift.block, &shift.old_indexes))
-                && let Some(tried) = way(bench, shift).filter(|it| !it.spares.is_empty())
+                && let Some(tried) = way(context, shift).filter(|it| !it.spares.is_empty())
             {
                 spared.extend(tried.spares.iter().copied());
                 all.push(tried);
@@ -51,11 +55,11 @@ pub fn remedies(bench: &Bench<'_, '_, '_>) -> Vec<Tried> {
 
 /// Matches each instance's new values, where they differ, with another's old ones.
 fn shift<'p>(
-    bench: &Bench<'_, '_, 'p>,
+    context: &TrialContext<'_, '_, 'p>,
     (prefix, rest): (&str, &str),
     one: ObjectId,
 ) -> Option<Shift> {
-    let graph = bench.graph;
+    let graph = context.graph;
     let objects =
         Vec::from_iter((0..).map_while(|index| graph.find(&format!("{prefix}[{index}]{rest}"))));
     let all = || objects.iter().map(|&id| &graph.objects[id]);
@@ -93,7 +97,7 @@ fn shift<'p>(
     let is_reproduced = |path: &&Path| {
         all().filter(|it| it.remains()).all(|it| {
             let (name, within) = (path.attribute(), within_attribute(path));
-            let value = select(&bench.planned().argument(&it.change.address, name), &within);
+            let value = select(&context.planned().argument(&it.change.address, name), &within);
             let planned = select(&to_value(it.change.after().get(name)), &within);
             agrees(&value, &planned) && is_unset(&value) == is_unset(&planned)
         })

@@ -3,11 +3,11 @@
 use foldhash::HashSet;
 
 use super::forecast::{Fate, Forecast, Outlook, Slot, Slots};
-use super::{Bench, ordering};
+use super::{TrialContext, ordering};
 use crate::config::{Configuration, Data, Evaluator, Read, Reads, RootCode, Tree, Value, World};
 use crate::plan::bucket;
 use crate::plan::facts::reproduce::compare::to_value;
-use crate::plan::facts::reproduce::planned;
+use crate::plan::facts::reproduce::modules::planned_module;
 use crate::plan::facts::{Barrier, Deferral, Trap};
 use crate::plan::graph::ObjectId;
 
@@ -16,16 +16,16 @@ const MAX_HOPS: usize = 4;
 /// No switch of the plan has a number this large, so the rest of one can name a data source.
 const FIRST_MARK: usize = usize::MAX / 2;
 
-pub fn find(bench: &Bench<'_, '_, '_>) -> Vec<Trap> {
-    let graph = bench.graph;
+pub fn find(context: &TrialContext<'_, '_, '_>) -> Vec<Trap> {
+    let graph = context.graph;
     let is_at_stake = |id: &ObjectId| {
         let object = &graph.objects[*id];
         let holds_data =
-            !object.is_data() && !bench.wishes.of(&object.change.resource_type).vital.is_empty();
+            !object.is_data() && !context.wishes.of(&object.change.resource_type).vital.is_empty();
         holds_data && object.remains() && !object.action().destroys()
     };
     let at_stake = Vec::from_iter((0..graph.objects.len()).filter(is_at_stake));
-    if at_stake.is_empty() || !bench.reproducer.has_base() {
+    if at_stake.is_empty() || !context.reproducer.has_base() {
         return Vec::new();
     }
     let reads = graph.objects.iter().zip(0..).filter(|(it, _)| it.is_data() && it.remains());
@@ -37,27 +37,27 @@ pub fn find(bench: &Bench<'_, '_, '_>) -> Vec<Trap> {
     });
     let trap = |(barrier, mut reads): (Barrier, Vec<ObjectId>)| {
         let place = match barrier.deferral {
-            Deferral::ModuleDependsOn => bench.call_of(barrier.scope(graph))?,
+            Deferral::ModuleDependsOn => context.call_of(barrier.scope(graph))?,
             _ => (barrier.scope(graph), barrier.block.to_string()),
         };
         let module = &graph.scopes[place.0].config_address;
-        if bench.reproducer.new_references(module, &place.1, "depends_on").is_empty() {
-            reads.retain(|&id| is_new(bench, id));
+        if context.reproducer.new_references(module, &place.1, "depends_on").is_empty() {
+            reads.retain(|&id| is_new(context, id));
         }
         if reads.is_empty() || barrier.resources(graph).is_empty() {
             return None;
         }
-        let (reads, victims) = victims(bench, &reads, &at_stake).filter(|it| !it.1.is_empty())?;
+        let (reads, victims) = victims(context, &reads, &at_stake).filter(|it| !it.1.is_empty())?;
         let places = vec![(barrier.clone(), reads.clone())];
-        let remedy = ordering::candidate(bench, &places).and_then(|it| bench.trial(it));
+        let remedy = ordering::candidate(context, &places).and_then(|it| context.trial(it));
         Some(Trap { barrier, reads, victims, remedy })
     };
-    bucket(waits).into_iter().take_while(|_| !bench.is_worn_out()).filter_map(trap).collect()
+    bucket(waits).into_iter().take_while(|_| !context.is_out_of_steps()).filter_map(trap).collect()
 }
 
 /// Whether the base commit does not make this read, at this address or the one that it had.
-fn is_new(bench: &Bench<'_, '_, '_>, id: ObjectId) -> bool {
-    let (reproducer, address) = (bench.reproducer, &bench.graph.objects[id].change.address);
+fn is_new(context: &TrialContext<'_, '_, '_>, id: ObjectId) -> bool {
+    let (reproducer, address) = (context.reproducer, &context.graph.objects[id].change.address);
     let old = reproducer.configuration.tree.address_in_base(address).map(Into::into);
     let exists = reproducer.world(&World::BASE).exists(old.as_ref().unwrap_or(address));
     // Of an upgraded module only the new version is at hand, but the state has its old reads.
@@ -71,11 +71,11 @@ type Victims = Vec<(ObjectId, String)>;
 
 /// The vital arguments that are unknown while these reads wait, and the reads that they come from.
 fn victims(
-    bench: &Bench<'_, '_, '_>,
+    context: &TrialContext<'_, '_, '_>,
     reads: &[ObjectId],
     at_stake: &[ObjectId],
 ) -> Option<(Vec<ObjectId>, Victims)> {
-    let graph = bench.graph;
+    let graph = context.graph;
     let unknown =
         |id: &ObjectId| (*id, Data::Unknown.reading(Read::External(FIRST_MARK + id).into()));
     let mut deferred: Vec<(ObjectId, Value)> = reads.iter().map(unknown).collect();
@@ -89,16 +89,16 @@ fn victims(
         };
         let outlooks = Vec::from_iter(deferred.iter().map(outlook));
         let forecast = Forecast {
-            state: bench.reproducer.state,
+            state: context.reproducer.state,
             slots: &slots,
             outlooks: &outlooks,
             variables: &variables,
         };
-        let Configuration { tree, variables, .. } = bench.reproducer.configuration;
-        let modules = |key: &str| planned(graph, bench.source, key);
+        let Configuration { tree, variables, .. } = context.reproducer.configuration;
+        let modules = |key: &str| planned_module(graph, context.source, key);
         let tree = Tree::new(tree.commits, &modules, RootCode::Downloaded(Reads::NONE));
         let configuration =
-            Configuration { tree: &tree, variables, externals: &forecast, budget: &bench.budget };
+            Configuration { tree: &tree, variables, externals: &forecast, budget: &context.budget };
         let evaluator = Evaluator::new(configuration, World::HEAD);
         let marks = |id: ObjectId, name: &str| {
             let value = evaluator.argument(&graph.objects[id].change.address, name);
@@ -128,7 +128,7 @@ fn victims(
         }
         let mut found = HashSet::default();
         let victim = |&id: &ObjectId| {
-            let vital = &bench.wishes.of(&graph.objects[id].change.resource_type).vital;
+            let vital = &context.wishes.of(&graph.objects[id].change.resource_type).vital;
             let hit = Vec::from_iter(
                 names(id).filter(|name| vital.contains(name)).map(|name| (name, marks(id, name))),
             );

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use compact_str::CompactString;
 
 use super::forecast::{Fate, Forecast, Outlook, Slot, Slots};
-use super::judge::{Judge, Pending};
-use super::{Bench, positions};
+use super::judge::{AwaitedObjects, Judge};
+use super::{TrialContext, positions};
 use crate::config::rewrite::Editor;
 use crate::config::syntax::parse_arguments;
 use crate::config::{
@@ -16,7 +16,7 @@ use crate::config::{
     World, constant,
 };
 use crate::plan::facts::reproduce::compare::to_value;
-use crate::plan::facts::reproduce::planned;
+use crate::plan::facts::reproduce::modules::planned_module;
 use crate::plan::facts::{Tried, Way};
 use crate::plan::graph::{Graph, ModuleId, ObjectId};
 use crate::plan::{Action, Module, Source, SourceFile};
@@ -62,9 +62,9 @@ pub struct Edited {
     pub source: Source,
 }
 
-impl Bench<'_, '_, '_> {
+impl TrialContext<'_, '_, '_> {
     pub(super) fn edited(&self, editor: Editor) -> Option<Edited> {
-        let (patch, texts) = editor.finish().filter(|_| !self.is_worn_out())?;
+        let (patch, texts) = editor.finish().filter(|_| !self.is_out_of_steps())?;
         let in_folder = |dir: &str| {
             let dir = self.path(dir);
             let file = |(path, text): (&String, &String)| {
@@ -120,7 +120,7 @@ impl Bench<'_, '_, '_> {
             RootVariables::find(&no_files, edited.source.module("")?.0, &values, &self.budget);
 
         let (pending, changes_a_secret) =
-            ([Pending::default(), Pending::default()], Cell::new(false));
+            ([AwaitedObjects::default(), AwaitedObjects::default()], Cell::new(false));
         let waited = |id| pending[0].before(self.graph, id);
         let waits =
             |id| rewired.as_ref().map_or_else(|| waited(id), |it| pending[1].before(it, id));
@@ -128,19 +128,19 @@ impl Bench<'_, '_, '_> {
             !slot.is_moved()
                 && slot.new.is_some_and(|id| self.graph.objects[id].action() == Action::NoOp)
         };
-        let mut guess = Vec::from_iter(slots.all.iter().map(|slot| self.hope(slot)));
+        let mut guess = Vec::from_iter(slots.all.iter().map(|slot| self.first_outlook(slot)));
         for _ in 0..MAX_ROUNDS {
             let (state, outlooks) = (self.reproducer.state, std::mem::take(&mut guess));
             let forecast =
                 Forecast { state, slots: &slots, outlooks: &outlooks, variables: &values };
             let (externals, budget) = (&forecast, &self.budget);
-            let modules = |key: &str| planned(self.graph, &edited.source, key);
+            let modules = |key: &str| planned_module(self.graph, &edited.source, key);
             let tree = Tree::new(&commits, &modules, RootCode::Local(self.code.clone()?));
             let configuration =
                 Configuration { tree: &tree, variables: &variables, externals, budget };
             let evaluator = Evaluator::new(configuration, World::HEAD);
             let judge = Judge {
-                bench: self,
+                context: self,
                 forecast: &forecast,
                 source: &edited.source,
                 argument: &|slot, name| evaluator.argument(&slot.address, name),
@@ -174,7 +174,7 @@ impl Bench<'_, '_, '_> {
             let revived = spared.clone().filter(|(slot, _)| slot.new.is_none()).count();
             if !is_harmless
                 || !keeps_counts && self.gained(&evaluator)? > revived
-                || self.is_worn_out()
+                || self.is_out_of_steps()
             {
                 return None;
             }
@@ -217,7 +217,7 @@ impl Bench<'_, '_, '_> {
     }
 
     /// The first guess, that the edit works. If it does, few rounds are needed.
-    fn hope(&self, slot: &Slot) -> Outlook {
+    fn first_outlook(&self, slot: &Slot) -> Outlook {
         match (slot.old, slot.new) {
             (Some(old), Some(new))
                 if slot.is_moved() || self.graph.objects[new].action() != Action::NoOp =>

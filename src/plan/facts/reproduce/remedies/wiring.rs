@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexSet;
 
-use super::Bench;
+use super::TrialContext;
 use crate::config::rewrite::Editor;
 use crate::config::syntax::Expr;
 use crate::config::{Argument, Block, Module, join_paths, quote};
@@ -25,7 +25,7 @@ struct Site {
 
 #[derive(Clone)]
 pub struct Wiring<'w, 'b, 'a, 'p> {
-    bench: &'w Bench<'b, 'a, 'p>,
+    context: &'w TrialContext<'b, 'a, 'p>,
     /// The data blocks that must not wait, by their module's folder.
     released: BTreeSet<(&'b str, &'p str)>,
     /// The modules that they are in, at any depth.
@@ -36,20 +36,21 @@ pub struct Wiring<'w, 'b, 'a, 'p> {
 }
 
 impl<'w, 'b, 'a, 'p> Wiring<'w, 'b, 'a, 'p> {
-    pub fn new(bench: &'w Bench<'b, 'a, 'p>, reads: &[ObjectId]) -> Self {
-        let (graph, reads) = (bench.graph, reads.iter().map(|&id| &bench.graph.objects[id]));
-        let released =
-            reads.clone().filter_map(|it| Some((&*bench.module(it.scope)?.dir, it.local_block())));
+    pub fn new(context: &'w TrialContext<'b, 'a, 'p>, reads: &[ObjectId]) -> Self {
+        let (graph, reads) = (context.graph, reads.iter().map(|&id| &context.graph.objects[id]));
+        let released = reads
+            .clone()
+            .filter_map(|it| Some((&*context.module(it.scope)?.dir, it.local_block())));
         let holders = reads
             .flat_map(|it| graph.enclosing(it.scope))
             .map(|it| graph.scopes[it].first_instance);
         let (sites, editor) = Default::default();
-        Self { bench, released: released.collect(), holders: holders.collect(), sites, editor }
+        Self { context, released: released.collect(), holders: holders.collect(), sites, editor }
     }
 
     pub fn releases(&self, read: ObjectId) -> bool {
-        let read = &self.bench.graph.objects[read];
-        self.bench
+        let read = &self.context.graph.objects[read];
+        self.context
             .module(read.scope)
             .is_some_and(|it| self.released.contains(&(&*it.dir, read.local_block())))
     }
@@ -57,13 +58,13 @@ impl<'w, 'b, 'a, 'p> Wiring<'w, 'b, 'a, 'p> {
     /// A copy with one more step, if that can be made.
     pub fn with(&self, step: impl FnOnce(&mut Self) -> Option<Rewired>) -> Option<(Self, Rewired)> {
         let mut next = Some(self)
-            .filter(|_| self.bench.budget.spend(self.sites.len() + self.released.len()))?
+            .filter(|_| self.context.budget.spend(self.sites.len() + self.released.len()))?
             .clone();
         step(&mut next).map(|rewired| (next, rewired))
     }
 
     fn site(&mut self, scope: ModuleId, address: &str) -> Option<&mut Site> {
-        let module = self.bench.module(scope).filter(|_| self.bench.is_editable(scope))?;
+        let module = self.context.module(scope).filter(|_| self.context.is_editable(scope))?;
         Some(
             self.sites
                 .entry((&module.dir, address.into()))
@@ -74,20 +75,20 @@ impl<'w, 'b, 'a, 'p> Wiring<'w, 'b, 'a, 'p> {
     /// Returns its targets.
     pub fn drop_depends_on(&mut self, scope: ModuleId, address: &str) -> Option<Vec<String>> {
         self.site(scope, address)?.loses_depends_on = true;
-        let targets = listed(self.bench.block(scope, address)?, "depends_on");
+        let targets = listed(self.context.block(scope, address)?, "depends_on");
         targets.iter().all(|target| !target.starts_with("ephemeral.")).then_some(targets)
     }
 
     pub fn through_variable(&mut self, module: ModuleId) -> Option<Rewired> {
-        let (caller, call) = self.bench.call_of(module)?;
+        let (caller, call) = self.context.call_of(module)?;
         let targets = self.drop_depends_on(caller, &call)?;
         self.pass(module, targets).map(Rewired::Variable)
     }
 
     /// Gives a module what to wait for as a variable, whose name is returned.
     fn pass(&mut self, scope: ModuleId, targets: Vec<String>) -> Option<String> {
-        let (bench, (caller, call)) = (self.bench, self.bench.call_of(scope)?);
-        let (module, files) = bench.folder(scope).filter(|_| bench.is_editable(scope))?;
+        let (context, (caller, call)) = (self.context, self.context.call_of(scope)?);
+        let (module, files) = context.folder(scope).filter(|_| context.is_editable(scope))?;
         let numbered =
             |number| if number == 1 { VARIABLE.into() } else { format!("{VARIABLE}_{number}") };
         let name = (1..).map(numbered).find(|name| only_orders(module, name))?;
@@ -98,7 +99,7 @@ impl<'w, 'b, 'a, 'p> Wiring<'w, 'b, 'a, 'p> {
             let text = format!(
                 "variable \"{name}\" {{\n  description = \"{DESCRIPTION}\"\n  type        = any\n  default     = null\n}}\n"
             );
-            self.editor.create(bench.path(&join_paths(&module.dir, &file)), text);
+            self.editor.create(context.path(&join_paths(&module.dir, &file)), text);
         }
         let calls = module.calls.keys().map(|name| format!("module.{name}"));
         for address in module.resources.keys().map(|it| it.to_string()).chain(calls) {
@@ -108,7 +109,7 @@ impl<'w, 'b, 'a, 'p> Wiring<'w, 'b, 'a, 'p> {
     }
 
     fn make_wait(&mut self, scope: ModuleId, address: &str, targets: Vec<String>) -> Option<()> {
-        let (graph, dir) = (self.bench.graph, &*self.bench.module(scope)?.dir);
+        let (graph, dir) = (self.context.graph, &*self.context.module(scope)?.dir);
         let calls = &graph.scopes[scope].module?.calls;
         let name = address.strip_prefix("module.").and_then(|name| calls.get_key_value(name));
         let child = name.and_then(|(name, _)| graph.calls(scope, name).first());
@@ -119,7 +120,7 @@ impl<'w, 'b, 'a, 'p> Wiring<'w, 'b, 'a, 'p> {
         }
         // The data source of a `check` block is not at the top of its file, and nothing reads it.
         let is_checked =
-            address.starts_with("data.") && self.bench.site(scope, address, "").is_none();
+            address.starts_with("data.") && self.context.site(scope, address, "").is_none();
         if !is_checked && !self.released.iter().any(|it| *it == (dir, address)) {
             self.site(scope, address)?
                 .gains
@@ -132,10 +133,10 @@ impl<'w, 'b, 'a, 'p> Wiring<'w, 'b, 'a, 'p> {
 
     /// Picking the first item of a list gives the input its old value, and a dependency on the rest.
     pub fn through_input(&mut self, module: ModuleId, input: &str) -> Option<Rewired> {
-        let (caller, call) = self.bench.call_of(module)?;
+        let (caller, call) = self.context.call_of(module)?;
         let targets = self.drop_depends_on(caller, &call)?.join(", ");
         let (file, body) =
-            self.bench.site(caller, &call, input).filter(|(file, _)| !file.is_json)?;
+            self.context.site(caller, &call, input).filter(|(file, _)| !file.is_json)?;
         let value = file.entry(body, input)?.value;
         let text = Some(file.source(&value)).filter(|text| !text.starts_with("<<"))?;
         self.editor.replace(&file, &value, format!("element([{text}, {targets}], 0)"));
@@ -144,7 +145,7 @@ impl<'w, 'b, 'a, 'p> Wiring<'w, 'b, 'a, 'p> {
 
     pub fn move_to_users(&mut self, scope: ModuleId, data_source: &str) -> Option<Rewired> {
         let (targets, module) =
-            (self.drop_depends_on(scope, data_source)?, self.bench.module(scope)?);
+            (self.drop_depends_on(scope, data_source)?, self.context.module(scope)?);
         let mut carriers = IndexSet::from([data_source.to_owned()]);
         let mut next = 0;
         while let Some(carrier) = carriers.get_index(next).cloned() {
@@ -153,7 +154,7 @@ impl<'w, 'b, 'a, 'p> Wiring<'w, 'b, 'a, 'p> {
                 argument
                     .value
                     .walk()
-                    .any(|expr| self.bench.budget.spend(1) && refers_to(expr, &carrier))
+                    .any(|expr| self.context.budget.spend(1) && refers_to(expr, &carrier))
             };
             let locals = module.locals.iter().filter(|(_, local)| is_read(local));
             carriers.extend(locals.map(|(name, _)| format!("local.{name}")));
@@ -176,9 +177,9 @@ impl<'w, 'b, 'a, 'p> Wiring<'w, 'b, 'a, 'p> {
 
     /// Through a local, a data source waits for a resource only while the value is unknown.
     pub fn through_locals(&mut self, scope: ModuleId, data_source: &str) -> Option<Rewired> {
-        let module = self.bench.module(scope)?;
+        let module = self.context.module(scope)?;
         let (file, body) =
-            self.bench.site(scope, data_source, "").filter(|(file, _)| !file.is_json)?;
+            self.context.site(scope, data_source, "").filter(|(file, _)| !file.is_json)?;
         let mut locals = BTreeMap::new();
         let entries = file.entries(body).into_iter();
         let values =
@@ -218,13 +219,13 @@ impl<'w, 'b, 'a, 'p> Wiring<'w, 'b, 'a, 'p> {
     pub fn editor(&self) -> Option<Editor> {
         let mut editor = self.editor.clone();
         for ((_, address), site) in &self.sites {
-            let block = self.bench.block(site.scope, address)?;
+            let block = self.context.block(site.scope, address)?;
             let mut to_remove =
-                site.loses_depends_on.then(|| self.bench.site(site.scope, address, "depends_on"));
+                site.loses_depends_on.then(|| self.context.site(site.scope, address, "depends_on"));
             for (name, targets) in
                 site.gains.iter().filter(|it| !site.loses_depends_on || it.0 != "depends_on")
             {
-                let (file, body) = self.bench.site(site.scope, address, name)?;
+                let (file, body) = self.context.site(site.scope, address, name)?;
                 let written = |target: &String| match (file.is_json, name == "depends_on") {
                     (false, _) => target.clone(),
                     (true, true) => quote(target),

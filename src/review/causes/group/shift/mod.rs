@@ -140,7 +140,7 @@ fn add<'p>(reasons: &Reasons<'_, 'p>, parts: &[Part<'_, 'p>], classified: &mut C
 /// Families of the same lengths in which an instance refers to the other's at the same index, or
 /// that lie in the same module instances.
 fn aligned_pairs<'p>(graph: &Graph<'p>, families: &[Family<'p>]) -> Vec<(usize, usize)> {
-    let witness = |family: &Family<'p>| {
+    let last_changed = |family: &Family<'p>| {
         let has_changed =
             |id: ObjectId| !matches!(graph.objects[id].action(), Action::NoOp | Action::Create);
         family
@@ -155,18 +155,18 @@ fn aligned_pairs<'p>(graph: &Graph<'p>, families: &[Family<'p>]) -> Vec<(usize, 
     let mut pairs = Vec::new();
     for (position, family) in families.iter().enumerate() {
         pairs.push((position, *by_call.entry(family.prefix).or_insert(position)));
-        if let Some((index, before)) = witness(family) {
-            let handles = before
+        if let Some((index, before)) = last_changed(family) {
+            let ids = before
                 .entries()
                 .filter(|(name, _)| ID_ATTRIBUTES.contains(&&**name))
                 .filter_map(|(_, value)| value.as_str());
-            handles.for_each(|handle| {
-                _ = owners.entry((family.lengths(graph), index, handle)).or_insert(position)
+            ids.for_each(|id| {
+                _ = owners.entry((family.lengths(graph), index, id)).or_insert(position)
             });
         }
     }
     for (position, family) in families.iter().enumerate() {
-        let Some((index, before)) = witness(family) else { continue };
+        let Some((index, before)) = last_changed(family) else { continue };
         let lengths = family.lengths(graph);
         let referring = before
             .entries()

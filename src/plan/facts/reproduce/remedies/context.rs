@@ -7,9 +7,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
-use crate::config::eval::Budget;
 use crate::config::rewrite::{Body, File};
-use crate::config::{Block, Evaluator, Module, SourceFile, World, join_paths};
+use crate::config::{Block, Budget, Evaluator, Module, SourceFile, World, join_paths};
 use crate::plan::Source;
 use crate::plan::facts::reproduce::Reproducer;
 use crate::plan::facts::{Facts, NodeId, Reason, Subject};
@@ -20,7 +19,7 @@ use crate::plan::wanted::Wishes;
 const BASE_STEPS: usize = 4_000_000;
 const STEPS_PER_OBJECT: usize = 100;
 
-pub struct Bench<'b, 'a, 'p> {
+pub struct TrialContext<'b, 'a, 'p> {
     pub(super) reproducer: &'b Reproducer<'a, 'p>,
     pub(super) graph: &'b Graph<'p>,
     pub(super) facts: &'b Facts,
@@ -35,7 +34,7 @@ pub struct Bench<'b, 'a, 'p> {
     followers: OnceCell<Vec<Vec<NodeId>>>,
 }
 
-impl<'b, 'a, 'p> Bench<'b, 'a, 'p> {
+impl<'b, 'a, 'p> TrialContext<'b, 'a, 'p> {
     pub fn new(
         reproducer: &'b Reproducer<'a, 'p>,
         facts: &'b Facts,
@@ -63,7 +62,7 @@ impl<'b, 'a, 'p> Bench<'b, 'a, 'p> {
     }
 
     /// Whether edits went untried for lack of steps.
-    pub(super) fn is_worn_out(&self) -> bool {
+    pub(super) fn is_out_of_steps(&self) -> bool {
         self.budget.is_spent() || self.reproducer.configuration.budget.is_spent()
     }
 

@@ -3,22 +3,22 @@
 use compact_str::CompactString;
 
 use super::outcome::{Outcome, to};
-use super::{Budget, Scope, Side};
+use super::{ChosenSide, Scope};
 use crate::config::syntax::{Expr, Op};
-use crate::config::{Data, Value, convert};
+use crate::config::{Budget, Data, Value, convert};
 
 /// Never fails: what goes wrong is an error or opaque as a value. What it builds has passed
 /// [`Budget::spend_on`], so the caller can walk it.
 pub fn evaluate(expr: &Expr, scope: &dyn Scope) -> Value {
-    let mut evaluator = Evaluator::new(scope, None);
-    let value = evaluator.value(expr);
-    if evaluator.has_built && !evaluator.budget.spend_on(&value) {
+    let mut interpreter = Interpreter::new(scope, None);
+    let value = interpreter.value(expr);
+    if interpreter.has_built && !interpreter.budget.spend_on(&value) {
         return Budget::exceeded().reading(&value.reads);
     }
     value
 }
 
-pub struct Evaluator<'a> {
+pub struct Interpreter<'a> {
     pub scope: &'a dyn Scope,
     pub budget: &'a Budget,
     /// The variables of the enclosing loops. A splat's item has the empty name.
@@ -29,7 +29,7 @@ pub struct Evaluator<'a> {
     has_built: bool,
 }
 
-impl<'a> Evaluator<'a> {
+impl<'a> Interpreter<'a> {
     pub fn new(scope: &'a dyn Scope, variables: Option<Value>) -> Self {
         Self { scope, budget: scope.budget(), bindings: Vec::new(), variables, has_built: false }
     }
@@ -43,11 +43,11 @@ impl<'a> Evaluator<'a> {
         self.budget.nested(|| self.node(expr, then)).unwrap_or_else(Budget::exceeded)
     }
 
-    pub fn side<'e>(&self, expr: &'e Expr) -> Side<'e> {
-        Side::of(expr, self.scope)
+    pub fn side<'e>(&self, expr: &'e Expr) -> ChosenSide<'e> {
+        ChosenSide::of(expr, self.scope)
     }
 
-    pub fn value_of(&mut self, side: &Side<'_>) -> Value {
+    pub fn value_of(&mut self, side: &ChosenSide<'_>) -> Value {
         self.value(side.expr).reading(&side.reads)
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 
-use super::syntax::Expr;
+use super::Expr;
 
 #[derive(Debug, Clone, Default)]
 pub struct Module {

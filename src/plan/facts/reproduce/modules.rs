@@ -1,5 +1,5 @@
-//! A module for which there is no source, as far as plan JSON outlines it: each expression is
-//! an opaque value that may have read any of its references.
+//! The modules as they were planned. One without source is as plan JSON outlines it: each expression
+//! is an opaque value that may have read any of its references.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -7,10 +7,27 @@ use std::sync::Arc;
 use compact_str::CompactString;
 
 use crate::config::syntax::{Expr, Op};
-use crate::config::{self, Argument};
-use crate::plan::{Expression, Module, Target};
+use crate::config::{self, Argument, PlannedModule};
+use crate::plan::graph::Graph;
+use crate::plan::{Expression, Module, Source, Target};
 
-pub fn outline(module: &Module) -> config::Module {
+/// A module by the dotted names of its calls: its source where that is what was planned.
+pub fn planned_module<'a>(
+    graph: &Graph<'_>,
+    source: &'a Source,
+    key: &str,
+) -> Option<PlannedModule<'a>> {
+    let mut calls = key.split('.').filter(|name| !name.is_empty());
+    let module = calls.try_fold(graph.plan.configuration.root.as_ref()?, |module, name| {
+        module.calls.get(name).map(|call| &call.module)
+    })?;
+    Some(match source.as_planned(graph.plan).module(key).filter(|_| module.has_source) {
+        Some((module, files)) => PlannedModule { module: module.clone(), files: Some(files) },
+        None => PlannedModule { module: outline(module).into(), files: None },
+    })
+}
+
+fn outline(module: &Module) -> config::Module {
     let blocks = module.blocks.iter().map(|block| {
         (block.address.clone(), self::block(&block.arguments, [&block.count, &block.for_each]))
     });
