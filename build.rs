@@ -1,10 +1,14 @@
-//! Gives the engine a version that changes with its source, so that no release can forget to.
+//! Gives the engine a version that changes with its source, so that no release can forget to,
+//! and keeps the compiler away from databases.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::Path;
 
 fn main() -> io::Result<()> {
+    // Otherwise sqlx's macros connect to any `DATABASE_URL` in the builder's environment or `.env`.
+    println!("cargo::rustc-env=SQLX_OFFLINE=true");
+
     let mut hasher = DefaultHasher::new();
     for folder in ["catalogue", "src/config", "src/plan", "src/review"] {
         println!("cargo::rerun-if-changed={folder}");
