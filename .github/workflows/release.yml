@@ -33,12 +33,19 @@ jobs:
         run: |
           rustup toolchain install stable --profile minimal --target "$TARGET"
           cargo +stable build --release --locked --target "$TARGET"
-      - name: Pack it under the name that the Action asks for
+          cargo +stable build --profile cli --no-default-features --locked --target "$TARGET"
+      - name: Every job of a pipeline downloads the build without the server, so it must stay under 10 MB
+        run: test "$(wc -c <"target/$TARGET/cli/plancause")" -lt 10000000
+      - name: Pack both under the names that the Action asks for
         run: |
-          test "$("target/$TARGET/release/plancause" --version)" = "plancause ${GITHUB_REF_NAME#v}"
-          archive="plancause-$RUNNER_OS-$RUNNER_ARCH.tar.gz"
-          tar -czf "$archive" LICENSE -C "target/$TARGET/release" plancause
-          shasum --algorithm 256 "$archive" >"$archive.sha256"
+          pack() {
+            test "$("target/$TARGET/$1/plancause" --version)" = "plancause ${GITHUB_REF_NAME#v}"
+            archive="$2-$RUNNER_OS-$RUNNER_ARCH.tar.gz"
+            tar -czf "$archive" LICENSE -C "target/$TARGET/$1" plancause
+            shasum --algorithm 256 "$archive" >"$archive.sha256"
+          }
+          pack release plancause
+          pack cli plancause-cli
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: ${{ matrix.target }}

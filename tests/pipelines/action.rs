@@ -78,10 +78,16 @@ fn a_fork_leaves_a_redacted_artifact_and_never_passes_the_gate() {
 fn it_installs_its_own_release_only_when_the_checksum_holds() {
     let mut runner = job();
     let release = format!("host/acme/plancause/releases/download/v{}", env!("CARGO_PKG_VERSION"));
-    let archive = "plancause-Linux-X64.tar.gz";
-    runner.write(&format!("{release}/plancause"), "released");
-    let pack = format!("cd {release} && tar -czf {archive} plancause");
-    runner.sh(&format!("{pack} && shasum --algorithm 256 {archive} >{archive}.sha256")).exits(0);
+    let pack = |build: &str, content: &str| {
+        format!(
+            "cd {release} && echo {content} >plancause && tar -czf {build}-Linux-X64.tar.gz plancause"
+        )
+    };
+    let publish = |build: &str, content: &str| {
+        let archive = format!("{build}-Linux-X64.tar.gz");
+        let checksum = format!("shasum --algorithm 256 {archive} >{archive}.sha256");
+        format!("mkdir -p {release} && {} && {checksum}", pack(build, content))
+    };
 
     let binaries = format!("{}:", std::path::Path::new(BINARY).parent().unwrap().display());
     let path = runner.variables["PATH"].replace(&binaries, "");
@@ -98,10 +104,15 @@ fn it_installs_its_own_release_only_when_the_checksum_holds() {
         ("RUNNER_ARCH", "X64"),
     ]);
     let install = r#"GITHUB_PATH=$PWD/path bash "$GITHUB_ACTION_PATH/.github/action/install.sh""#;
-    runner.sh(&format!("{install} && cat $(cat path)/plancause")).exits(0).says("released");
+    for (build, content) in [("plancause", "with-server"), ("plancause-cli", "without-server")] {
+        runner.sh(&publish(build, content)).exits(0);
+        runner
+            .sh(&format!("{install} && cat $(cat path)/plancause && rm path"))
+            .exits(0)
+            .says(content);
+    }
 
-    runner.write(&format!("{release}/plancause"), "tampered");
-    runner.sh(&format!("rm path && {pack}")).exits(0);
+    runner.sh(&pack("plancause-cli", "tampered")).exits(0);
     runner.sh(install).exits(1);
     assert!(!runner.path("path").exists());
 }
@@ -153,7 +164,7 @@ fn it_fetches_the_base_into_a_shallow_clone() {
 
 #[test]
 fn every_action_that_it_uses_is_pinned_to_a_commit() {
-    for file in ["action.yml", ".github/workflows/release.yml"] {
+    for file in ["action.yml", ".github/workflows/ci.yml", ".github/workflows/release.yml"] {
         let text = std::fs::read_to_string(project(file)).unwrap();
         let versions = text.split("uses: ").skip(1).map(|rest| rest.split(['@', ' ', '\n']).nth(1));
         let lengths = Vec::from_iter(versions.map(|version| version.unwrap().len()));
