@@ -2,7 +2,10 @@
 """Checks the order of the folders in src, and that no folder has an import cycle.
 
 A name counts as imported from the file that defines it, so `mod` lines and re-exports make no
-cycle. Within a folder, each subfolder counts as one file. Unit tests may import anything.
+cycle. Within a folder, each subfolder counts as one file. Unit tests may import anything. Only
+paths are followed, so a method call is no import of the file that has the `impl` block.
+
+Usage: check-imports.py [SRC]
 """
 
 import re
@@ -101,7 +104,7 @@ class Crate:
                 self.modules[name] = parse(file.read_text())
 
     def resolve(self, here: Name, path: Name, steps: int = MAX_STEPS) -> Name | None:
-        """The module that defines the item which `here` calls `path`. None for another crate's."""
+        """The item that `here` calls `path`, after the module that defines it. None if not ours."""
         if steps == 0:
             return None
         first, rest, module = path[0], path[1:], self.modules[here]
@@ -110,7 +113,7 @@ class Crate:
         if rest and relative in self.modules:
             return self.resolve(relative, rest, steps - 1)
         if first in module.defined:
-            return here
+            return (*here, first)
         if first in module.aliases:
             return self.resolve(here, module.aliases[first] + rest, steps - 1)
         globbed = (self.resolve(here, glob + path, steps - 1) for glob in module.globs)
@@ -121,12 +124,12 @@ class Crate:
         graphs: dict[Name, Graph] = defaultdict(lambda: defaultdict(lambda: defaultdict(set)))
         for here, module in self.modules.items():
             for path in module.imports:
-                there = self.resolve(here, path)
-                if there is None or there == here:
+                item = self.resolve(here, path)
+                if item is None or item[:-1] == here:
                     continue
-                ends = [(*name, "mod.rs") for name in (here, there)]
+                ends = [(*name, "mod.rs") for name in (here, item[:-1])]
                 depth = next(at for at, (a, b) in enumerate(zip(*ends, strict=False)) if a != b)
-                graphs[here[:depth]][ends[0][depth]][ends[1][depth]].add(path[-1])
+                graphs[here[:depth]][ends[0][depth]][ends[1][depth]].add(item[-1])
         return graphs
 
 
@@ -152,22 +155,23 @@ def cycles(folder: Name, graph: Graph) -> Iterator[str]:
         return found
 
     reach = {file: reached(file) for file in graph}
-    rings = {
+    groups = {
         frozenset(other for other in reach[file] if file in reach.get(other, ())) for file in graph
     }
-    for ring in sorted(sorted(ring) for ring in rings if ring):
+    for group in sorted(sorted(group) for group in groups if group):
         lines = [
             f"    {user} -> {used}: {', '.join(sorted(graph[user][used])[:6])}"
-            for user in ring
+            for user in group
             for used in sorted(graph[user])
-            if used in ring
+            if used in group
         ]
         yield "\n".join([f"src/{'/'.join(folder)} has an import cycle:", *lines])
 
 
 def main() -> int:
-    graphs = Crate(Path(__file__).resolve().parent.parent / "src").graphs()
-    faults = list(misplaced(graphs.pop(())))
+    own = Path(__file__).resolve().parent.parent / "src"
+    graphs = Crate(Path(sys.argv[1]) if sys.argv[1:] else own).graphs()
+    faults = list(misplaced(graphs.pop((), {})))
     found = [cycle for folder in sorted(graphs) for cycle in cycles(folder, graphs[folder])]
     print("\n".join(faults + found) or "The folders are in order, and have no import cycles.")
     return 1 if faults else 0

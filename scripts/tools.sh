@@ -19,7 +19,7 @@ from_conda() {
   }
   local verb=create
   [ ! -d "$tools/conda-meta" ] || verb=install
-  "$installer" "$verb" --quiet --yes --prefix "$tools" --channel conda-forge "${missing[@]}"
+  "$installer" "$verb" --quiet --yes --prefix "$tools" --override-channels --channel conda-forge "${missing[@]}"
 }
 
 # from_debian PACKAGE

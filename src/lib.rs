@@ -1,43 +1,36 @@
 //! Explains why a Terraform or OpenTofu plan destroys things, and what to do instead.
 //!
 //! Data flows one way: each module uses only those listed before it in `docs/architecture.md`.
-//! The engine's modules may use nothing that `clippy.toml` lists.
+//! I/O and clocks, as `clippy.toml` lists them, are denied except in the modules that allow them.
 
-pub mod cli;
-#[cfg_attr(
+#![cfg_attr(
     not(test),
-    deny(clippy::disallowed_methods, clippy::disallowed_types, clippy::disallowed_macros)
+    deny(clippy::disallowed_macros, clippy::disallowed_methods, clippy::disallowed_types)
 )]
+
 pub mod config;
+pub mod ids;
+pub mod plan;
+pub mod render;
+pub mod review;
+pub mod verdict;
+
+#[allow(clippy::disallowed_macros, clippy::disallowed_methods, clippy::disallowed_types)]
+pub mod cli;
 #[cfg(feature = "server")]
+#[allow(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod github;
 #[cfg(feature = "server")]
+#[allow(clippy::disallowed_types)]
 pub mod hcp;
-pub mod ids;
+#[allow(clippy::disallowed_types)]
 pub mod outbound;
-#[cfg_attr(
-    not(test),
-    deny(clippy::disallowed_methods, clippy::disallowed_types, clippy::disallowed_macros)
-)]
-pub mod plan;
-#[cfg_attr(
-    not(test),
-    deny(clippy::disallowed_methods, clippy::disallowed_types, clippy::disallowed_macros)
-)]
-pub mod render;
-#[cfg_attr(
-    not(test),
-    deny(clippy::disallowed_methods, clippy::disallowed_types, clippy::disallowed_macros)
-)]
-pub mod review;
 #[cfg(feature = "server")]
+#[allow(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod service;
 #[cfg(feature = "server")]
+#[allow(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod store;
-#[cfg_attr(
-    not(test),
-    deny(clippy::disallowed_methods, clippy::disallowed_types, clippy::disallowed_macros)
-)]
-pub mod verdict;
 #[cfg(feature = "server")]
+#[allow(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod web;

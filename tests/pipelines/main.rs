@@ -7,6 +7,7 @@ mod comment;
 mod expected_plans;
 mod files;
 mod gate;
+mod imports;
 mod logs;
 mod offline;
 mod policy;
