@@ -20,7 +20,7 @@ use crate::plan::Plan;
 use crate::review::prose::visible;
 
 const TIMEOUT: Duration = Duration::from_secs(300);
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const MAX_PAUSE: Duration = Duration::from_secs(60);
 /// Escaped, this still fits the 8 KiB that proxies allow a URL.
 const MAX_QUERY_VALUE_BYTES: usize = 2000;
 
@@ -45,7 +45,7 @@ fn web_address(text: Option<&str>) -> Result<Url> {
     )
 }
 
-/// A failure that may pass by itself.
+/// A failure after which another try may succeed.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Transient {
@@ -167,7 +167,7 @@ impl Client {
                 Err(error) => error,
             };
             let Some(transient) = error.downcast_ref::<Transient>() else { return Err(error) };
-            let pause = transient.retry_after.unwrap_or(backoff).min(LONGEST_PAUSE);
+            let pause = transient.retry_after.unwrap_or(backoff).min(MAX_PAUSE);
             self.warn(&format!("{error:#}; trying again in {} s", pause.as_secs()));
             tokio::time::sleep(pause).await;
             backoff = backoff.saturating_mul(2);
@@ -204,13 +204,14 @@ impl Drop for Client {
 async fn answer<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
     let response = request.timeout(TIMEOUT).send().await.map_err(Transient::from)?;
     if !response.status().is_success() {
-        return Err(refusal(response).await);
+        return Err(error_in(response).await);
     }
     let body = response.bytes().await.map_err(Transient::from)?;
     serde_json::from_slice(&body).context("the answer is not one that this release understands")
 }
 
-async fn refusal(response: Response) -> anyhow::Error {
+/// The error that a reply stands for, which is [`Transient`] if the server is busy or failing.
+async fn error_in(response: Response) -> anyhow::Error {
     #[derive(Deserialize)]
     struct Problem {
         detail: String,

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap_complete::Shell;
 
-use super::print;
+use super::output::print;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -6,6 +6,7 @@ use anstyle::Style;
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 
+use super::output::print_styled;
 use crate::render::markdown::fence;
 use crate::render::text::{paragraph, style};
 use crate::review::rules::{self, RULES, Rule};
@@ -45,7 +46,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         (None, Format::Text) => list(),
         (None, Format::Markdown) => manual(),
     };
-    super::print_styled(&output)?;
+    print_styled(&output)?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -10,9 +10,9 @@ use uuid::Uuid;
 
 use super::ci::RunContext;
 use super::client::{Client, ServerOptions, Transient, pack};
-use super::summary::Summary;
-use super::units::Selection;
-use super::{BLOCKED, print_styled};
+use super::job_summary::JobSummary;
+use super::output::{BLOCKED, print_styled};
+use super::workspaces::Selection;
 use crate::render::{text, wording};
 use crate::review::prose::{code, visible};
 use crate::review::{Risk, review};
@@ -29,7 +29,7 @@ pub struct Arguments {
     #[arg(default_value_t = 0, default_missing_value = "60", hide_default_value = true)]
     wait: u16,
     #[command(flatten)]
-    summary: Summary,
+    summary: JobSummary,
     #[command(flatten)]
     context: RunContext,
     #[command(flatten)]
@@ -63,23 +63,23 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     let Arguments { selection, wait, summary, context, server } = arguments;
     let deadline = Instant::now() + Duration::from_mins(wait.into());
     let (context, client) = (context.query(&selection.paths())?, server.client()?);
-    let units = selection.load_distinct()?;
+    let workspaces = selection.load_distinct()?;
     let if_shut = |may_wait| if may_wait { "wait" } else { "end" };
-    let (is_folder, mut may_wait) = (units.len() > 1, wait > 0);
-    let intent = vec![("together", is_folder.to_string()), ("if_shut", if_shut(may_wait).into())];
-    let (mut workspaces, mut answers) = (Vec::new(), Vec::new());
-    for unit in units {
-        let query = [context.clone(), unit.query(), intent.clone()].concat();
-        let sent = client.send("/api/v1/gates", &query, pack(&unit.plan)?, "").await;
+    let (is_several, mut may_wait) = (workspaces.len() > 1, wait > 0);
+    let intent = vec![("together", is_several.to_string()), ("if_shut", if_shut(may_wait).into())];
+    let (mut names, mut answers) = (Vec::new(), Vec::new());
+    for workspace in workspaces {
+        let query = [context.clone(), workspace.query(), intent.clone()].concat();
+        let sent = client.send("/api/v1/gates", &query, pack(&workspace.plan)?, "").await;
         let answer: Answer = sent.context(SHUT)?;
-        print_answer(&client, &unit.workspace, &answer)?;
-        summary.add(&unit.workspace, &review(&unit.plan), Some(&answer.url))?;
-        workspaces.push(unit.workspace);
+        print_answer(&client, &workspace.name, &answer)?;
+        summary.add(&workspace.name, &review(&workspace.plan), Some(&answer.url))?;
+        names.push(workspace.name);
         answers.push(answer);
     }
     client.progress.set_message("Waiting for a decision");
     // Each report covers the open gates too, since an approval can be revoked meanwhile.
-    let mut owes_report = is_folder;
+    let mut owes_report = is_several;
     while owes_report || may_wait && is_undecided(&answers) {
         if !std::mem::take(&mut owes_report) {
             tokio::time::sleep(POLL).await;
@@ -90,9 +90,9 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
         match client.post::<Answers>("/api/v1/gate-reports", &report).await {
             Ok(Answers { gates }) => {
                 ensure!(gates.len() == answers.len(), "{SHUT}: the server left out some answers");
-                for ((workspace, old), new) in workspaces.iter().zip(&answers).zip(&gates) {
+                for ((name, old), new) in names.iter().zip(&answers).zip(&gates) {
                     if new.state != old.state {
-                        print_answer(&client, workspace, new)?;
+                        print_answer(&client, name, new)?;
                     }
                 }
                 answers = gates;

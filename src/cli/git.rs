@@ -1,4 +1,4 @@
-//! What the checkout says of itself.
+//! Reads the git repository, and never changes it.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -42,6 +42,7 @@ pub fn path_in_repository(folder: &Path) -> Option<String> {
     folder.strip_prefix(top(&folder)?).ok().map(slashed)
 }
 
+/// A path as git writes it: with slashes, and without `.`.
 pub fn slashed(path: &Path) -> String {
     let parts = path.iter().map(|part| part.to_string_lossy()).filter(|part| part != ".");
     parts.collect::<Vec<_>>().join("/")

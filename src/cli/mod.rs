@@ -9,6 +9,7 @@ mod fix;
 mod gate;
 mod git;
 pub mod input;
+mod job_summary;
 #[cfg(any(test, not(feature = "server")))]
 mod no_server;
 mod output;
@@ -16,11 +17,9 @@ mod redact;
 mod review;
 #[cfg(feature = "server")]
 mod server;
-mod summary;
 mod threshold;
-mod together;
-mod units;
 mod upload;
+mod workspaces;
 
 use std::process::ExitCode;
 
@@ -28,7 +27,6 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 #[cfg(not(feature = "server"))]
 use self::no_server as server;
-use self::output::{BLOCKED, print, print_styled};
 
 /// Explains why a Terraform or OpenTofu plan destroys things, and what to do instead.
 #[derive(Parser)]

@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::print;
-use super::units::Selection;
+use super::output::print;
+use super::workspaces::Selection;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -15,8 +15,8 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let mut output = Vec::new();
-    for unit in arguments.selection.load()? {
-        unit.plan.write(&mut output)?;
+    for workspace in arguments.selection.load()? {
+        workspace.plan.write(&mut output)?;
     }
     print(&output)?;
     Ok(ExitCode::SUCCESS)

@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use chrono::Utc;
 use serde::Serialize;
 
+use super::output::{BLOCKED, print, print_styled};
 use super::threshold::Threshold;
-use super::units::{Selection, Unit};
-use super::{BLOCKED, print, print_styled, together};
+use super::workspaces::{Selection, Workspace, review_together};
 use crate::render::html::Report;
 use crate::render::report::Planned;
 use crate::render::sarif::{Scanned, sarif};
@@ -51,8 +51,9 @@ enum Format {
 #[derive(Serialize)]
 struct Reviewed<'a> {
     #[serde(skip)]
-    unit: &'a Unit,
-    workspace: &'a str,
+    workspace: &'a Workspace,
+    #[serde(rename = "workspace")]
+    name: &'a str,
     #[serde(flatten)]
     review: Review,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -62,16 +63,16 @@ struct Reviewed<'a> {
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let policy = arguments.policy.as_deref().map(read_policy).transpose()?;
     let (mut reviews, mut report) = (Vec::new(), Report::default());
-    let units = arguments.selection.load()?;
-    for (unit @ Unit { workspace, file, plan, .. }, review) in
-        units.iter().zip(together::reviews(&units))
+    let workspaces = arguments.selection.load()?;
+    for (workspace @ Workspace { name, file, plan, .. }, review) in
+        workspaces.iter().zip(review_together(&workspaces))
     {
         let verdict =
-            policy.as_ref().map(|policy| verdict::offline(policy, workspace, &review, Utc::now()));
+            policy.as_ref().map(|policy| verdict::offline(policy, name, &review, Utc::now()));
         if matches!(arguments.format, Format::Html) {
             report.add(file, plan, &review, verdict.clone());
         }
-        reviews.push(Reviewed { unit, workspace, review, verdict });
+        reviews.push(Reviewed { workspace, name, review, verdict });
     }
     write(&reviews, &report, arguments)?;
     let blocks = |Reviewed { review, verdict, .. }: &Reviewed| {
@@ -82,7 +83,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         if reviews.iter().any(blocks) { ExitCode::from(BLOCKED) } else { ExitCode::SUCCESS };
     // Freeing a large plan takes longer than the exit that follows.
     std::mem::forget(reviews);
-    std::mem::forget(units);
+    std::mem::forget(workspaces);
     Ok(status)
 }
 
@@ -110,7 +111,7 @@ fn write(reviews: &[Reviewed], report: &Report, arguments: &Arguments) -> Result
 }
 
 fn planned<'a>(reviews: &'a [Reviewed]) -> Vec<Planned<'a>> {
-    reviews.iter().map(|it| Planned { workspace: it.workspace, review: &it.review }).collect()
+    reviews.iter().map(|it| Planned { workspace: it.name, review: &it.review }).collect()
 }
 
 fn as_text(reviews: &[Reviewed], detail: Detail) -> String {
@@ -118,9 +119,9 @@ fn as_text(reviews: &[Reviewed], detail: Detail) -> String {
         [only] => text::review(&only.review, detail),
         _ => text_workspaces::reviews(&planned(reviews), detail),
     };
-    for Reviewed { workspace, verdict, .. } in reviews {
+    for Reviewed { name, verdict, .. } in reviews {
         let Some(verdict) = verdict else { continue };
-        out.extend((reviews.len() > 1).then(|| text_workspaces::title(workspace)));
+        out.extend((reviews.len() > 1).then(|| text_workspaces::title(name)));
         out.extend(["\n", &render::verdict::text(verdict)]);
     }
     out
@@ -128,10 +129,10 @@ fn as_text(reviews: &[Reviewed], detail: Detail) -> String {
 
 fn diffs(reviews: &[Reviewed]) -> String {
     let mut out = String::new();
-    for Reviewed { unit, workspace, .. } in reviews {
-        let diffs = render::diff::terminal::diffs(&unit.plan);
+    for Reviewed { workspace, name, .. } in reviews {
+        let diffs = render::diff::terminal::diffs(&workspace.plan);
         let is_titled = reviews.len() > 1 && !diffs.is_empty();
-        out.extend(is_titled.then(|| text_workspaces::title(workspace)).into_iter().chain([diffs]));
+        out.extend(is_titled.then(|| text_workspaces::title(name)).into_iter().chain([diffs]));
     }
     out
 }
@@ -141,22 +142,22 @@ fn as_markdown(reviews: &[Reviewed]) -> String {
         [only] => markdown::review(&only.review),
         _ => markdown::reviews(&planned(reviews)),
     };
-    for Reviewed { workspace, verdict, .. } in reviews {
+    for Reviewed { name, verdict, .. } in reviews {
         let Some(verdict) = verdict else { continue };
-        out.extend((reviews.len() > 1).then(|| format!("\n## {}\n", code(workspace))));
+        out.extend((reviews.len() > 1).then(|| format!("\n## {}\n", code(name))));
         out.extend(["\n", &render::verdict::markdown(verdict)]);
     }
     out
 }
 
 fn write_sarif(reviews: &[Reviewed]) -> Result<()> {
-    let scans = reviews.iter().map(|Reviewed { unit, workspace, review, verdict }| {
-        let unruled = || verdict::offline(&Policy::default(), workspace, review, Utc::now());
+    let scans = reviews.iter().map(|Reviewed { workspace, name, review, verdict }| {
+        let by_default_policy = || verdict::offline(&Policy::default(), name, review, Utc::now());
         Scanned {
             review,
-            verdict: verdict.clone().unwrap_or_else(unruled),
-            main_file: unit.main_file(),
-            directory: unit.directory.clone().unwrap_or_default(),
+            verdict: verdict.clone().unwrap_or_else(by_default_policy),
+            main_file: workspace.main_file(),
+            directory: workspace.directory.clone().unwrap_or_default(),
         }
     });
     Ok(print(format!("{:#}\n", sarif(&scans.collect::<Vec<_>>())).as_bytes())?)

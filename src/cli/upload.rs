@@ -12,10 +12,10 @@ use uuid::Uuid;
 
 use super::ci::RunContext;
 use super::client::{Client, ServerOptions, pack};
-use super::summary::Summary;
+use super::job_summary::JobSummary;
+use super::output::{BLOCKED, print_styled};
 use super::threshold::Threshold;
-use super::units::{Selection, Unit};
-use super::{BLOCKED, print_styled};
+use super::workspaces::{Selection, Workspace};
 use crate::plan::Plan;
 use crate::render::{self, text, wording};
 use crate::review::prose::{code, visible};
@@ -38,7 +38,7 @@ pub struct Arguments {
     #[command(flatten)]
     threshold: Threshold,
     #[command(flatten)]
-    summary: Summary,
+    summary: JobSummary,
     #[command(flatten)]
     context: RunContext,
     #[command(flatten)]
@@ -75,23 +75,23 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
         },
     };
     destination.announce("Reading", "the plans");
-    let units = selection.load_distinct()?;
+    let workspaces = selection.load_distinct()?;
     let names = expect.iter().flat_map(|names| names.lines()).map(str::trim);
     let mut expected: BTreeSet<&str> = names.filter(|name| !name.is_empty()).collect();
     if only || !expected.is_empty() {
-        expected.extend(units.iter().map(|unit| unit.workspace.as_str()));
+        expected.extend(workspaces.iter().map(|workspace| workspace.name.as_str()));
     }
     let mut expected = Vec::from_iter(expected).join(",");
 
     let mut is_blocked = false;
-    for unit @ Unit { workspace, .. } in &units {
-        destination.announce("Sending", workspace);
-        let receipt = destination.deliver(unit, &expected).await?;
+    for workspace @ Workspace { name, .. } in &workspaces {
+        destination.announce("Sending", name);
+        let receipt = destination.deliver(workspace, &expected).await?;
         // The server keeps the names, so they go with the first plan only.
         expected.clear();
         is_blocked |= threshold.is_reached(&receipt.review, receipt.verdict.as_ref());
-        destination.without_spinner(|| print_styled(&describe(workspace, &receipt)))?;
-        summary.add(workspace, &receipt.review, receipt.url.as_deref())?;
+        destination.without_spinner(|| print_styled(&describe(name, &receipt)))?;
+        summary.add(name, &receipt.review, receipt.url.as_deref())?;
     }
     Ok(if is_blocked { ExitCode::from(BLOCKED) } else { ExitCode::SUCCESS })
 }
@@ -110,18 +110,18 @@ impl Destination {
         }
     }
 
-    async fn deliver(&self, unit: &Unit, expected: &str) -> Result<Receipt> {
-        let Unit { workspace, plan, .. } = unit;
+    async fn deliver(&self, workspace: &Workspace, expected: &str) -> Result<Receipt> {
+        let Workspace { name, plan, .. } = workspace;
         match self {
             Self::Folder(folder) => {
-                save(folder, workspace, plan)?;
+                save(folder, name, plan)?;
                 Ok(Receipt { url: None, review: review(plan), verdict: None })
             }
             Self::Server { client, query } => {
-                let query = [query.clone(), unit.query()].concat();
+                let query = [query.clone(), workspace.query()].concat();
                 let sent = client.send("/api/v1/plans", &query, pack(plan)?, expected).await;
                 let Stored { id, url, review } =
-                    sent.with_context(|| format!("cannot upload {workspace}"))?;
+                    sent.with_context(|| format!("cannot upload {name}"))?;
                 // The plan is stored either way, so a missing verdict is no reason to fail.
                 let verdict = client.get(&format!("/api/v1/plans/{id}/verdict")).await;
                 let verdict =

@@ -23,7 +23,7 @@ pub struct Run {
     pub head_repository: Option<RepositoryInfo>,
     pub conclusion: Option<String>,
     pub html_url: Option<String>,
-    /// Of its first attempt.
+    /// When its first attempt began.
     pub created_at: DateTime<Utc>,
 }
 
@@ -33,11 +33,11 @@ impl Run {
         self.conclusion.as_deref().is_some_and(|conclusion| conclusion != "action_required")
     }
 
-    pub fn went_well(&self) -> bool {
+    pub fn has_succeeded(&self) -> bool {
         matches!(self.conclusion.as_deref(), Some("success" | "skipped" | "neutral"))
     }
 
-    /// Equal for runs of which the later stands in for the earlier.
+    /// Its workflow file and event. Of two runs that share those, the later replaces the earlier.
     pub fn workflow(&self) -> String {
         workflow(&self.path, &self.event)
     }

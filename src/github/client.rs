@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::error::single_sign_on;
-use super::reply::{Recent, Reply};
+use super::reply::{Reply, ReplyCache};
 use super::{Error, Hosts, Result};
 use crate::outbound;
 
@@ -33,7 +33,7 @@ pub struct Listing<T> {
 pub struct Client {
     octocrab: Arc<Octocrab>,
     timeout: Duration,
-    recent: Arc<Recent>,
+    cache: Arc<ReplyCache>,
 }
 
 impl Client {
@@ -51,7 +51,7 @@ impl Client {
     }
 
     fn new(octocrab: Octocrab, timeout: Duration) -> Self {
-        Self { octocrab: Arc::new(octocrab), timeout, recent: Arc::default() }
+        Self { octocrab: Arc::new(octocrab), timeout, cache: Arc::default() }
     }
 
     pub(super) fn derive(
@@ -69,7 +69,7 @@ impl Client {
 
     pub async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
         let reply = self.send(Method::GET, route, None).await?;
-        self.recent.keep(&reply);
+        self.cache.keep(&reply);
         reply.parse()
     }
 
@@ -107,7 +107,7 @@ impl Client {
             let entries = entries.map_err(|error| Error::unanswered(&reply.call, error))?;
             // A full page can stay the same while another appears behind it.
             if entries.len() < PAGE_SIZE {
-                self.recent.keep(&reply);
+                self.cache.keep(&reply);
             }
             all.extend(entries);
             needs_single_sign_on |= single_sign_on(&reply.headers, "partial-results").is_some();
@@ -128,7 +128,7 @@ impl Client {
         body: Option<&Value>,
     ) -> Result<Reply> {
         let call = format!("{method} {route}");
-        let known = self.recent.get(&call);
+        let known = self.cache.get(&call);
         let exchange = async {
             let mut request = http::Request::builder().method(method).uri(route);
             request = request.header(header::ACCEPT, "application/vnd.github+json");

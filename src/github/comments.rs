@@ -38,6 +38,7 @@ impl GitHub {
         Ok(own)
     }
 
+    /// Whether the App wrote this comment, and it starts with `marker`.
     pub(super) async fn wrote(&self, comment: &Comment, marker: &str) -> Result<bool> {
         let is_marked = comment.body.as_ref().is_some_and(|body| body.starts_with(marker));
         // A person who signed in through the App also comments "via" it.

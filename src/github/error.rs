@@ -40,7 +40,7 @@ impl Error {
         Self::Unanswered { call: call.into(), reason }
     }
 
-    /// With every cause.
+    /// A call that did not get through, with the whole chain of causes.
     pub(super) fn unreached(call: &str, error: impl Into<anyhow::Error>) -> Self {
         Self::unanswered(call, format!("{:#}", error.into()))
     }

@@ -48,11 +48,11 @@ pub enum RepositoryEvent {
         text: String,
         at: Option<DateTime<Utc>>,
     },
-    /// Its workflow runs have moved on.
+    /// A workflow run of this commit was requested or has started again.
     Commit {
         sha: String,
     },
-    /// Somebody asks for its check again.
+    /// Somebody pressed **Re-run** on the check of this commit.
     Rerun {
         sha: String,
     },

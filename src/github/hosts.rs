@@ -2,7 +2,7 @@
 
 use url::{Host, Url};
 
-/// None ends in a slash.
+/// Base URLs, without a slash at the end.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Hosts {
     pub api: String,
@@ -30,23 +30,23 @@ impl Hosts {
     /// share a private network with us.
     pub fn can_deliver_to(&self, url: &str) -> bool {
         let is_cloud = self.web == "https://github.com" || self.web.ends_with(".ghe.com");
-        match reach(url) {
-            Reach::Machine => reach(&self.web) == Reach::Machine,
-            Reach::Network => !is_cloud,
-            Reach::Internet => true,
+        match exposure(url) {
+            Exposure::Machine => exposure(&self.web) == Exposure::Machine,
+            Exposure::Network => !is_cloud,
+            Exposure::Internet => true,
         }
     }
 }
 
 /// From how far away an address can be reached, at best.
 #[derive(PartialEq)]
-enum Reach {
+enum Exposure {
     Machine,
     Network,
     Internet,
 }
 
-fn reach(url: &str) -> Reach {
+fn exposure(url: &str) -> Exposure {
     let url = Url::parse(url).ok();
     let (is_machine, is_network) = match url.as_ref().and_then(Url::host) {
         Some(Host::Ipv4(ip)) => {
@@ -63,9 +63,9 @@ fn reach(url: &str) -> Reach {
         None => (false, false),
     };
     match (is_machine, is_network) {
-        (true, _) => Reach::Machine,
-        (_, true) => Reach::Network,
-        _ => Reach::Internet,
+        (true, _) => Exposure::Machine,
+        (_, true) => Exposure::Network,
+        _ => Exposure::Internet,
     }
 }
 

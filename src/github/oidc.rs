@@ -12,10 +12,10 @@ use crate::ids::PullNumber;
 use crate::outbound;
 
 /// Anybody can send an unknown key id, and must not make us fetch the keys each time.
-const SHORTEST_KEY_LIFE: Duration = Duration::from_secs(10);
-const LONGEST_KEY_LIFE: Duration = Duration::from_secs(3600);
+const MIN_KEY_LIFE: Duration = Duration::from_secs(10);
+const MAX_KEY_LIFE: Duration = Duration::from_secs(3600);
 
-/// Ids come as text.
+/// What a token says about its job. GitHub writes the ids as text.
 #[derive(Debug, Clone, Deserialize)]
 pub struct Claims {
     pub repository: String,
@@ -36,7 +36,7 @@ pub struct Claims {
 }
 
 impl Claims {
-    /// As [`super::Run::workflow`].
+    /// The same text as [`super::Run::workflow`] gives for the run.
     pub fn workflow(&self) -> String {
         let path = self.workflow_ref.splitn(3, '/').nth(2).unwrap_or_default();
         super::actions::workflow(path, &self.event_name)
@@ -63,7 +63,6 @@ pub struct OidcVerifier {
 impl OidcVerifier {
     pub fn new(issuer: &str, audience: &str, timeout: Duration) -> Self {
         let mut validation = Validation::new(Algorithm::RS256);
-        // Being required, a claim of the wrong type is refused too.
         validation.set_required_spec_claims(&["exp", "iss", "aud"]);
         validation.set_issuer(&[issuer]);
         validation.set_audience(&[audience, &format!("{audience}/")]);
@@ -88,7 +87,7 @@ impl OidcVerifier {
         let mut cache = self.keys.lock().await;
         let is_current = cache.as_ref().is_some_and(|(fetched, keys)| {
             let is_known = keys.as_ref().is_some_and(|keys| keys.find(id).is_some());
-            fetched.elapsed() < if is_known { LONGEST_KEY_LIFE } else { SHORTEST_KEY_LIFE }
+            fetched.elapsed() < if is_known { MAX_KEY_LIFE } else { MIN_KEY_LIFE }
         });
         if !is_current {
             let fetched = self.fetch_keys().await;
@@ -108,16 +107,8 @@ impl OidcVerifier {
         struct Discovery {
             jwks_uri: String,
         }
-        #[derive(Deserialize)]
-        struct Keys {
-            keys: Vec<serde_json::Value>,
-        }
         let get = async |url: String| outbound::fetch(&url, self.timeout).await;
         let discovery = get(format!("{}/.well-known/openid-configuration", self.issuer)).await?;
-        let Keys { keys } =
-            get(discovery.json::<Discovery>().await?.jwks_uri).await?.json().await?;
-        // A key of a kind that we cannot read must not hide the others.
-        let keys = keys.into_iter().filter_map(|key| serde_json::from_value(key).ok());
-        Ok(JwkSet { keys: keys.collect() })
+        Ok(get(discovery.json::<Discovery>().await?.jwks_uri).await?.json().await?)
     }
 }

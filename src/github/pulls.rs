@@ -55,7 +55,7 @@ impl Repo {
         self.client.find(&self.route(format!("pulls/{number}"))).await
     }
 
-    /// GitHub lists 3,000 at most.
+    /// The files that a pull request changes, of which GitHub lists 3,000 at most.
     pub async fn pull_files(&self, number: PullNumber) -> Result<Vec<ChangedFile>> {
         self.client.list(&self.route(format!("pulls/{number}/files")), None).await
     }

@@ -34,27 +34,27 @@ impl Reply {
 /// Every run of a job reads the same few things. Each is still asked for, but with its `ETag`,
 /// and an answer of 304 does not count against the rate limit.
 #[derive(Default)]
-pub struct Recent(Mutex<Kept>);
+pub struct ReplyCache(Mutex<Cached>);
 
 #[derive(Default)]
-struct Kept {
+struct Cached {
     replies: HashMap<String, Reply>,
     bytes: usize,
 }
 
-impl Recent {
+impl ReplyCache {
     const MAX_BYTES: usize = 32 << 20;
     /// A page of workflow runs, at about 12 KB each.
     const MAX_REPLY_BYTES: usize = 2 << 20;
     /// What a reply holds on to beside its body.
     const OVERHEAD_BYTES: usize = 16 << 10;
 
-    fn kept(&self) -> MutexGuard<'_, Kept> {
+    fn cached(&self) -> MutexGuard<'_, Cached> {
         self.0.lock().expect("no holder panics")
     }
 
     pub fn get(&self, call: &str) -> Option<Reply> {
-        self.kept().replies.get(call).cloned()
+        self.cached().replies.get(call).cloned()
     }
 
     pub fn keep(&self, reply: &Reply) {
@@ -62,11 +62,11 @@ impl Recent {
             return;
         }
         let size = |reply: &Reply| reply.body.len() + Self::OVERHEAD_BYTES;
-        let mut kept = self.kept();
-        if kept.bytes >= Self::MAX_BYTES {
-            *kept = Kept::default();
+        let mut cached = self.cached();
+        if cached.bytes >= Self::MAX_BYTES {
+            *cached = Cached::default();
         }
-        let replaced = kept.replies.insert(reply.call.clone(), reply.clone());
-        kept.bytes = kept.bytes + size(reply) - replaced.as_ref().map_or(0, size);
+        let replaced = cached.replies.insert(reply.call.clone(), reply.clone());
+        cached.bytes = cached.bytes + size(reply) - replaced.as_ref().map_or(0, size);
     }
 }

@@ -18,7 +18,7 @@ pub struct RepositoryInfo {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Permission {
-    /// Or less. On a public repository everybody may read.
+    /// Read access or none, which look alike on a public repository.
     Read,
     Write,
     Admin,
@@ -35,7 +35,7 @@ impl GitHub {
         Ok(found.map(|installation| installation.id))
     }
 
-    /// Empty for an installation that is deleted or suspended.
+    /// An installation's repositories. There are none for one that is deleted or suspended.
     pub async fn repositories_of(
         &self,
         installation: InstallationId,
@@ -82,7 +82,7 @@ impl Repo {
         })
     }
 
-    /// Logins change hands, so the answer counts only if it is about this `user_id`.
+    /// A user's access. Logins change hands, so the answer counts only if it is about this `user_id`.
     pub async fn permission(&self, login: &str, user_id: GitHubUserId) -> Result<Permission> {
         #[derive(Deserialize)]
         struct Answer {

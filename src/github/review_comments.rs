@@ -12,7 +12,7 @@ use crate::config::Side;
 use crate::ids::PullNumber;
 use crate::render::line_comments::{Anchor, Lines};
 
-/// One of ours, which starts a thread.
+/// A review comment that the App wrote. Each starts a thread.
 #[derive(Debug)]
 pub struct ReviewComment {
     pub id: i64,
@@ -39,7 +39,7 @@ struct Listed {
 }
 
 impl GitHub {
-    /// Those that start with `marker`, oldest first.
+    /// Our review comments that start with `marker`, oldest first.
     pub async fn own_review_comments(
         &self,
         repo: &Repo,

@@ -30,7 +30,8 @@ pub enum Error {
 }
 
 impl Error {
-    pub fn may_pass(&self) -> bool {
+    /// Whether another try may succeed.
+    pub fn is_transient(&self) -> bool {
         match self {
             Self::NotReady | Self::Unreachable(_) => true,
             Self::Answered(status) => {

@@ -41,13 +41,13 @@ impl TaskResult {
         let parts: HashMap<&str, Part> = Part::all_of(plan).map(|part| (part.id(), part)).collect();
         let outcome = |item: &Item| Some(outcome(item, *parts.get(item.id.as_str())?, url));
         // Outcomes are added to those of earlier updates, so only the last one carries them.
-        let most = if status == Status::Running { 0 } else { MAX_OUTCOMES };
-        let outcomes = verdict.items.iter().filter_map(outcome).take(most).collect();
+        let limit = if status == Status::Running { 0 } else { MAX_OUTCOMES };
+        let outcomes = verdict.items.iter().filter_map(outcome).take(limit).collect();
         let message = crate::render::comment::title(verdict);
         Self { status, message, url: Some(url.into()), outcomes }
     }
 
-    /// Lets a run go on that nothing could follow from, and says what a real one would meet.
+    /// Passes a run that can never be applied, and says what would stop one that can.
     pub fn into_preview(self) -> Self {
         if self.status == Status::Passed {
             return self;

@@ -50,7 +50,7 @@ impl From<tokio::task::JoinError> for Error {
 
 impl From<hcp::Error> for Error {
     fn from(error: hcp::Error) -> Self {
-        if error.may_pass() {
+        if error.is_transient() {
             Self::Internal(error.into())
         } else {
             Self::Invalid(error.to_string())

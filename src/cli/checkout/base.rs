@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use memchr::memmem;
 
 use super::blobs::{Blob, Blobs};
-use super::tree::{Node, Tree, View, below};
+use super::tree::{Entry, Tree, View, below};
 use super::working::WorkingTree;
 use crate::cli::git;
 use crate::config::{BaseFiles, Files};
@@ -28,7 +28,7 @@ enum Old {
     Nothing,
     /// Without content if it is too large.
     File(Option<Vec<u8>>),
-    Link(Option<Node>),
+    Link(Option<Entry>),
 }
 
 pub struct BaseTree {
@@ -82,7 +82,7 @@ impl BaseTree {
 
     fn old_link(&self, path: &str, target: &[u8]) -> Option<Old> {
         let link = self.working.link(Path::new(&*String::from_utf8_lossy(target)));
-        (link != self.working.node(path)).then_some(Old::Link(link))
+        (link != self.working.entry(path)).then_some(Old::Link(link))
     }
 
     /// Where git gave the present file its CRLF, it would have done the same to the old one.
@@ -97,7 +97,7 @@ impl BaseTree {
             false => old,
         };
         // A file can be equal and still lie elsewhere, behind a folder that has become a link.
-        let is_in_place = folders_above(path).all(|f| self.working.node(f) == Some(Node::Folder));
+        let is_in_place = folders_above(path).all(|f| self.working.entry(f) == Some(Entry::Folder));
         (!is_in_place || new.as_ref() != Some(&old)).then_some(Old::File(Some(old)))
     }
 
@@ -115,18 +115,18 @@ fn folders_above(path: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Tree for BaseTree {
-    fn node(&self, path: &str) -> Option<Node> {
+    fn entry(&self, path: &str) -> Option<Entry> {
         match self.old.get(path) {
-            Some(Old::File(_)) => Some(Node::File),
+            Some(Old::File(_)) => Some(Entry::File),
             Some(Old::Link(link)) => link.clone(),
-            _ if self.old_below(path).next().is_some() => Some(Node::Folder),
+            _ if self.old_below(path).next().is_some() => Some(Entry::Folder),
             Some(Old::Nothing) => None,
             None => {
                 let is_shared = |folder| {
                     !self.old.contains_key(folder)
-                        && self.working.node(folder) == Some(Node::Folder)
+                        && self.working.entry(folder) == Some(Entry::Folder)
                 };
-                folders_above(path).all(is_shared).then(|| self.working.node(path))?
+                folders_above(path).all(is_shared).then(|| self.working.entry(path))?
             }
         }
     }
@@ -138,7 +138,7 @@ impl Tree for BaseTree {
         }
     }
 
-    fn children(&self, folder: &str) -> Vec<(String, Node)> {
+    fn children(&self, folder: &str) -> Vec<(String, Entry)> {
         let present = self.working.children(folder);
         let start = below(folder, "");
         let is_touched = |(path, _): (&String, _)| path.starts_with(&start);
@@ -147,25 +147,26 @@ impl Tree for BaseTree {
         }
         let old = self.old_below(folder).filter_map(|rest| rest.split('/').next());
         let names: BTreeSet<_> = present.iter().map(|(name, _)| &**name).chain(old).collect();
-        let child = |name: &str| Some((name.into(), self.node(&below(folder, name))?));
+        let child = |name: &str| Some((name.into(), self.entry(&below(folder, name))?));
         names.into_iter().filter_map(child).collect()
     }
 }
 
-pub struct Commit {
+/// The base as the root module sees it, and how the working tree differs.
+pub struct BaseView {
     base: View<BaseTree>,
     head: View<WorkingTree>,
     changed: OnceLock<Vec<String>>,
 }
 
-impl Commit {
+impl BaseView {
     pub fn new(tree: BaseTree, root: &str) -> Self {
         let head = View::new(tree.working.clone(), root);
         Self { base: View::new(tree, root), head, changed: OnceLock::new() }
     }
 }
 
-impl Files for Commit {
+impl Files for BaseView {
     fn read(&self, path: &str) -> Option<Vec<u8>> {
         self.base.read(path)
     }
@@ -179,7 +180,7 @@ impl Files for Commit {
     }
 }
 
-impl BaseFiles for Commit {
+impl BaseFiles for BaseView {
     /// A file counts under each of its names, since a module may read it through a link.
     fn changed(&self) -> &[String] {
         self.changed.get_or_init(|| {

@@ -28,7 +28,7 @@ pub fn open(root_module: &Path, target: Option<MergeTarget>) -> Checkout {
         (Some(_), None) => Base::Missing("the root module is not in a git repository".into()),
         (Some(target), Some(top)) => {
             match target.base_in(&top).and_then(|commit| BaseTree::open(working, &commit)) {
-                Ok(tree) => Base::Found(Box::new(base::Commit::new(tree, &root))),
+                Ok(tree) => Base::Found(Box::new(base::BaseView::new(tree, &root))),
                 Err(error) => Base::Missing(format!("{error:#}")),
             }
         }

@@ -17,7 +17,7 @@ pub fn is_cache(name: &str) -> bool {
 }
 
 #[derive(Clone, PartialEq, Eq)]
-pub enum Node {
+pub enum Entry {
     File,
     Folder,
     /// The target is relative to the link's folder, or to the top if it starts with a slash.
@@ -26,9 +26,9 @@ pub enum Node {
 
 /// One side of the repository. Its paths start at the top and lead through no link.
 pub trait Tree: Send + Sync {
-    fn node(&self, path: &str) -> Option<Node>;
+    fn entry(&self, path: &str) -> Option<Entry>;
     fn content(&self, file: &str) -> Option<Vec<u8>>;
-    fn children(&self, folder: &str) -> Vec<(String, Node)>;
+    fn children(&self, folder: &str) -> Vec<(String, Entry)>;
 }
 
 /// A tree as the root module sees it.
@@ -56,47 +56,47 @@ impl<T: Tree> View<T> {
     }
 
     /// Like Terraform, this drops `..` as text before it follows links.
-    fn find(&self, path: &str) -> Option<(String, Node)> {
+    fn find(&self, path: &str) -> Option<(String, Entry)> {
         if path.starts_with('/') { None } else { self.resolve(&join_paths(&self.root, path)) }
     }
 
-    fn resolve(&self, path: &str) -> Option<(String, Node)> {
+    fn resolve(&self, path: &str) -> Option<(String, Entry)> {
         let mut pending: Vec<String> = path.rsplit('/').map(String::from).collect();
-        let (mut real, mut node, mut links) = (Vec::new(), Node::Folder, 0);
+        let (mut real, mut entry, mut links) = (Vec::new(), Entry::Folder, 0);
         while let Some(part) = pending.pop() {
             match part.as_str() {
-                _ if node != Node::Folder => return None,
+                _ if entry != Entry::Folder => return None,
                 "" | "." => {}
                 ".." => _ = real.pop()?,
                 // A CI system may keep its credentials in there.
                 _ if part.eq_ignore_ascii_case(".git") => return None,
                 _ => {
                     real.push(part);
-                    match self.tree.node(&real.join("/"))? {
-                        Node::Link(_) if links == MAX_LINKS => return None,
-                        Node::Link(target) => {
+                    match self.tree.entry(&real.join("/"))? {
+                        Entry::Link(_) if links == MAX_LINKS => return None,
+                        Entry::Link(target) => {
                             links += 1;
                             real.truncate(if target.starts_with('/') { 0 } else { real.len() - 1 });
                             pending.extend(target.rsplit('/').map(String::from));
                         }
-                        found => node = found,
+                        found => entry = found,
                     }
                 }
             }
         }
-        Some((real.join("/"), node))
+        Some((real.join("/"), entry))
     }
 
     /// Each child's name, where it really is, and what is there.
-    fn entries(&self, folder: &str) -> impl Iterator<Item = (String, String, Node)> {
-        self.tree.children(folder).into_iter().filter_map(move |(name, node)| {
+    fn entries(&self, folder: &str) -> impl Iterator<Item = (String, String, Entry)> {
+        self.tree.children(folder).into_iter().filter_map(move |(name, entry)| {
             let path = below(folder, &name);
-            let (real, node) = match node {
+            let (real, entry) = match entry {
                 _ if name == ".git" => return None,
-                Node::Link(_) => self.resolve(&path)?,
-                node => (path, node),
+                Entry::Link(_) => self.resolve(&path)?,
+                entry => (path, entry),
             };
-            Some((name, real, node))
+            Some((name, real, entry))
         })
     }
 
@@ -112,11 +112,11 @@ impl<T: Tree> View<T> {
     /// `trail` holds the real folders on the way here, which a link must not lead back to.
     fn list(&self, shown: &str, trail: &mut Vec<String>, room: &mut usize, listing: &mut Listing) {
         let folder = trail.last().cloned().unwrap_or_default();
-        for (name, real, node) in self.entries(&folder) {
+        for (name, real, entry) in self.entries(&folder) {
             let Some(left) = room.checked_sub(1) else { return };
             *room = left;
             let path = below(shown, &name);
-            if node == Node::File {
+            if entry == Entry::File {
                 listing.all.push(self.relative(&path));
                 listing.linked.extend((path != real).then(|| (self.relative(&path), real)));
             } else if !is_cache(&name) && !trail.contains(&real) {
@@ -130,13 +130,13 @@ impl<T: Tree> View<T> {
 
 impl<T: Tree> Files for View<T> {
     fn read(&self, path: &str) -> Option<Vec<u8>> {
-        let (file, _) = self.find(path).filter(|(_, node)| *node == Node::File)?;
+        let (file, _) = self.find(path).filter(|(_, entry)| *entry == Entry::File)?;
         self.tree.content(&file)
     }
 
     fn names_in(&self, dir: &str) -> Vec<String> {
-        let Some((folder, Node::Folder)) = self.find(dir) else { return Vec::new() };
-        let files = self.entries(&folder).filter(|(_, _, node)| *node == Node::File);
+        let Some((folder, Entry::Folder)) = self.find(dir) else { return Vec::new() };
+        let files = self.entries(&folder).filter(|(_, _, entry)| *entry == Entry::File);
         let mut names: Vec<_> = files.map(|(name, ..)| name).collect();
         names.sort();
         names

@@ -3,7 +3,7 @@
 use std::fs::{self, FileType};
 use std::path::{Path, PathBuf};
 
-use super::tree::{MAX_FILE_BYTES, Node, Tree};
+use super::tree::{Entry, MAX_FILE_BYTES, Tree};
 
 #[derive(Clone)]
 pub struct WorkingTree {
@@ -16,25 +16,27 @@ impl WorkingTree {
     }
 
     /// None for a link that names a place outside the repository.
-    pub fn link(&self, target: &Path) -> Option<Node> {
-        Some(Node::Link(match target.is_absolute() {
+    pub fn link(&self, target: &Path) -> Option<Entry> {
+        Some(Entry::Link(match target.is_absolute() {
             true => format!("/{}", target.strip_prefix(&self.top).ok()?.to_str()?),
             false => target.to_str()?.into(),
         }))
     }
 
     /// None for a pipe or a device, where reading might never end.
-    fn describe(&self, path: &Path, kind: FileType) -> Option<Node> {
-        match () {
-            () if kind.is_symlink() => self.link(&fs::read_link(path).ok()?),
-            () if kind.is_dir() => Some(Node::Folder),
-            () => kind.is_file().then_some(Node::File),
+    fn describe(&self, path: &Path, kind: FileType) -> Option<Entry> {
+        if kind.is_symlink() {
+            self.link(&fs::read_link(path).ok()?)
+        } else if kind.is_dir() {
+            Some(Entry::Folder)
+        } else {
+            kind.is_file().then_some(Entry::File)
         }
     }
 }
 
 impl Tree for WorkingTree {
-    fn node(&self, path: &str) -> Option<Node> {
+    fn entry(&self, path: &str) -> Option<Entry> {
         let path = self.top.join(path);
         self.describe(&path, path.symlink_metadata().ok()?.file_type())
     }
@@ -45,10 +47,10 @@ impl Tree for WorkingTree {
         (found.is_file() && found.len() <= MAX_FILE_BYTES).then(|| fs::read(path).ok())?
     }
 
-    fn children(&self, folder: &str) -> Vec<(String, Node)> {
-        let child = |entry: fs::DirEntry| {
-            let node = self.describe(&entry.path(), entry.file_type().ok()?)?;
-            Some((entry.file_name().into_string().ok()?, node))
+    fn children(&self, folder: &str) -> Vec<(String, Entry)> {
+        let child = |listed: fs::DirEntry| {
+            let entry = self.describe(&listed.path(), listed.file_type().ok()?)?;
+            Some((listed.file_name().into_string().ok()?, entry))
         };
         let entries = fs::read_dir(self.top.join(folder)).into_iter().flatten().flatten();
         entries.filter_map(child).collect()

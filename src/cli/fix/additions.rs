@@ -6,38 +6,39 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::choice::{Choice, Fix, Hunks};
-use super::files::Files;
-use crate::cli::input::{configuration, has_configuration, is_terragrunt_unit};
-use crate::cli::units::Unit;
+use super::patcher::Patcher;
+use crate::cli::input::{configuration, is_root_module};
+use crate::cli::workspaces::Workspace;
 use crate::review::prose::visible;
 use crate::review::{Addition, Cause, Confidence};
 
 const INFERRED: &str = "# Only inferred: check that both workspaces mean the same objects.\n";
 
-pub struct Edit<'u> {
-    pub unit: &'u Unit,
+/// One workspace's part of a move.
+pub struct Additions<'a> {
+    pub workspace: &'a Workspace,
     /// The root module's folder.
     pub dir: PathBuf,
     pub choice: Choice,
-    pub files: Files,
+    pub patcher: Patcher,
 }
 
-impl<'u> Edit<'u> {
+impl<'a> Additions<'a> {
     /// `top` is the folder that the workspaces' folders are in.
     pub fn open(
-        units: &'u [Unit],
-        workspace: &str,
+        workspaces: &'a [Workspace],
+        name: &str,
         top: Option<&Path>,
         additions: &[(&Cause, &Addition)],
     ) -> Result<Self> {
-        let (unit, dir) = folder(units, workspace, top)?;
+        let (workspace, dir) = folder(workspaces, name, top)?;
         ensure!(
-            !unit.plan.errored,
+            !workspace.plan.errored,
             "the run of {} failed: fix that and plan again",
-            visible(workspace)
+            visible(name)
         );
         let choice = Choice { fixes: vec![missing(&dir, additions)], known: Hunks::default() };
-        Ok(Self { files: Files::open(&dir, unit, &choice)?, unit, dir, choice })
+        Ok(Self { patcher: Patcher::open(&dir, workspace, &choice)?, workspace, dir, choice })
     }
 }
 
@@ -57,26 +58,23 @@ fn missing(dir: &Path, additions: &[(&Cause, &Addition)]) -> Fix {
 }
 
 /// A plan's own folder, unless others share that, or else the one that its name gives.
-fn folder<'u>(
-    units: &'u [Unit],
-    workspace: &str,
+fn folder<'a>(
+    workspaces: &'a [Workspace],
+    name: &str,
     top: Option<&Path>,
-) -> Result<(&'u Unit, PathBuf)> {
-    let unit =
-        units.iter().find(|unit| unit.workspace == workspace).context("a plan is missing")?;
-    let is_own = top.is_none() && units.iter().filter(|it| it.root == unit.root).count() == 1;
-    let starts = workspace.match_indices('/').map(|(at, _)| at + 1);
-    let named = [0]
-        .into_iter()
-        .chain(starts)
-        .map(|at| top.unwrap_or(Path::new(".")).join(&workspace[at..]));
-    let mut candidates = is_own.then(|| unit.root.clone()).into_iter().chain(named);
-    let dir = candidates.find(|dir| has_configuration(dir) || is_terragrunt_unit(dir));
+) -> Result<(&'a Workspace, PathBuf)> {
+    let workspace =
+        workspaces.iter().find(|workspace| workspace.name == name).context("a plan is missing")?;
+    let is_own =
+        top.is_none() && workspaces.iter().filter(|it| it.root == workspace.root).count() == 1;
+    let starts = name.match_indices('/').map(|(at, _)| at + 1);
+    let named =
+        [0].into_iter().chain(starts).map(|at| top.unwrap_or(Path::new(".")).join(&name[at..]));
+    let mut candidates = is_own.then(|| workspace.root.clone()).into_iter().chain(named);
+    let dir = candidates.find(|dir| is_root_module(dir));
     let hint = "name each plan after its folder, and give the folder that those are in as --dir";
     Ok((
-        unit,
-        dir.with_context(|| {
-            format!("cannot find the root module of {}: {hint}", visible(workspace))
-        })?,
+        workspace,
+        dir.with_context(|| format!("cannot find the root module of {}: {hint}", visible(name)))?,
     ))
 }

@@ -22,6 +22,7 @@ pub struct Fix {
     pub blocks: Vec<(String, String)>,
 }
 
+/// The fixes to make for one plan.
 pub struct Choice {
     pub fixes: Vec<Fix>,
     /// The hunks that an earlier run may have made, those of the fixes among them. None overlap.

@@ -2,7 +2,7 @@
 
 mod additions;
 mod choice;
-mod files;
+mod patcher;
 mod planner;
 mod relocate;
 mod report;
@@ -16,10 +16,10 @@ use std::process::ExitCode;
 use anyhow::{Result, bail, ensure};
 
 use self::choice::Choice;
-use self::files::Files;
+use self::patcher::Patcher;
 use self::relocate::Relocation;
-use super::units::{Selection, Unit};
-use super::{BLOCKED, print_styled};
+use super::output::{BLOCKED, print_styled};
+use super::workspaces::{Selection, Workspace};
 use crate::review::review;
 
 #[derive(clap::Args)]
@@ -45,37 +45,37 @@ pub struct Arguments {
 
 pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     let ids = [arguments.selection.take_ids(), arguments.cause].concat();
-    let mut units = arguments.selection.load_with_originals(arguments.dir.clone())?;
-    if units.len() > 1 {
-        let relocation = Relocation::of(&units, arguments.dir.as_deref(), &ids)?;
+    let mut workspaces = arguments.selection.load_with_originals(arguments.dir.clone())?;
+    if workspaces.len() > 1 {
+        let relocation = Relocation::of(&workspaces, arguments.dir.as_deref(), &ids)?;
         return finish(match arguments.verify {
             true => relocation.verify(&arguments.plan_arguments)?,
             false => (relocation.make(arguments.dry_run)?, true),
         });
     }
-    let Some(unit) = units.pop() else { bail!("there is no plan to fix") };
-    let Unit { plan, root, .. } = &unit;
+    let Some(workspace) = workspaces.pop() else { bail!("there is no plan to fix") };
+    let Workspace { plan, root, .. } = &workspace;
     ensure!(!plan.errored, "the run failed, so its plan is incomplete: fix that and plan again");
     let dir = arguments.dir.unwrap_or_else(|| root.clone());
 
     let review = review(plan);
     let choice = Choice::of(&review, &ids)?;
-    let files = Files::open(&dir, &unit, &choice)?;
+    let patcher = Patcher::open(&dir, &workspace, &choice)?;
     if arguments.verify {
         return finish(verify::run(
             &dir,
-            unit,
-            (choice, files),
+            workspace,
+            (choice, patcher),
             ids.is_empty(),
             &arguments.plan_arguments,
         )?);
     }
-    let fixes = files.pending(&choice);
+    let fixes = patcher.pending(&choice);
     if !arguments.dry_run {
-        files.write(&fixes)?;
+        patcher.write(&fixes)?;
     }
-    let made = report::fixes(&files, &choice, &fixes);
-    print_styled(&(made + &report::outlook(&review, &files, &choice, arguments.dry_run)))?;
+    let made = report::fixes(&patcher, &choice, &fixes);
+    print_styled(&(made + &report::outlook(&review, &patcher, &choice, arguments.dry_run)))?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -15,7 +15,7 @@ use tokio::runtime::Runtime;
 use tokio::signal::unix::{self, SignalKind};
 
 use crate::cli::input::{self, Input, TOOL_VARIABLE};
-use crate::cli::units::Unit;
+use crate::cli::workspaces::Workspace;
 use crate::config::syntax::{Expr, parse_arguments};
 use crate::config::{Module, SourceFile};
 use crate::review::prose::names;
@@ -30,10 +30,10 @@ pub struct Planner<'a> {
 }
 
 /// The new plan, or a sentence that says why there is none.
-pub type Outcome = Result<Unit, String>;
+pub type Outcome = Result<Workspace, String>;
 
 impl<'a> Planner<'a> {
-    pub fn new(dir: &Path, unit: &Unit, arguments: &'a [OsString]) -> Result<Self> {
+    pub fn new(dir: &Path, workspace: &Workspace, arguments: &'a [OsString]) -> Result<Self> {
         ensure!(
             !input::is_terragrunt_unit(dir) || std::env::var_os(TOOL_VARIABLE).is_some(),
             "this is a Terragrunt unit: for --verify, set {TOOL_VARIABLE}=terragrunt"
@@ -42,14 +42,14 @@ impl<'a> Planner<'a> {
         let listen = |kind| runtime.block_on(async { unix::signal(kind) });
         let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
         let [interrupt, terminate, hangup] = kinds.map(listen);
-        let (tool, signals) = (tool(unit)?, [interrupt?, terminate?, hangup?]);
+        let (tool, signals) = (tool(workspace)?, [interrupt?, terminate?, hangup?]);
         Ok(Self { dir: dir.into(), tool, arguments, runtime, signals })
     }
 
     /// Plans the files as they are, with the variables of `earlier` that the edits leave alone.
     pub fn plan(
         &mut self,
-        earlier: &Unit,
+        earlier: &Workspace,
         edits: &[(&str, [Option<Vec<u8>>; 2])],
     ) -> Result<Outcome> {
         let original = earlier.original.as_ref().context("the plan's variables are not at hand")?;
@@ -59,7 +59,7 @@ impl<'a> Planner<'a> {
             .tempdir()?;
         let (saved, variables_file) =
             (private.path().join("tfplan"), private.path().join("planned.tfvars.json"));
-        let mut command = tokio::process::Command::new(&self.tool);
+        let mut command = tokio::process::Command::from(input::tool_command(&self.tool));
         command.args(["plan", "-input=false", "-lock=false", "-no-color"]);
         let mut variables = variables(&original.json);
         for (path, sides) in edits {
@@ -76,8 +76,7 @@ impl<'a> Planner<'a> {
         command.arg(format!("-out={}", saved.display())).current_dir(&self.dir);
         let workspace = original.source.as_ref().and_then(|source| source.workspace());
         command.envs(workspace.map(|name| ("TF_WORKSPACE", name)));
-        command.envs([("CHECKPOINT_DISABLE", "1"), ("GITHUB_OUTPUT", "/dev/null")]);
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        command.stdout(Stdio::null()).stderr(Stdio::piped());
 
         let output = self.run(command)?;
         // With `-detailed-exitcode`, 2 is a plan that has changes.
@@ -93,7 +92,7 @@ impl<'a> Planner<'a> {
         }
         let (source, root) = (Some(self.dir.clone()), self.dir.clone());
         earlier
-            .again(Input { plan: saved, source, root, log: None, ..original.input.clone() })
+            .with_new_plan(Input { plan: saved, source, root, log: None, ..original.input.clone() })
             .map(Ok)
     }
 
@@ -118,13 +117,12 @@ impl<'a> Planner<'a> {
 }
 
 /// Of the programs that are installed, the one whose version made the plan, or else the first.
-fn tool(unit: &Unit) -> Result<String> {
+fn tool(workspace: &Workspace) -> Result<String> {
     let version = |tool: String| {
-        let mut command = std::process::Command::new(&tool);
-        command.arg("--version").env("CHECKPOINT_DISABLE", "1").stdin(Stdio::null());
-        Some((tool, String::from_utf8_lossy(&command.output().ok()?.stdout).into_owned()))
+        let output = input::tool_command(&tool).arg("--version").output().ok()?;
+        Some((tool, String::from_utf8_lossy(&output.stdout).into_owned()))
     };
-    let planned = format!("v{}", unit.plan.tool_version.as_deref().unwrap_or_default());
+    let planned = format!("v{}", workspace.plan.tool_version.as_deref().unwrap_or_default());
     let mut installed = Vec::from_iter(input::tools().into_iter().filter_map(version));
     installed.sort_by_key(|(_, text)| !text.split_whitespace().take(2).any(|word| word == planned));
     let first = installed.into_iter().next().map(|(tool, _)| tool);

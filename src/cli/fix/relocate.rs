@@ -6,41 +6,40 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::additions::Edit;
+use super::additions::Additions;
 use super::planner::Planner;
 use super::report;
 use super::verify::{address_in_state, objection};
-use crate::cli::together;
-use crate::cli::units::Unit;
+use crate::cli::workspaces::{Workspace, review_together};
 use crate::plan::{Change, Plan, bucket};
 use crate::review::prose::{code, count, names, visible};
 use crate::review::{Cause, Hunk, Move, Remedy};
 
 /// The fixes for objects that move between workspaces. They are made all together or not at all,
 /// since half of one leaves an object in two states or in none.
-pub struct Relocation<'u> {
-    units: &'u [Unit],
+pub struct Relocation<'a> {
+    workspaces: &'a [Workspace],
     /// The folder that the workspaces' folders are in.
-    top: Option<&'u Path>,
-    edits: Vec<Edit<'u>>,
+    top: Option<&'a Path>,
+    edits: Vec<Additions<'a>>,
     /// Each with the workspace that the object leaves.
-    moves: Vec<(&'u str, Move)>,
+    moves: Vec<(&'a str, Move)>,
     /// The report's entry for each fix.
     entries: String,
     spared: usize,
 }
 
-impl<'u> Relocation<'u> {
+impl<'a> Relocation<'a> {
     /// With `ids`, only for the causes whose ids start with one of them.
-    pub fn of(units: &'u [Unit], top: Option<&'u Path>, ids: &[String]) -> Result<Self> {
-        let reviews = together::reviews(units);
+    pub fn of(workspaces: &'a [Workspace], top: Option<&'a Path>, ids: &[String]) -> Result<Self> {
+        let reviews = review_together(workspaces);
         let causes = reviews.iter().flat_map(|review| &review.causes);
         let remedies = causes.flat_map(|cause| cause.remedies.iter().map(move |it| (cause, it)));
         let mut remedies = Vec::from_iter(remedies.filter(|(_, it)| !it.additions.is_empty()));
         ensure!(
             !remedies.is_empty(),
             "no object moves between these {} plans, and each has its own folder: fix one at a time",
-            units.len()
+            workspaces.len()
         );
         for id in ids {
             let is_known = remedies.iter().any(|(cause, _)| cause.id.starts_with(id));
@@ -51,7 +50,7 @@ impl<'u> Relocation<'u> {
         remedies.retain(|(cause, _)| is_wanted(cause));
 
         let mut moves = Vec::new();
-        for (unit, review) in units.iter().zip(&reviews) {
+        for (workspace, review) in workspaces.iter().zip(&reviews) {
             let wanted = review.causes.iter().filter(|cause| is_wanted(cause));
             let chosen =
                 wanted.flat_map(|cause| &cause.remedies).filter(|it| !it.additions.is_empty());
@@ -60,14 +59,15 @@ impl<'u> Relocation<'u> {
                 .moved
                 .iter()
                 .filter(|it| it.workspace.is_some() && spared.contains(&it.from));
-            moves.extend(leaving.map(|it| (&*unit.workspace, it.clone())));
+            moves.extend(leaving.map(|it| (&*workspace.name, it.clone())));
         }
         let additions =
             remedies.iter().flat_map(|(cause, it)| it.additions.iter().map(|it| (*cause, it)));
         let by_workspace = bucket(additions.map(|it| (&it.1.workspace, it))).into_iter();
-        let edits = by_workspace.map(|(name, additions)| Edit::open(units, name, top, &additions));
+        let edits = by_workspace
+            .map(|(name, additions)| Additions::open(workspaces, name, top, &additions));
         Ok(Self {
-            units,
+            workspaces,
             top,
             edits: edits.collect::<Result<_>>()?,
             moves,
@@ -94,18 +94,19 @@ impl<'u> Relocation<'u> {
     /// confirms them. Each end can be planned before the other is applied, since `import` reads
     /// the real object. Returns the report, and whether the edits stay.
     pub fn verify(mut self, arguments: &[OsString]) -> Result<(String, bool)> {
-        for workspace in self.moves.iter().filter_map(|(_, it)| it.workspace.as_deref()) {
-            if !self.edits.iter().any(|edit| edit.unit.workspace == workspace) {
-                self.edits.push(Edit::open(self.units, workspace, self.top, &[])?);
+        for name in self.moves.iter().filter_map(|(_, it)| it.workspace.as_deref()) {
+            if !self.edits.iter().any(|edit| edit.workspace.name == name) {
+                self.edits.push(Additions::open(self.workspaces, name, self.top, &[])?);
             }
         }
-        let planners = self.edits.iter().map(|edit| Planner::new(&edit.dir, edit.unit, arguments));
+        let planners =
+            self.edits.iter().map(|edit| Planner::new(&edit.dir, edit.workspace, arguments));
         let mut planners = planners.collect::<Result<Vec<_>>>()?;
         let outcome = self.write().and_then(|()| self.plan(&mut planners));
         if !matches!(outcome, Ok(Ok(_))) {
             self.undo()?;
         }
-        let before: usize = self.units.iter().map(|unit| unit.plan.destroy_count()).sum();
+        let before = self.destroy_count();
         Ok(match outcome.context("the edits are undone")? {
             Ok(after) => {
                 let closing = report::verified(before, Some(after));
@@ -120,21 +121,23 @@ impl<'u> Relocation<'u> {
 
     /// How many destroys all the workspaces now have, or the report's entry on what is wrong.
     fn plan(&self, planners: &mut [Planner]) -> Result<Result<usize, String>> {
-        let mut destroys: usize = self.units.iter().map(|unit| unit.plan.destroy_count()).sum();
-        for (Edit { unit, choice, files, .. }, planner) in self.edits.iter().zip(planners) {
-            let planned = planner.plan(unit, &files.sides(&files.pending(choice)))?;
+        let mut destroys = self.destroy_count();
+        for (Additions { workspace, choice, patcher, .. }, planner) in
+            self.edits.iter().zip(planners)
+        {
+            let planned = planner.plan(workspace, &patcher.sides(&patcher.pending(choice)))?;
             let confirmed = planned.and_then(|new| {
-                let why = objection(&unit.plan, &new.plan, &[]);
-                why.or_else(|| self.unmoved(&unit.workspace, &new.plan)).map_or(Ok(new), Err)
+                let why = objection(&workspace.plan, &new.plan, &[]);
+                why.or_else(|| self.unmoved(&workspace.name, &new.plan)).map_or(Ok(new), Err)
             });
             match confirmed {
                 Ok(new) => {
-                    destroys = destroys + new.plan.destroy_count() - unit.plan.destroy_count()
+                    destroys = destroys + new.plan.destroy_count() - workspace.plan.destroy_count()
                 }
                 Err(why) => {
                     return Ok(Err(report::entry(
                         "Undone",
-                        &[visible(&unit.workspace).into()],
+                        &[visible(&workspace.name).into()],
                         &why,
                     )));
                 }
@@ -143,7 +146,7 @@ impl<'u> Relocation<'u> {
         Ok(Ok(destroys))
     }
 
-    /// Objects unless the plan keeps all that leaves the workspace, and imports all that arrives.
+    /// What is wrong, unless the plan keeps all that leaves the workspace and imports all that arrives.
     fn unmoved(&self, workspace: &str, plan: &Plan) -> Option<String> {
         let destroyed = plan.changes.iter().filter(|change| change.action.destroys());
         let destroyed: HashSet<String> = destroyed.map(address_in_state).collect();
@@ -167,20 +170,24 @@ impl<'u> Relocation<'u> {
         }
     }
 
+    fn destroy_count(&self) -> usize {
+        self.workspaces.iter().map(|workspace| workspace.plan.destroy_count()).sum()
+    }
+
     fn write(&self) -> Result<()> {
-        self.edits.iter().try_for_each(|it| it.files.write(&it.files.pending(&it.choice)))
+        self.edits.iter().try_for_each(|it| it.patcher.write(&it.patcher.pending(&it.choice)))
     }
 
     /// Tries every workspace, and returns the first error.
     fn undo(&self) -> Result<()> {
-        self.edits.iter().map(|edit| edit.files.write(&[])).fold(Ok(()), Result::and)
+        self.edits.iter().map(|edit| edit.patcher.write(&[])).fold(Ok(()), Result::and)
     }
 
     fn diff(&self) -> String {
         let mut patch = Vec::new();
-        for Edit { dir, choice, files, .. } in &self.edits {
+        for Additions { dir, choice, patcher, .. } in &self.edits {
             let path = |file| dir.strip_prefix(".").unwrap_or(dir).join(file).display().to_string();
-            let hunks = files.patch(&files.pending(choice)).into_iter();
+            let hunks = patcher.patch(&patcher.pending(choice)).into_iter();
             patch.extend(hunks.map(|hunk| Hunk { file: path(hunk.file.clone()), ..hunk }));
         }
         report::diff(&patch)

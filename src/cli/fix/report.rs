@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use super::choice::{Choice, Fix};
-use super::files::Files;
+use super::patcher::Patcher;
 use crate::config::unified_diff;
 use crate::render::text::paragraph;
 use crate::review::prose::{count, names, visible};
 use crate::review::{Hunk, Review};
 
 /// Each fix in words, and then their diff.
-pub fn fixes(files: &Files, choice: &Choice, made: &[&Fix]) -> String {
+pub fn fixes(patcher: &Patcher, choice: &Choice, made: &[&Fix]) -> String {
     let mut report = String::new();
     for fix in made {
         report += &entry("Fix", &fix.ids, &fix.summary);
@@ -18,14 +18,14 @@ pub fn fixes(files: &Files, choice: &Choice, made: &[&Fix]) -> String {
             report += &paragraph(2, &format!("This rename is only inferred. {caveat}"));
         }
     }
-    for fix in choice.fixes.iter().filter(|fix| !files.can_make(fix)) {
+    for fix in choice.fixes.iter().filter(|fix| !patcher.can_make(fix)) {
         report += &entry(
             "Not fixed",
             &fix.ids,
             &format!("It takes an edit outside the checkout. {}", fix.summary),
         );
     }
-    let diff = diff(&files.patch(made));
+    let diff = diff(&patcher.patch(made));
     let gap = |text: &str| if text.is_empty() { "" } else { "\n" };
     [&report, gap(&report), &diff, gap(&diff)].concat()
 }
@@ -52,8 +52,8 @@ pub fn entry(label: &str, ids: &[String], text: &str) -> String {
 }
 
 /// What a new plan should show.
-pub fn outlook(review: &Review, files: &Files, choice: &Choice, is_dry_run: bool) -> String {
-    let made = choice.fixes.iter().filter(|fix| files.can_make(fix));
+pub fn outlook(review: &Review, patcher: &Patcher, choice: &Choice, is_dry_run: bool) -> String {
+    let made = choice.fixes.iter().filter(|fix| patcher.can_make(fix));
     let spared: HashSet<&String> = made.clone().flat_map(|fix| &fix.spares).collect();
     let before: usize = review.causes.iter().map(|cause| cause.members.len()).sum();
     let (destroys, after) = (count(before, "destroy", "destroys"), before - spared.len());
@@ -62,7 +62,7 @@ pub fn outlook(review: &Review, files: &Files, choice: &Choice, is_dry_run: bool
     } else {
         format!(" {destroys} should become {after}.")
     };
-    let closing = match (files.pending(choice).len(), is_dry_run) {
+    let closing = match (patcher.pending(choice).len(), is_dry_run) {
         (0, _) if made.count() == 0 => "There is nothing that `fix` can do for this plan.".into(),
         (0, _) => "The fixes are already there. Plan again to see the effect.".into(),
         (_, true) => format!("Nothing was changed.{effect}"),

@@ -7,10 +7,10 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::choice::{Choice, Fix};
-use super::files::Files;
+use super::patcher::Patcher;
 use super::planner::Planner;
 use super::report;
-use crate::cli::units::Unit;
+use crate::cli::workspaces::Workspace;
 use crate::plan::{Address, Change, Plan};
 use crate::review::prose::names;
 use crate::review::review;
@@ -21,54 +21,61 @@ const MAX_ROUNDS: usize = 3;
 /// Returns the report, and false if there were fixes and a plan confirmed none of them.
 pub fn run(
     dir: &Path,
-    mut unit: Unit,
-    (mut choice, mut files): (Choice, Files),
+    mut workspace: Workspace,
+    (mut choice, mut patcher): (Choice, Patcher),
     looks_for_more: bool,
     arguments: &[OsString],
 ) -> Result<(String, bool)> {
-    let (before, mut report) = (unit.plan.destroy_count(), String::new());
-    if choice.fixes.iter().all(|fix| !files.can_make(fix)) {
-        let outlook = report::outlook(&review(&unit.plan), &files, &choice, false);
-        return Ok((report::fixes(&files, &choice, &[]) + &outlook, true));
+    let (before, mut report) = (workspace.plan.destroy_count(), String::new());
+    if choice.fixes.iter().all(|fix| !patcher.can_make(fix)) {
+        let outlook = report::outlook(&review(&workspace.plan), &patcher, &choice, false);
+        return Ok((report::fixes(&patcher, &choice, &[]) + &outlook, true));
     }
-    let (mut planner, mut has_helped) = (Planner::new(dir, &unit, arguments)?, false);
+    let (mut planner, mut has_helped) = (Planner::new(dir, &workspace, arguments)?, false);
     for round in 1..=MAX_ROUNDS {
-        let mut trial =
-            Trial { planner: &mut planner, earlier: &unit, files: &files, undone: String::new() };
-        let outcome = trial.keep_what_helps(files.pending(&choice));
+        let mut trial = Trial {
+            planner: &mut planner,
+            earlier: &workspace,
+            patcher: &patcher,
+            undone: String::new(),
+        };
+        let outcome = trial.keep_what_helps(patcher.pending(&choice));
         let undone = trial.undone;
-        files.write(outcome.as_ref().map_or(&[], |(kept, _)| kept))?;
+        patcher.write(outcome.as_ref().map_or(&[], |(kept, _)| kept))?;
         let (kept, planned) = outcome.context("the edits that no plan had confirmed are undone")?;
-        report += &(report::fixes(&files, &choice, &kept) + &undone);
+        report += &(report::fixes(&patcher, &choice, &kept) + &undone);
         let Some(planned) = planned else { break };
-        (unit, has_helped) = (planned, true);
+        (workspace, has_helped) = (planned, true);
         if !looks_for_more || !undone.is_empty() || round == MAX_ROUNDS {
             break;
         }
-        choice = Choice::of(&review(&unit.plan), &[])?;
-        files = Files::open(dir, &unit, &choice)?;
-        if files.pending(&choice).is_empty() {
+        choice = Choice::of(&review(&workspace.plan), &[])?;
+        patcher = Patcher::open(dir, &workspace, &choice)?;
+        if patcher.pending(&choice).is_empty() {
             break;
         }
     }
-    report += &report::left(&review(&unit.plan), &HashSet::new());
-    report += &report::verified(before, has_helped.then(|| unit.plan.destroy_count()));
+    report += &report::left(&review(&workspace.plan), &HashSet::new());
+    report += &report::verified(before, has_helped.then(|| workspace.plan.destroy_count()));
     Ok((report, has_helped))
 }
 
 struct Trial<'t, 'a> {
     planner: &'t mut Planner<'a>,
-    earlier: &'t Unit,
-    files: &'t Files,
+    earlier: &'t Workspace,
+    patcher: &'t Patcher,
     /// The part of the report that says which fixes are undone, and why.
     undone: String,
 }
 
 impl Trial<'_, '_> {
     /// All at once, and one by one if that fails. Returns the good ones, and the plan that has them.
-    fn keep_what_helps<'f>(&mut self, fixes: Vec<&'f Fix>) -> Result<(Vec<&'f Fix>, Option<Unit>)> {
+    fn keep_what_helps<'f>(
+        &mut self,
+        fixes: Vec<&'f Fix>,
+    ) -> Result<(Vec<&'f Fix>, Option<Workspace>)> {
         let why = match self.plan(&fixes)? {
-            Ok(unit) => return Ok((fixes, Some(unit))),
+            Ok(workspace) => return Ok((fixes, Some(workspace))),
             Err(why) => why,
         };
         if fixes.is_empty() {
@@ -78,7 +85,7 @@ impl Trial<'_, '_> {
         for &fix in &fixes {
             let with_it = [&kept[..], &[fix]].concat();
             match if fixes.len() == 1 { Err(why.clone()) } else { self.plan(&with_it)? } {
-                Ok(unit) => (kept, planned) = (with_it, Some(unit)),
+                Ok(workspace) => (kept, planned) = (with_it, Some(workspace)),
                 Err(why) => {
                     self.undone +=
                         &(report::entry("Undone", &fix.ids, &format!("{why} {}", fix.summary))
@@ -90,11 +97,11 @@ impl Trial<'_, '_> {
     }
 
     /// The plan with these fixes, or what is wrong with it.
-    fn plan(&mut self, fixes: &[&Fix]) -> Result<Result<Unit, String>> {
-        self.files.write(fixes)?;
-        let planned = self.planner.plan(self.earlier, &self.files.sides(fixes))?;
-        Ok(planned.and_then(|unit| {
-            objection(&self.earlier.plan, &unit.plan, fixes).map_or(Ok(unit), Err)
+    fn plan(&mut self, fixes: &[&Fix]) -> Result<Result<Workspace, String>> {
+        self.patcher.write(fixes)?;
+        let planned = self.planner.plan(self.earlier, &self.patcher.sides(fixes))?;
+        Ok(planned.and_then(|workspace| {
+            objection(&self.earlier.plan, &workspace.plan, fixes).map_or(Ok(workspace), Err)
         }))
     }
 }

@@ -12,8 +12,9 @@ pub fn configuration(folder: &Path) -> Vec<String> {
     names.filter(|name| SourceFile::is_configuration(name)).collect()
 }
 
-pub fn has_configuration(folder: &Path) -> bool {
-    !configuration(folder).is_empty()
+/// Whether Terraform or Terragrunt can plan there.
+pub fn is_root_module(folder: &Path) -> bool {
+    !configuration(folder).is_empty() || is_terragrunt_unit(folder)
 }
 
 /// Where `init` keeps what it installs.

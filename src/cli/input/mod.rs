@@ -2,15 +2,15 @@
 
 mod file;
 mod folder;
-mod show;
+mod terraform;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 pub use self::file::{kind, name, read};
-pub use self::folder::{configuration, data_dir, has_configuration, is_terragrunt_unit};
-pub use self::show::{TOOL_VARIABLE, tools};
+pub use self::folder::{configuration, data_dir, is_root_module, is_terragrunt_unit};
+pub use self::terraform::{TOOL_VARIABLE, tool_command, tools};
 use super::checkout;
 use super::ci::MergeTarget;
 use crate::config::Overlay;
@@ -18,7 +18,7 @@ use crate::plan::{self, Plan, ReadError, Source};
 use crate::review;
 use crate::review::prose::visible;
 
-/// Stands for the log of a run that saved a plan with its errors, where that cannot be shown.
+/// Takes the place of a log when a saved plan has errors and `show -json` cannot read it.
 const UNSHOWN_FAILURE: &[u8] = b"Error: The plan was saved with errors. The run's log has them.";
 
 #[derive(Debug, Clone)]
@@ -71,6 +71,7 @@ impl Input {
         }
     }
 
+    /// A plan is sealed if it is encrypted, or only the bookmark of a remote run.
     fn read(&self, path: &Path, log: Option<&Path>) -> Result<Loaded> {
         let (bytes, log) = (file::read(path)?, log.map(file::read).transpose()?);
         let mut sealed = None;
@@ -133,9 +134,7 @@ impl Input {
     }
 
     fn root_source(&self) -> Result<Option<Source>> {
-        Ok((has_configuration(&self.root) || is_terragrunt_unit(&self.root))
-            .then(|| folder::source(&self.root))
-            .transpose()?)
+        Ok(is_root_module(&self.root).then(|| folder::source(&self.root)).transpose()?)
     }
 
     /// Checks that the sealed plan makes the same changes as `plans`. JSON is often given because
@@ -165,6 +164,6 @@ impl Input {
         let initialised = || [&beside, &self.root, here].into_iter().find(is_initialised);
         let given = self.source.as_deref().filter(|source| source.is_dir());
         let folder = given.or_else(initialised).unwrap_or(&self.root);
-        show::show(saved_plan, folder).with_context(|| name(path))
+        terraform::show(saved_plan, folder).with_context(|| name(path))
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use crate::cli::{BLOCKED, print};
+use crate::cli::output::{BLOCKED, print};
 use crate::github::{EVENTS, GitHub, PERMISSIONS};
 use crate::outbound;
 use crate::review::prose::visible;
@@ -86,11 +86,11 @@ fn lacking(grant: &Value) -> Vec<String> {
     let permissions = permissions.filter(|(name, level)| !has(name, level));
     let events = grant["events"].as_array().map_or(&[][..], Vec::as_slice);
     // GitHub sends the events of checks to whoever may write them.
-    let unheard = EVENTS
+    let unsubscribed = EVENTS
         .iter()
         .filter(|event| !event.starts_with("check_") && !events.contains(&(**event).into()));
     let permissions = permissions.map(|(name, level)| format!("the permission {name}: {level}"));
-    permissions.chain(unheard.map(|event| format!("the event {event}"))).collect()
+    permissions.chain(unsubscribed.map(|event| format!("the event {event}"))).collect()
 }
 
 async fn registration(github: &GitHub) -> Result<String> {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 
 use super::repo;
-use crate::cli::print;
+use crate::cli::output::print;
 use crate::review::prose::code;
 use crate::service::{DatabaseSettings, FormSeed, Invitations, Links, Reach, reach_in_words};
 use crate::store::Store;

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
 
-use crate::cli::print;
+use crate::cli::output::print;
 use crate::service::{Actor, Administration, DatabaseSettings};
 use crate::store::{Criteria, Repository, Store, Stretch, VisibleRepos};
 

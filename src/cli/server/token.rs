@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 
-use crate::cli::print;
+use crate::cli::output::print;
 use crate::ids::TokenId;
 use crate::service::{Actor, Administration, DatabaseSettings, FormSeed, names};
 use crate::store::{Store, Token};

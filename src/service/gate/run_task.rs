@@ -84,7 +84,7 @@ impl RunTasks {
         if is_final || stored.reported_at.is_none() || silence > LONGEST_SILENCE {
             let reported = hcp.report(&task, &result).await;
             // A refusal means that the run is over, so the token is of no more use.
-            let is_over = reported.as_ref().is_err_and(|error| !error.may_pass());
+            let is_over = reported.as_ref().is_err_and(|error| !error.is_transient());
             if reported.is_ok() || is_over {
                 self.store.record_run_task_report(id, is_final || is_over).await?;
             }

@@ -137,7 +137,7 @@ impl Installations {
             Runs::Going
         } else if runs.is_empty() {
             Runs::Absent
-        } else if latest(&runs).any(|run| !run.went_well() || is_faulty(run)) {
+        } else if latest(&runs).any(|run| !run.has_succeeded() || is_faulty(run)) {
             // Nothing tells whether a workflow that failed would have sent a plan.
             Runs::Broken
         } else {

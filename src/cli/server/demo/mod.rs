@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use clap::{Args, FromArgMatches};
 
 use super::serve;
-use crate::cli::print;
+use crate::cli::output::print;
 use crate::service::Settings;
 
 #[derive(Args)]

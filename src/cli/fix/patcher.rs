@@ -1,4 +1,4 @@
-//! The checkout's files: whether they are what was planned, and writing fixes to them.
+//! Checks that the checkout's files are what was planned, and writes fixes to them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
@@ -12,7 +12,7 @@ use super::text::Text;
 use crate::cli::checkout::is_cache;
 use crate::cli::git;
 use crate::cli::input::configuration;
-use crate::cli::units::Unit;
+use crate::cli::workspaces::Workspace;
 use crate::config::{Block, Module, SourceFile};
 use crate::plan::SourceGap;
 use crate::review::Hunk;
@@ -21,7 +21,7 @@ use crate::review::prose::visible;
 /// What a patch may edit besides configuration: variable files, and the lists that functions read.
 const OTHER_ENDINGS: [&str; 4] = [".tfvars", ".json", ".yaml", ".yml"];
 
-pub struct Files {
+pub struct Patcher {
     dir: PathBuf,
     /// The files that a hunk is about, by their paths from `dir`. Those outside the checkout are not here.
     texts: BTreeMap<String, Text>,
@@ -31,15 +31,15 @@ pub struct Files {
     blocks_file: String,
 }
 
-impl Files {
+impl Patcher {
     /// Fails if a file is neither what was planned nor what these fixes make of that.
-    pub fn open(dir: &Path, unit: &Unit, choice: &Choice) -> Result<Self> {
+    pub fn open(dir: &Path, workspace: &Workspace, choice: &Choice) -> Result<Self> {
         let real = dir
             .canonicalize()
             .with_context(|| format!("cannot read the folder {}", dir.display()))?;
         let around = env::current_dir().ok().filter(|here| real.starts_with(here));
         let top = git::top(&real).or(around.as_deref()).unwrap_or(&real);
-        let source = unit.original.as_ref().and_then(|original| original.source.as_ref());
+        let source = workspace.original.as_ref().and_then(|original| original.source.as_ref());
         let planned: BTreeMap<_, _> = source.into_iter().flat_map(|it| it.own_files()).collect();
         let mut hunks: BTreeMap<&str, Vec<&Hunk>> =
             planned.keys().map(|path| (&**path, Vec::new())).collect();
@@ -77,12 +77,13 @@ impl Files {
         };
         let blocks_file = (1..).map(numbered).find(is_free).unwrap_or_default() + ".tf";
 
-        let files = Self { dir: dir.into(), texts, redirected, blocks_file };
+        let patcher = Self { dir: dir.into(), texts, redirected, blocks_file };
         let is_stale = |gap: &&SourceGap| matches!(gap, SourceGap::Different(_));
-        if let Some(SourceGap::Different(folder)) = unit.plan.source_gaps.iter().find(is_stale) {
-            ensure!(files.pending(choice).is_empty(), differs(folder));
+        if let Some(SourceGap::Different(folder)) = workspace.plan.source_gaps.iter().find(is_stale)
+        {
+            ensure!(patcher.pending(choice).is_empty(), differs(folder));
         }
-        Ok(files)
+        Ok(patcher)
     }
 
     /// Whether all that a fix edits is in the checkout.

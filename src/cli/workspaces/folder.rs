@@ -13,10 +13,11 @@ use crate::cli::checkout::is_cache;
 /// File names that say nothing of the workspace.
 const PLAIN_STEMS: [&str; 4] = ["", "plan", "tfplan", "log"];
 
+/// The files of one workspace's plan.
 #[derive(Default)]
-pub struct Files {
-    /// Both from the folder that was named, or from the current one for a file that was named.
-    pub workspace: PathBuf,
+pub struct PlanFiles {
+    /// This and `folder` start at the folder that was named, or for a named file at the current one.
+    pub name: PathBuf,
     pub folder: PathBuf,
     pub json: Option<PathBuf>,
     pub saved: Option<PathBuf>,
@@ -25,14 +26,14 @@ pub struct Files {
 
 #[derive(Default)]
 pub struct Gathered {
-    pub all: Vec<Files>,
+    pub all: Vec<PlanFiles>,
     /// Texts for people that are taken for copies of the plans beside them.
     pub copies: Vec<PathBuf>,
     /// By the real folder and the workspace's name.
     positions: HashMap<(PathBuf, PathBuf), usize>,
 }
 
-/// Two plans that have one name stay two.
+/// Finds the plans in these files and folders. Two plans that have one name stay two.
 pub fn gather(paths: &[PathBuf]) -> Result<Gathered> {
     let mut gathered = Gathered::default();
     for path in paths {
@@ -56,17 +57,16 @@ impl Gathered {
     fn add(&mut self, file: &Path, relative: &Path, role: Role) {
         let folder = relative.parent().unwrap_or(Path::new("")).to_path_buf();
         let (stem, _) = split_name(relative);
-        let workspace =
-            if PLAIN_STEMS.contains(&&*stem) { folder.clone() } else { folder.join(stem) };
+        let name = if PLAIN_STEMS.contains(&&*stem) { folder.clone() } else { folder.join(stem) };
         let beside = Path::new(".").join(file).parent().and_then(|it| it.canonicalize().ok());
-        let key = (beside.unwrap_or_default(), workspace.clone());
+        let key = (beside.unwrap_or_default(), name.clone());
         let has_room = |position: &usize| match role {
             Role::Json => self.all[*position].json.is_none(),
             Role::Saved => self.all[*position].saved.is_none(),
             Role::Log(_) => true,
         };
         let position = self.positions.get(&key).copied().filter(has_room).unwrap_or_else(|| {
-            self.all.push(Files { workspace, folder, ..Files::default() });
+            self.all.push(PlanFiles { name, folder, ..PlanFiles::default() });
             self.positions.insert(key, self.all.len() - 1);
             self.all.len() - 1
         });
@@ -131,6 +131,7 @@ fn refuse_cached_plan(cache: &Path, top: &Path, files: &[(PathBuf, Role)]) -> Re
     Ok(())
 }
 
+/// Takes out each plan's text for people that lies beside a plan.
 fn take_copies(files: &mut Vec<(PathBuf, Role)>) -> Vec<PathBuf> {
     let is_plan = |(_, role): &&(PathBuf, Role)| !matches!(role, Role::Log(_));
     let planned: HashSet<_> =

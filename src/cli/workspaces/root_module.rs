@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use crate::cli::ci;
-use crate::cli::input::{configuration, data_dir, has_configuration, is_terragrunt_unit};
+use crate::cli::input::{configuration, data_dir, is_root_module};
 
 /// The source if that is a folder, or else the root module beside the source or the plan.
 pub fn root_module(file: &Path, source: Option<&Path>) -> Option<PathBuf> {
     let beside = |path: &Path| path.parent().map(|parent| Path::new(".").join(parent));
-    let is_root = |folder: &PathBuf| has_configuration(folder) || is_terragrunt_unit(folder);
     let given = source.filter(|source| source.is_dir()).map(PathBuf::from);
-    let found = || [source.and_then(beside), beside(file)].into_iter().flatten().find(is_root);
+    let found = || {
+        [source.and_then(beside), beside(file)].into_iter().flatten().find(|it| is_root_module(it))
+    };
     let root = given.or_else(found)?;
     // Terragrunt plans in a copy, below the unit's own folder.
     let real = root.canonicalize().unwrap_or_default();

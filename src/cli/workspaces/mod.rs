@@ -1,8 +1,9 @@
-//! Finds the plans that the arguments name, and what to call each.
+//! Finds the plans that the arguments name, and the workspace that each is of.
 
 mod folder;
-mod place;
 mod role;
+mod root_module;
+mod together;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -10,8 +11,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 
-use self::folder::{Files, Gathered, gather};
-use self::place::{main_file, root_module, selected_workspace};
+use self::folder::{Gathered, PlanFiles, gather};
+use self::root_module::{main_file, root_module, selected_workspace};
+pub use self::together::review_together;
 use super::ci::{self, MergeTarget};
 use super::git;
 use super::input::{self, Input, Loaded, Original};
@@ -44,9 +46,9 @@ pub struct Selection {
     root: Option<PathBuf>,
 }
 
-/// One workspace's redacted plan.
-pub struct Unit {
-    pub workspace: String,
+/// A workspace with its redacted plan.
+pub struct Workspace {
+    pub name: String,
     /// The file that it was read from, for people.
     pub file: String,
     /// The root module's folder.
@@ -54,16 +56,16 @@ pub struct Unit {
     /// That folder's path in the repository, where that can be told.
     pub directory: Option<String>,
     pub plan: Plan,
-    /// Only where it was asked for.
+    /// Kept by [`Selection::load_with_originals`] alone.
     pub original: Option<Original>,
 }
 
-impl Unit {
-    /// A new plan of the same workspace, with its original.
-    pub fn again(&self, input: Input) -> Result<Self> {
+impl Workspace {
+    /// The same workspace with the plan in `input`, which keeps its original.
+    pub fn with_new_plan(&self, input: Input) -> Result<Self> {
         let Loaded { plans, original, .. } = input.load()?;
-        let (workspace, directory) = (self.workspace.clone(), self.directory.clone());
-        units(&input, workspace, directory, plans, Some(original))
+        let (name, directory) = (self.name.clone(), self.directory.clone());
+        one_for_each_plan(&input, name, directory, plans, Some(original))
             .pop()
             .context("no plan was saved")
     }
@@ -73,7 +75,7 @@ impl Unit {
         let directory =
             self.directory.as_deref().map(|path| if path.is_empty() { "." } else { path });
         let directory = directory.map(|path| ("dir", path.into()));
-        [("workspace", self.workspace.clone())].into_iter().chain(directory).collect()
+        [("workspace", self.name.clone())].into_iter().chain(directory).collect()
     }
 
     /// The name of one file that stands for the root module.
@@ -84,7 +86,7 @@ impl Unit {
 
 impl Selection {
     /// Reads every plan or none, so that a damaged file cannot leave half a set behind.
-    pub fn load(&self) -> Result<Vec<Unit>> {
+    pub fn load(&self) -> Result<Vec<Workspace>> {
         match &self.files[..] {
             [file] if !file.is_dir() => self.single(file),
             paths => self.several(paths),
@@ -93,7 +95,7 @@ impl Selection {
 
     /// As [`Self::load`], and each plan keeps what it was read from. A review is then the same
     /// whether or not a fix has edited the configuration since.
-    pub fn load_with_originals(self, root: Option<PathBuf>) -> Result<Vec<Unit>> {
+    pub fn load_with_originals(self, root: Option<PathBuf>) -> Result<Vec<Workspace>> {
         Self { keeps_originals: true, root, ..self }.load()
     }
 
@@ -112,22 +114,22 @@ impl Selection {
     }
 
     /// As [`Self::load`], for a server, which would take two plans of one name for one.
-    pub fn load_distinct(&self) -> Result<Vec<Unit>> {
-        let units = self.load()?;
+    pub fn load_distinct(&self) -> Result<Vec<Workspace>> {
+        let workspaces = self.load()?;
         let mut seen = HashMap::new();
-        for Unit { workspace, file, .. } in &units {
-            if let Some(other) = seen.insert(workspace, file) {
+        for Workspace { name, file, .. } in &workspaces {
+            if let Some(other) = seen.insert(name, file) {
                 bail!("{other} and {file} would be one workspace: rename one");
             }
         }
-        Ok(units)
+        Ok(workspaces)
     }
 
     fn given_name(&self) -> Option<String> {
         self.workspace.clone().filter(|name| !name.is_empty()).or_else(ci::project_name)
     }
 
-    fn target(&self) -> Option<MergeTarget> {
+    fn merge_target(&self) -> Option<MergeTarget> {
         match self.base.as_deref().map(str::trim) {
             None | Some("") => MergeTarget::detect(&ci::variable),
             Some("none") => None,
@@ -135,7 +137,7 @@ impl Selection {
         }
     }
 
-    fn single(&self, file: &Path) -> Result<Vec<Unit>> {
+    fn single(&self, file: &Path) -> Result<Vec<Workspace>> {
         let root = self.root.clone().or_else(|| root_module(file, self.source.as_deref()));
         let root = root.unwrap_or_else(|| ".".into());
         let directory = git::path_in_repository(&root);
@@ -145,21 +147,27 @@ impl Selection {
             source,
             log,
             root,
-            target: self.target(),
+            target: self.merge_target(),
             trusts_checkout: self.keeps_originals,
         };
         let Loaded { plans, terraform_workspace, original } = input.load()?;
-        let workspace = self.given_name().unwrap_or_else(|| {
+        let name = self.given_name().unwrap_or_else(|| {
             let folder = or_default(directory.clone().unwrap_or_default());
             match terraform_workspace.or_else(|| selected_workspace(&input.root)) {
                 Some(name) if name != DEFAULT_WORKSPACE => format!("{folder}@{name}"),
                 _ => folder,
             }
         });
-        Ok(units(&input, workspace, directory, plans, self.keeps_originals.then_some(original)))
+        Ok(one_for_each_plan(
+            &input,
+            name,
+            directory,
+            plans,
+            self.keeps_originals.then_some(original),
+        ))
     }
 
-    fn several(&self, paths: &[PathBuf]) -> Result<Vec<Unit>> {
+    fn several(&self, paths: &[PathBuf]) -> Result<Vec<Workspace>> {
         let Gathered { all: found, copies, .. } = gather(paths)?;
         ensure!(
             self.log.is_none() || found.len() == 1,
@@ -168,8 +176,8 @@ impl Selection {
         );
         let here = git::path_in_repository(Path::new("."));
         let prefix = self.given_name().or_else(|| here.clone()).unwrap_or_default();
-        let (target, mut all) = (self.target(), Vec::new());
-        for Files { workspace, folder, json, saved, log } in found {
+        let (target, mut all) = (self.merge_target(), Vec::new());
+        for PlanFiles { name, folder, json, saved, log } in found {
             let source = json.as_ref().and(saved.clone()).or_else(|| self.source.clone());
             let mut files = [json.or(saved), log.map(|(_, log)| log)].into_iter().flatten();
             let plan = files.next().expect("a workspace has a file");
@@ -191,11 +199,11 @@ impl Selection {
                 target: target.clone(),
                 trusts_checkout: self.keeps_originals,
             };
-            let workspace = or_default(git::slashed(&Path::new(&prefix).join(workspace)));
+            let name = or_default(git::slashed(&Path::new(&prefix).join(name)));
             let Loaded { plans, original, .. } = input.load()?;
-            all.extend(units(
+            all.extend(one_for_each_plan(
                 &input,
-                workspace,
+                name,
                 directory,
                 plans,
                 self.keeps_originals.then_some(original),
@@ -207,9 +215,10 @@ impl Selection {
 }
 
 /// Refuses a plan's text that destroys more than any plan beside it: its own plan must be missing.
-fn check_copy(copy: &Path, units: &[Unit]) -> Result<()> {
-    let beside = units.iter().filter(|unit| Path::new(&unit.file).parent() == copy.parent());
-    let planned = beside.map(|unit| unit.plan.destroy_count()).max().unwrap_or(0);
+fn check_copy(copy: &Path, workspaces: &[Workspace]) -> Result<()> {
+    let beside =
+        workspaces.iter().filter(|workspace| Path::new(&workspace.file).parent() == copy.parent());
+    let planned = beside.map(|workspace| workspace.plan.destroy_count()).max().unwrap_or(0);
     let bytes = input::read(copy)?;
     let logged = plan::logged_destroys(&encoding_rs::UTF_8.decode(&bytes).0).max().unwrap_or(0);
     ensure!(
@@ -221,23 +230,23 @@ fn check_copy(copy: &Path, units: &[Unit]) -> Result<()> {
 }
 
 /// A stream of several plans carries no names, so they are numbered.
-fn units(
+fn one_for_each_plan(
     input: &Input,
-    workspace: String,
+    name: String,
     directory: Option<String>,
     plans: Vec<Plan>,
     mut original: Option<Original>,
-) -> Vec<Unit> {
+) -> Vec<Workspace> {
     let (file, is_alone) = (input::name(&input.plan), plans.len() == 1);
-    let unit = |(number, plan)| Unit {
-        workspace: if is_alone { workspace.clone() } else { format!("{workspace}/{number}") },
+    let workspace = |(number, plan)| Workspace {
+        name: if is_alone { name.clone() } else { format!("{name}/{number}") },
         file: if is_alone { file.clone() } else { format!("{file} #{number}") },
         root: input.root.clone(),
         directory: directory.clone(),
         plan,
         original: original.take(),
     };
-    (1..).zip(plans).map(unit).collect()
+    (1..).zip(plans).map(workspace).collect()
 }
 
 fn or_default(name: String) -> String {

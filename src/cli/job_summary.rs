@@ -1,4 +1,4 @@
-//! Appends Markdown to a file, such as a job summary.
+//! `--summary`: appends reviews to a Markdown file, such as the job summary of GitHub Actions.
 
 use std::fs::OpenOptions;
 use std::io::Write;
@@ -14,13 +14,13 @@ use crate::review::prose::code;
 const MAX_BYTES: usize = 900_000;
 
 #[derive(Debug, clap::Args)]
-pub struct Summary {
+pub struct JobSummary {
     /// Append the review to this file as Markdown, such as $GITHUB_STEP_SUMMARY
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
 }
 
-impl Summary {
+impl JobSummary {
     pub fn add(&self, workspace: &str, review: &Review, url: Option<&str>) -> Result<()> {
         let Some(path) = &self.summary else { return Ok(()) };
         let append = || {
