@@ -23,10 +23,11 @@ impl Fingerprint {
     }
 
     pub fn id(self) -> String {
-        format!("{:016x}", self.mark())
+        format!("{:016x}", self.number())
     }
 
-    pub fn mark(self) -> u64 {
+    /// The id as a number.
+    pub fn number(self) -> u64 {
         u64::from_be_bytes(*self.0.finalize().first_chunk().expect("a digest has 32 bytes"))
     }
 }

@@ -12,7 +12,7 @@ use crate::plan::{Action, Json, is_identifier};
 /// Fewer objects than this are easily all replaced by one ordinary edit.
 const MIN_OBJECTS: usize = 3;
 const MIN_RENAMED: usize = 2;
-const PLACING: [&str; 3] = ["project", "region", "location"];
+const LOCATING: [&str; 3] = ["project", "region", "location"];
 
 pub struct Rebuild<'g, 'p> {
     /// Both counts leave out what is rebuilt unnoticed, such as generated values.
@@ -78,7 +78,7 @@ fn takes_another_name(object: &Object<'_>, taken: &HashSet<(&str, String)>) -> b
         was.is_set() && is.is_set() && !is_equivalent(is, was)
     };
     let (old, new) = (name_of(object, before), name_of(object, after));
-    PLACING.iter().any(moves)
+    LOCATING.iter().any(moves)
         || !old.is_empty()
             && !new.is_empty()
             && !taken.contains(&(&*object.change.resource_type, new))

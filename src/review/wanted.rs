@@ -22,27 +22,28 @@ pub fn read_with_log(
 /// What the catalogue and the rules read of each of a plan's resource types.
 pub fn wanted(types: &[&str]) -> Vec<Wanted> {
     let kinds: Vec<_> = types.iter().map(|name| catalogue::lookup(name)).collect();
-    let mut by_children: HashMap<&str, Vec<&'static str>> = HashMap::default();
+    // What objects of other types read of each type, such as the name by which a child knows its parent.
+    let mut by_others: HashMap<&str, Vec<&'static str>> = HashMap::default();
     for link in kinds.iter().flatten().flat_map(|kind| &kind.parents) {
-        by_children
+        by_others
             .entry(&link.resource_type)
             .or_default()
             .extend(link.matches.iter().map(String::as_str));
     }
     for kind in kinds.iter().flatten() {
         for owned in &kind.owns {
-            by_children.entry(&owned.holder).or_default().extend(owned.holder_attributes());
+            by_others.entry(&owned.holder).or_default().extend(owned.holder_attributes());
         }
         // New expiry rules are compared with those that their bucket has.
         for link in kind.parents.iter().filter(|_| kind.expiry.is_some()) {
             let paths = catalogue::lookup(&link.resource_type).map(ResourceType::expiry_paths);
-            by_children.entry(&link.resource_type).or_default().extend(paths.into_iter().flatten());
+            by_others.entry(&link.resource_type).or_default().extend(paths.into_iter().flatten());
         }
     }
     let of_type = |(name, kind): (&&str, Option<&'static ResourceType>)| {
         let mut wanted = kind.map(of_catalogue).unwrap_or_default();
-        wanted.names.extend(by_children.get(name).into_iter().flatten());
-        // A child is compared with its parent on what places the parent.
+        wanted.names.extend(by_others.get(name).into_iter().flatten());
+        // A child is compared with its parent on the parent's identity, such as its project.
         let parents =
             kind.into_iter().flat_map(|kind| &kind.parents).map(|link| &*link.resource_type);
         let parents = parents.filter(|parent| types.contains(parent)).filter_map(catalogue::lookup);

@@ -96,7 +96,7 @@ impl<'a> Surroundings<'a> {
         let facts = BTreeSet::from_iter(uses.chain(moves.map(|it| format!("{it:?}"))));
         let mut fingerprint = Fingerprint::of("surroundings");
         facts.iter().for_each(|fact| _ = fingerprint.add(fact));
-        (!facts.is_empty()).then(|| fingerprint.mark())
+        (!facts.is_empty()).then(|| fingerprint.number())
     }
 
     /// Returns a way to find the uses that have a key.

@@ -128,7 +128,7 @@ fn marks(object: &Object<'_>, value: Json<'_>) -> Marks {
             PLACING.contains(&&*attribute) || value.raw().starts_with("\"/subscriptions/");
         let text = parts.join("\n");
         let text = if ignores_case { text.to_lowercase().replace(' ', "") } else { text };
-        Some((attribute.into_owned(), Fingerprint::of(&text).mark()))
+        Some((attribute.into_owned(), Fingerprint::of(&text).number()))
     };
     value.entries().chain(nested).filter_map(mark).collect()
 }

@@ -1,6 +1,6 @@
 //! What tells one real object from another at the same address.
 
-use super::{Mark, mark};
+use super::hash::{FactHash, hash};
 use crate::plan::{Change, has_secret};
 use crate::review::catalogue::{self, ResourceType};
 
@@ -23,13 +23,13 @@ pub const GENERATED: [&str; 15] = [
     "unique_id",
 ];
 /// Attributes that tell namesakes in two accounts, projects or regions apart.
-const PLACING: [&str; 4] = ["arn", "project", "region", "self_link"];
+const LOCATING: [&str; 4] = ["arn", "project", "region", "self_link"];
 /// What providers give as the id of an object that has none.
 const NO_ID: [&str; 3] = ["none", "static", "-"];
 
 pub struct Identity {
-    pub marks: Vec<Mark>,
-    /// Whether a name or an id is among the marks.
+    pub hashes: Vec<FactHash>,
+    /// Whether a name or an id is among the hashes.
     pub is_known: bool,
     /// Whether its name is sensitive, and no id stands in for it.
     pub is_hidden: bool,
@@ -41,17 +41,17 @@ impl Identity {
             let value = change.before().dotted(attribute);
             let tells = !value.is_empty() && !value.is_withheld() && !has_secret(value.raw());
             let text = value.text();
-            (tells && !NO_ID.contains(&&*text)).then(|| mark(&[attribute, &text]))
+            (tells && !NO_ID.contains(&&*text)).then(|| hash(&[attribute, &text]))
         };
         let kind = catalogue::lookup(&change.resource_type);
         let named = || kind.into_iter().flat_map(|kind| &kind.identity).map(String::as_str);
-        let mut marks: Vec<Mark> = GENERATED.into_iter().filter_map(of).collect();
+        let mut hashes: Vec<FactHash> = GENERATED.into_iter().filter_map(of).collect();
         let is_hidden =
-            marks.is_empty() && named().any(|it| has_secret(change.before().dotted(it).raw()));
-        marks.extend(named().filter_map(of));
-        let is_known = !marks.is_empty() && !is_hidden;
-        marks.extend(PLACING.into_iter().filter_map(of));
-        Self { marks, is_known, is_hidden }
+            hashes.is_empty() && named().any(|it| has_secret(change.before().dotted(it).raw()));
+        hashes.extend(named().filter_map(of));
+        let is_known = !hashes.is_empty() && !is_hidden;
+        hashes.extend(LOCATING.into_iter().filter_map(of));
+        Self { hashes, is_known, is_hidden }
     }
 }
 

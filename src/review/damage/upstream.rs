@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
+use super::hash::{FactHash, hash};
 use super::identity::{GENERATED, is_generated_anew};
-use super::{Mark, mark};
 use crate::plan::{Action, Change, Plan, has_secret};
 use crate::review::catalogue;
 
@@ -12,7 +12,7 @@ const MAX_UPSTREAM: usize = 16;
 /// The planned changes of each block, worked out when they are first needed.
 pub struct Upstream<'p> {
     plan: &'p Plan,
-    by_block: Option<HashMap<String, Vec<Mark>>>,
+    by_block: Option<HashMap<String, Vec<FactHash>>>,
 }
 
 impl<'p> Upstream<'p> {
@@ -20,46 +20,48 @@ impl<'p> Upstream<'p> {
         Self { plan, by_block: None }
     }
 
-    pub fn of(&mut self, change: &Change) -> Vec<Mark> {
+    /// The planned changes of the blocks that the object depends on.
+    pub fn of(&mut self, change: &Change) -> Vec<FactHash> {
         let by_block = self.by_block.get_or_insert_with(|| {
-            let mut by_block: HashMap<String, Vec<Mark>> = HashMap::default();
+            let mut by_block: HashMap<String, Vec<FactHash>> = HashMap::default();
             for change in &self.plan.changes {
-                let marks = pending(change);
-                if !marks.is_empty() {
-                    by_block.entry(change.address.config_address()).or_default().extend(marks);
+                let hashes = pending(change);
+                if !hashes.is_empty() {
+                    by_block.entry(change.address.config_address()).or_default().extend(hashes);
                 }
             }
-            by_block.values_mut().for_each(keep_the_least);
+            by_block.values_mut().for_each(keep_lowest);
             by_block
         });
         let blocks = change.depends_on().filter_map(|block| by_block.get(&*block));
-        let mut marks = blocks.flatten().copied().collect();
-        keep_the_least(&mut marks);
-        marks
+        let mut hashes = blocks.flatten().copied().collect();
+        keep_lowest(&mut hashes);
+        hashes
     }
 }
 
 /// Facts that no plan shows again once this change has been applied.
-fn pending(change: &Change) -> Vec<Mark> {
+fn pending(change: &Change) -> Vec<FactHash> {
     let (address, kind) = (change.address.as_str(), catalogue::lookup(&change.resource_type));
     if change.action == Action::Create {
-        return vec![mark(&[address])];
+        return vec![hash(&[address])];
     }
     if change.action != Action::Update && !change.action.replaces() {
         return Vec::new();
     }
     let known = change.leaves_at(&[]).into_iter().filter(|leaf| leaf.after.is_some());
     let old = known.filter(|leaf| !has_secret(leaf.before.raw()));
-    let old = old.map(|leaf| mark(&[address, &leaf.path.to_string(), &leaf.before.text()]));
+    let old = old.map(|leaf| hash(&[address, &leaf.path.to_string(), &leaf.before.text()]));
     let generated = (GENERATED.iter())
         .filter(|it| change.action.replaces() && is_generated_anew(change, kind, it))
-        .map(|it| mark(&[address, it, &change.before().dotted(it).text()]));
+        .map(|it| hash(&[address, it, &change.before().dotted(it).text()]));
     old.chain(generated).collect()
 }
 
-/// Two plans then keep mostly the same ones. A miss only asks for another approval.
-fn keep_the_least(marks: &mut Vec<Mark>) {
-    marks.sort_unstable();
-    marks.dedup();
-    marks.truncate(MAX_UPSTREAM);
+/// Bounds what is stored. Two plans with mostly the same changes keep mostly the same hashes, and
+/// where they share none, that only costs another approval.
+fn keep_lowest(hashes: &mut Vec<FactHash>) {
+    hashes.sort_unstable();
+    hashes.dedup();
+    hashes.truncate(MAX_UPSTREAM);
 }

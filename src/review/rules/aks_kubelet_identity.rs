@@ -133,7 +133,7 @@ fn recognise<'p>(
     let is_its_line = reader.as_ref().is_some_and(|reader| {
         reader.location.is_some() && reader.location == diagnostic.error.location
     });
-    (diagnostic.saw("kubelet_identity is empty") || is_its_line && diagnostic.saw(" is empty")).then(|| {
+    (diagnostic.mentions("kubelet_identity is empty") || is_its_line && diagnostic.mentions(" is empty")).then(|| {
         let cluster = reader.map(|reader| graph.scopes[reader.read.scope].absolute(reader.read.block));
         let summary = format!("{} indexes an empty `kubelet_identity`. An AKS cluster has none while it uses a service principal.", diagnostic.subject("An expression"));
         existing(summary, cluster.as_deref().unwrap_or("CLUSTER"))

@@ -1,5 +1,6 @@
 //! Data that no configuration looks after any more.
 
+use super::facts::noun;
 use super::{Advice, Hit, Rule, RuleContext};
 use crate::review::impact::{is_abandoned, loss};
 use crate::review::{Loss, Risk};
@@ -20,7 +21,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
-    let at_stake = context.pending.iter().filter(|object| match loss(object) {
+    let at_stake = context.changing.iter().filter(|object| match loss(object) {
         // Abandoning a secret's old version is how it is rotated safely.
         Loss::Keys | Loss::Unknown => object.action().forgets(),
         Loss::Data => object.action().forgets() || is_abandoned(object),
@@ -28,7 +29,7 @@ fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
     });
     at_stake
         .map(|object| {
-            let noun = object.kind.map_or("object", |kind| &kind.noun);
+            let noun = noun(object);
             let successor = if object.action().creates() { " A new, empty one takes its address." } else { "" };
             let summary = format!("This {noun} leaves the state and lives on unmanaged, with whatever it holds.{successor}");
             Hit::on(object, "", Advice::new(summary, RULE.fix)).following(object)

@@ -1,5 +1,6 @@
 //! Data that the refresh did not find.
 
+use super::facts::noun;
 use super::facts::state::{Vanished, objects_in_state, vanished};
 use super::{Advice, Hit, Rule, RuleContext};
 use crate::review::prose::code;
@@ -38,7 +39,7 @@ fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
 
 fn hit(vanished: &Vanished<'_, '_>, others: &str) -> Hit {
     let object = vanished.object;
-    let noun = object.kind.map_or("object", |kind| &kind.noun);
+    let noun = noun(object);
     let successor = if vanished.loses == Loss::Keys {
         "another, without the old key material"
     } else {

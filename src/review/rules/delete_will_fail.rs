@@ -1,7 +1,7 @@
 //! Guards that stop an apply.
 
 use super::{Advice, Hit, ParsedDiagnostic, Rule, RuleContext};
-use crate::plan::{Action, Path};
+use crate::plan::Action;
 use crate::review::Risk;
 use crate::review::catalogue::Effect;
 use crate::review::graph::Object;
@@ -23,7 +23,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
-    let destroyed = context.pending.iter().filter(|object| object.action().destroys());
+    let destroyed = context.changing.iter().filter(|object| object.action().destroys());
     destroyed.filter_map(|object| hit(object)).collect()
 }
 
@@ -56,11 +56,7 @@ fn hit(object: &Object<'_>) -> Option<Hit> {
             names(attributes(), 3)
         ),
     );
-    Some(
-        Hit::on(object, Path::dotted(&first.attribute).attribute(), advice)
-            .with_id_facts(attributes())
-            .following(object),
-    )
+    Some(Hit::on(object, &first.attribute, advice).with_id_facts(attributes()).following(object))
 }
 
 fn recognise(_: &RuleContext<'_, '_>, diagnostic: &ParsedDiagnostic<'_>) -> Option<Advice> {

@@ -40,7 +40,7 @@ fn check<'p>(context: &RuleContext<'_, 'p>) -> Vec<Hit> {
         let hit = Hit::on(object, "", Advice::new(summary, RULE.fix)).following(object);
         Some(Hit { location: Some(location.clone()), ..hit })
     };
-    context.pending.iter().filter(runs_them).filter_map(hit).collect()
+    context.changing.iter().filter(runs_them).filter_map(hit).collect()
 }
 
 /// A `removed` block in any module around the object may hold it.

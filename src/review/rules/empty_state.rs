@@ -50,7 +50,7 @@ pub fn note_earlier_objects(review: &mut Review) {
 
 fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
     let plan = context.graph.plan;
-    let creates = context.pending.iter().filter(|it| it.action() == Action::Create).count();
+    let creates = context.changing.iter().filter(|it| it.action() == Action::Create).count();
     if creates == 0 || plan.errored {
         return Vec::new();
     }

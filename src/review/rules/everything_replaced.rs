@@ -22,7 +22,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
-    let may_be = context.pending.iter().any(|object| object.action().destroys());
+    let may_be = context.changing.iter().any(|object| object.action().destroys());
     let Some(rebuild) = may_be.then(|| rebuild(context.graph)).flatten() else { return Vec::new() };
     let share = match rebuild.destroyed == rebuild.existing {
         true => format!("all {} in the state are destroyed", rebuild.destroyed),

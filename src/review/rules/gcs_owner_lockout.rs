@@ -2,8 +2,8 @@
 
 use std::cell::LazyCell;
 
-use super::facts::grants::{Entry, GrantSet, INHERITED, Target, iam_owner};
-use super::facts::is_pending;
+use super::facts::grant_set::{Entry, GrantSet, GrantTarget};
+use super::facts::grants::{INHERITED, grant_targets, iam_owner};
 use super::facts::parents::Parents;
 use super::{Advice, Hit, ParsedDiagnostic, Reads, Rule, RuleContext};
 use crate::plan::{Action, quote};
@@ -48,10 +48,10 @@ fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
     let mut destroyed = None;
     let mut hits = Vec::new();
     for bucket in
-        context.grant_targets().iter().filter(|target| target.family == "google_storage_bucket")
+        grant_targets(context).iter().filter(|target| target.family == "google_storage_bucket")
     {
         for culprit in culprits(bucket) {
-            let destroyed = destroyed.get_or_insert_with(|| Parents::destroyed(&context.pending));
+            let destroyed = destroyed.get_or_insert_with(|| Parents::destroyed(&context.changing));
             let project = bucket
                 .before
                 .iter()
@@ -74,14 +74,14 @@ fn is_for_owners(entry: &Entry) -> bool {
 }
 
 /// The resources that take the owners' bindings away, if nobody is left who can put them back.
-fn culprits<'t, 'g, 'p>(bucket: &'t Target<'g, 'p>) -> Vec<&'t GrantSet<'g, 'p>> {
+fn culprits<'t, 'g, 'p>(bucket: &'t GrantTarget<'g, 'p>) -> Vec<&'t GrantSet<'g, 'p>> {
     let is_policy = |held: &GrantSet<'_, '_>| held.grant.scope == GrantScope::Policy;
     let is_wiped = bucket
         .before
         .iter()
         .chain(&bucket.after)
-        .any(|held| is_policy(held) && is_pending(held.object));
-    let mut left = bucket.after.iter().filter(|held| !is_wiped || is_pending(held.object));
+        .any(|held| is_policy(held) && held.object.is_pending());
+    let mut left = bucket.after.iter().filter(|held| !is_wiped || held.object.is_pending());
     let keeps_control = |held: &GrantSet<'_, '_>| {
         let may_matter = held
             .role
@@ -135,7 +135,7 @@ fn admin_projects(context: &RuleContext<'_, '_>) -> Vec<Option<String>> {
     admins.map(|value| value.get("project").as_str().map(Into::into)).collect()
 }
 
-fn hit(bucket: &Target<'_, '_>, culprit: &GrantSet<'_, '_>, project: Option<&str>) -> Hit {
+fn hit(bucket: &GrantTarget<'_, '_>, culprit: &GrantSet<'_, '_>, project: Option<&str>) -> Hit {
     let owners = quote(&[OWNERS, project.unwrap_or("PROJECT")].concat());
     let advice = Advice::new(
         format!(

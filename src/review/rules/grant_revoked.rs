@@ -4,15 +4,16 @@ use std::cell::LazyCell;
 
 use foldhash::HashMap;
 
+use super::facts::blocks::same_provider;
+use super::facts::context::Producer;
 use super::facts::create_first::CreateFirst;
-use super::facts::grants::{Entry, GrantSet, describe};
+use super::facts::grant_set::{Entry, GrantSet, describe};
+use super::facts::grants::grant_targets;
 use super::facts::parents::Parents;
-use super::facts::{Producer, same_provider};
 use super::{Advice, Hit, Rule, RuleContext};
 use crate::plan::{Action, Path};
 use crate::review::graph::Object;
-use crate::review::impact::is_deleted;
-use crate::review::impact::keeps_identity;
+use crate::review::impact::{is_deleted, keeps_identity};
 use crate::review::prose::code;
 use crate::review::snippets::{moved_block, removed_block};
 use crate::review::{Language, Risk};
@@ -45,7 +46,7 @@ fn check<'p>(context: &RuleContext<'_, 'p>) -> Vec<Hit> {
     let order = LazyCell::new(|| CreateFirst::new(context));
     let mut destroyed = None;
     let mut hits = Vec::new();
-    for target in context.grant_targets() {
+    for target in grant_targets(context) {
         let mut holders: HashMap<&Entry, Vec<&Object<'p>>> = HashMap::default();
         for held in &target.after {
             held.entries
@@ -57,7 +58,7 @@ fn check<'p>(context: &RuleContext<'_, 'p>) -> Vec<Hit> {
         for old in target.before.iter().filter(|held| held.grant.shared && is_deleted(held.object))
         {
             let object = old.object;
-            let destroyed = destroyed.get_or_insert_with(|| Parents::destroyed(&context.pending));
+            let destroyed = destroyed.get_or_insert_with(|| Parents::destroyed(&context.changing));
             // With its role or bucket goes an unchanged twin too, which is `orphaned-child`.
             let stays = destroyed.around(object).is_none();
             let creates_first = object.action() == Action::CreateBeforeDestroy;

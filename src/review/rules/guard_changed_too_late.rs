@@ -24,7 +24,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
-    let replaced = context.pending.iter().filter(|object| object.action().replaces());
+    let replaced = context.changing.iter().filter(|object| object.action().replaces());
     replaced.flat_map(|object| hits(object)).collect()
 }
 
@@ -46,8 +46,7 @@ fn hits(object: &Object<'_>) -> Vec<Hit> {
             kind.noun,
             outcome(guard.effect, was_active)?
         );
-        let argument = Path::dotted(&guard.attribute);
-        let hit = Hit::on(object, argument.attribute(), Advice::new(summary, RULE.fix));
+        let hit = Hit::on(object, &guard.attribute, Advice::new(summary, RULE.fix));
         Some(hit.with_id_facts([&guard.attribute]).following(object))
     };
     kind.guards.iter().filter_map(hit).collect()

@@ -30,7 +30,7 @@ const MAX_KEY_BYTES: usize = 200;
 
 fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
     let releases =
-        context.pending.iter().filter(|object| object.change.resource_type == "helm_release");
+        context.changing.iter().filter(|object| object.change.resource_type == "helm_release");
     releases.filter_map(|release| hit(release)).collect()
 }
 

@@ -26,7 +26,7 @@ fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
     let is_uninstalled = |object: &&&Object<'_>| {
         object.change.resource_type == "helm_release" && object.action().destroys()
     };
-    context.pending.iter().filter(is_uninstalled).map(|release| hit(release)).collect()
+    context.changing.iter().filter(is_uninstalled).map(|release| hit(release)).collect()
 }
 
 fn hit(release: &Object<'_>) -> Hit {

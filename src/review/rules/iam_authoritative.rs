@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::facts::grants::{Entry, GrantSet, INHERITED, Role, Target, describe};
-use super::facts::is_pending;
+use super::facts::grant_set::{Entry, GrantSet, GrantTarget, Role, describe};
+use super::facts::grants::{INHERITED, grant_targets};
 use super::facts::parents::Parents;
 use super::{Advice, Hit, Rule, RuleContext};
 use crate::plan::Action;
@@ -35,7 +35,7 @@ pub(super) const RULE: Rule = Rule {
 fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
     let (mut created, mut new_names) = (None, None);
     let mut hits = Vec::new();
-    for target in context.grant_targets().iter().filter(|target| target.has_iam_policy) {
+    for target in grant_targets(context).iter().filter(|target| target.has_iam_policy) {
         let owners = || target.after.iter().filter(|held| held.grant.scope != GrantScope::Member);
         if owners().next().is_none() {
             continue;
@@ -44,9 +44,9 @@ fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
         let before: HashMap<_, _> = current.map(|held| (held.object.address(), held)).collect();
         // An unchanged owner can begin a fight only with a grant that changes.
         let all = by_role(target.after.iter());
-        let changing = by_role(target.after.iter().filter(|held| is_pending(held.object)));
+        let changing = by_role(target.after.iter().filter(|held| held.object.is_pending()));
         for owner in owners() {
-            let neighbours = if is_pending(owner.object) { &all } else { &changing };
+            let neighbours = if owner.object.is_pending() { &all } else { &changing };
             let neighbours = neighbours.get(&owner.role.as_ref()).into_iter().flatten();
             let rivals: Vec<_> = neighbours.copied().filter(|other| fights(owner, other)).collect();
             let dropped = before
@@ -56,11 +56,7 @@ fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
             if !dropped.is_empty() || !rivals.is_empty() {
                 hits.push(hit(target, owner, &dropped, &rivals));
             } else if owner.object.action().creates() && may_have_members(context, target, owner) {
-                let created = created.get_or_insert_with(|| {
-                    Parents::new(
-                        context.pending.iter().copied().filter(|object| object.action().creates()),
-                    )
-                });
+                let created = created.get_or_insert_with(|| Parents::new(context.created()));
                 let is_known =
                     !owner.object.change.after().dotted(&owner.grant.target[0]).is_null();
                 let is_unlinked = owner.object.kind.is_some_and(|kind| kind.parents.is_empty());
@@ -80,10 +76,10 @@ fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
 
 /// `None` has them all, as a policy has no one role.
 fn by_role<'h, 'g, 'p>(
-    holdings: impl Iterator<Item = &'h GrantSet<'g, 'p>>,
+    sets: impl Iterator<Item = &'h GrantSet<'g, 'p>>,
 ) -> HashMap<Option<&'h Role>, Vec<&'h GrantSet<'g, 'p>>> {
     let mut index: HashMap<_, Vec<_>> = HashMap::default();
-    for held in holdings {
+    for held in sets {
         for role in held.role.iter().map(Some).chain([None]) {
             index.entry(role).or_default().push(held);
         }
@@ -116,7 +112,7 @@ fn fights(owner: &GrantSet<'_, '_>, other: &GrantSet<'_, '_>) -> bool {
 }
 
 fn hit(
-    target: &Target<'_, '_>,
+    target: &GrantTarget<'_, '_>,
     owner: &GrantSet<'_, '_>,
     dropped: &BTreeSet<&Entry>,
     rivals: &[&GrantSet<'_, '_>],
@@ -157,8 +153,7 @@ fn hit(
 /// The names of what the plan creates, each after the last word of its type. They stand in where
 /// the catalogue does not know a grant's parent.
 fn created_names<'p>(context: &RuleContext<'_, 'p>) -> HashSet<(&'p str, String)> {
-    let created = context.pending.iter().filter(|object| object.action().creates());
-    let names = created.flat_map(|object| {
+    let names = context.created().flat_map(|object| {
         let word = last_word(&object.change.resource_type);
         let own = move |name: &str| name == "name" || name.ends_with(&format!("{word}_id"));
         let values = object.change.after().entries().filter(move |(name, _)| own(name));
@@ -174,7 +169,7 @@ fn last_word(resource_type: &str) -> &str {
 /// Whether anybody outside this state can hold what a new binding or policy owns.
 fn may_have_members(
     context: &RuleContext<'_, '_>,
-    target: &Target<'_, '_>,
+    target: &GrantTarget<'_, '_>,
     owner: &GrantSet<'_, '_>,
 ) -> bool {
     // One that takes over from another binding or policy shows what that one held.
@@ -192,7 +187,7 @@ fn may_have_members(
         && !types.iter().flat_map(|name| context.of_type(name)).any(is_new_role)
 }
 
-fn overwrites(target: &Target<'_, '_>, owner: &GrantSet<'_, '_>) -> Hit {
+fn overwrites(target: &GrantTarget<'_, '_>, owner: &GrantSet<'_, '_>) -> Hit {
     let place = code(&target.name.leaf);
     let advice = match &owner.role {
         Some(role) => Advice::new(

@@ -2,7 +2,8 @@
 
 use foldhash::HashSet;
 
-use super::facts::grants::{GrantSet, Target, describe, iam_owner};
+use super::facts::grant_set::{GrantSet, GrantTarget, describe};
+use super::facts::grants::{grant_targets, iam_owner};
 use super::facts::parents::Parents;
 use super::{Advice, Hit, ParsedDiagnostic, Rule, RuleContext};
 use crate::review::Risk;
@@ -26,7 +27,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
-    let targets = context.grant_targets().iter().filter(|target| target.has_iam_policy);
+    let targets = grant_targets(context).iter().filter(|target| target.has_iam_policy);
     let mut destroyed = None;
     let mut hits = Vec::new();
     for target in targets {
@@ -36,7 +37,7 @@ fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
         if added.is_empty() || only_renames(target, &added) {
             continue;
         }
-        let destroyed = destroyed.get_or_insert_with(|| Parents::destroyed(&context.pending));
+        let destroyed = destroyed.get_or_insert_with(|| Parents::destroyed(&context.changing));
         let others = names(added.iter().map(|held| held.object.address()), 2);
         // A target that is itself destroyed gets a new policy, and its cause says so.
         let removed = removed.filter(|held| destroyed.around(held.object).is_none());
@@ -46,7 +47,7 @@ fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
 }
 
 /// The same grants under new addresses are the concern of `grant-revoked`.
-fn only_renames(target: &Target<'_, '_>, added: &[&GrantSet<'_, '_>]) -> bool {
+fn only_renames(target: &GrantTarget<'_, '_>, added: &[&GrantSet<'_, '_>]) -> bool {
     let deleted = target.before.iter().filter(|held| !held.object.remains());
     let deleted: HashSet<_> = deleted.flat_map(|held| &held.entries).collect();
     added.iter().all(|held| {
@@ -56,7 +57,7 @@ fn only_renames(target: &Target<'_, '_>, added: &[&GrantSet<'_, '_>]) -> bool {
     })
 }
 
-fn hit(target: &Target<'_, '_>, old: &GrantSet<'_, '_>, added: &str) -> Hit {
+fn hit(target: &GrantTarget<'_, '_>, old: &GrantSet<'_, '_>, added: &str) -> Hit {
     let (place, lost) = (code(&target.name.leaf), describe(&old.entries));
     let lost = if lost.is_empty() { "a grant".into() } else { lost };
     let advice = if old.object.action().replaces() {

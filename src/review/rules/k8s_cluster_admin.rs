@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::facts::arguments::spelt_out;
+use super::facts::blocks::is_data_source;
+use super::facts::kubernetes::BINDING_FORMS;
 use super::{Advice, Hit, Need, Reads, Rule, RuleContext};
 use crate::plan::{Json, Path};
 use crate::review::Risk;
@@ -20,19 +22,13 @@ pub(super) const RULE: Rule = Rule {
     fix: "Bind a role with only the verbs and resources that the subject needs, or the built-in `admin`, `edit` or `view` in one namespace.",
     example: None,
     reads: &[
-        Reads::names("kubernetes_", FORMS.as_flattened()),
+        Reads::names("kubernetes_", BINDING_FORMS.as_flattened()),
         Reads::names("kubernetes_", &["role_ref.0.name", "manifest.roleRef.name"]),
         Reads { types: "kubernetes_", need: Need::Arguments, attributes: &["role_ref.0.name"] },
     ],
     check,
     recognise: None,
 };
-
-/// Where a binding has its role, its subjects and its namespace: as blocks, and as a manifest.
-pub(super) const FORMS: [[&str; 3]; 2] = [
-    ["role_ref.0", "subject", "metadata.0.namespace"],
-    ["manifest.roleRef", "manifest.subjects", "manifest.metadata.namespace"],
-];
 
 fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
     let may_bind = |object: &&&Object<'_>| {
@@ -41,8 +37,9 @@ fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
             && !object.is_data()
             && change.after().raw().contains("cluster-admin")
     };
-    let candidates = context.pending.iter().filter(may_bind);
-    let planned = candidates.filter_map(|object| FORMS.iter().find_map(|form| hit(object, form)));
+    let candidates = context.changing.iter().filter(may_bind);
+    let planned =
+        candidates.filter_map(|object| BINDING_FORMS.iter().find_map(|form| hit(object, form)));
     planned.chain(unreached(context)).collect()
 }
 
@@ -52,7 +49,7 @@ fn unreached(context: &RuleContext<'_, '_>) -> impl Iterator<Item = Hit> {
     let new = context.unreached().filter(|&(scope, block)| {
         let is_single = block.count.is_none() && block.for_each.is_none();
         is_single
-            && !block.address.starts_with("data.")
+            && !is_data_source(&block.address)
             && graph.instances(scope, &block.address).is_empty()
             && spelt_out(graph, scope, block, "role_ref.0.name").text() == "cluster-admin"
     });
@@ -94,9 +91,8 @@ fn hit(object: &Object<'_>, &[role, subjects, namespace]: &[&str; 3]) -> Option<
         "This gives {} full control of {reach} as `cluster-admin`, secrets included.",
         names(&new, 3)
     );
-    let argument = Path::dotted(role);
     Some(
-        Hit::on(object, argument.attribute(), Advice::new(summary, RULE.fix))
+        Hit::on(object, role, Advice::new(summary, RULE.fix))
             .with_id_facts([reach])
             .with_id_facts(new),
     )

@@ -80,12 +80,12 @@ fn recognise<'p>(
         && diagnostic.resource_type().is_some_and(|name| name.starts_with("kubernetes_secret"));
     let reader =
         diagnostic.block.and_then(|(scope, block)| in_block(graph, scope, block, ATTRIBUTE).next());
-    let is_sure = has_no_name && (reader.is_some() || diagnostic.saw(ATTRIBUTE))
+    let is_sure = has_no_name && (reader.is_some() || diagnostic.mentions(ATTRIBUTE))
         || diagnostic.says(&["waiting for default secret"]);
     let is_likely =
         diagnostic.block.is_none() && is_secret_read && diagnostic.says(&["name may not be empty"])
-            || diagnostic.saw("data.kubernetes_secret")
-                && diagnostic.saw(" is null")
+            || diagnostic.mentions("data.kubernetes_secret")
+                && diagnostic.mentions(" is null")
                 && !check(context).is_empty();
     let hedge = if is_sure { "It relies" } else { "It probably relies" };
     let summary = format!(

@@ -2,7 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::facts::{same_provider, unversioned, waits_for};
+use super::facts::blocks::{same_provider, waits_for};
+use super::facts::kubernetes::unversioned;
 use super::{Advice, Hit, ParsedDiagnostic, Reads, Rule, RuleContext};
 use crate::plan::{Action, Block, Path, has_secret};
 use crate::review::graph::{Graph, ModuleId, Object};
@@ -29,7 +30,7 @@ const NAMESPACE: &str = "kubernetes_namespace";
 
 fn check<'p>(context: &RuleContext<'_, 'p>) -> Vec<Hit> {
     let created =
-        || context.pending.iter().copied().filter(|object| object.action() == Action::Create);
+        || context.changing.iter().copied().filter(|object| object.action() == Action::Create);
     let mut namespaces: HashMap<_, Vec<_>> = HashMap::default();
     for object in created().filter(|object| unversioned(&object.change.resource_type) == NAMESPACE)
     {
@@ -42,7 +43,6 @@ fn check<'p>(context: &RuleContext<'_, 'p>) -> Vec<Hit> {
     let hit = |object: &Object<'p>| {
         let (attribute, block) = (namespace_attribute(object)?, object.block?);
         let name = object.change.after().dotted(attribute).as_str().unwrap_or_default();
-        let argument = attribute.split('.').next()?;
         if object.kind?.namespaced
             && is_left_out(block, attribute)
             && (matches!(&*name, "" | "default") || has_secret(&name))
@@ -52,7 +52,7 @@ fn check<'p>(context: &RuleContext<'_, 'p>) -> Vec<Hit> {
                 object.kind?.noun
             );
             let advice = Advice::new(summary, "Set `namespace`, even if `default` is meant.");
-            return Some(Hit::on(object, argument, advice).with_risk(Risk::Low));
+            return Some(Hit::on(object, attribute, advice).with_risk(Risk::Low));
         }
         let namespace =
             namespaces.get(&name)?.iter().find(|other| same_provider(Some(block), other.block))?;
@@ -61,7 +61,7 @@ fn check<'p>(context: &RuleContext<'_, 'p>) -> Vec<Hit> {
             may_wait_for(context.graph, object.scope, block, attribute, namespace)
         });
         (!is_ordered).then(|| {
-            Hit::on(object, argument, unordered(object, &name, namespace))
+            Hit::on(object, attribute, unordered(object, &name, namespace))
                 .with_id_facts([namespace.address()])
         })
     };

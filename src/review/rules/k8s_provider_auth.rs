@@ -1,10 +1,8 @@
 //! How a provider signs in to a cluster.
 
 use super::facts::connections::{Connection, connections};
-use super::facts::is_pending;
-use super::k8s_provider_unknown::has_no_address;
 use super::{Advice, Hit, ParsedDiagnostic, Reads, Rule, RuleContext};
-use crate::plan::{Flow, Json, PROVIDER, Target};
+use crate::plan::{Action, Flow, Json, PROVIDER, Target};
 use crate::review::prose::code;
 use crate::review::{Language, Risk};
 
@@ -63,7 +61,7 @@ fn hit<'p>(context: &RuleContext<'_, 'p>, connection: &Connection<'p>) -> Option
         return None;
     }
     let is_unreached = connection.is_unreached(context);
-    if !is_unreached && !connection.objects(context).any(is_pending) {
+    if !is_unreached && connection.objects(context).all(|it| it.action() == Action::NoOp) {
         return None;
     }
     // A provider that has refreshed an object gets the other half from its environment.
@@ -157,7 +155,7 @@ fn recognise(_: &RuleContext<'_, '_>, diagnostic: &ParsedDiagnostic<'_>) -> Opti
     if !diagnostic.is_from_kubernetes() || is_elsewhere {
         return None;
     }
-    if has_no_address(diagnostic) {
+    if diagnostic.lacks_cluster_address() {
         return Some(Advice::new(
             "The provider has no connection settings and is not inside a cluster, so it fell back to `localhost`. It does not read `~/.kube/config` or `KUBECONFIG` by itself.",
             "Set `config_path` or `KUBE_CONFIG_PATH`, or give it `host`, `cluster_ca_certificate` and an `exec` plugin.",

@@ -1,8 +1,9 @@
 //! A provider that needs a cluster which is not there yet.
 
+use super::facts::blocks::is_data_source;
 use super::facts::connections::{Connection, connections};
-use super::facts::is_pending;
 use super::{Advice, Hit, ParsedDiagnostic, Rule, RuleContext};
+use crate::plan::Action;
 use crate::review::Risk;
 use crate::review::catalogue;
 use crate::review::graph::{Graph, ModuleId, Object};
@@ -25,7 +26,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'p>(context: &RuleContext<'_, 'p>) -> Vec<Hit> {
-    if !context.pending.iter().any(|object| is_new_cluster(object)) {
+    if !context.created().any(is_new_cluster) {
         return Vec::new();
     }
     let graph = context.graph;
@@ -73,9 +74,9 @@ fn clusters<'p>(graph: &Graph<'p>, connection: &Connection<'p>) -> Vec<(ModuleId
     for read in graph.sources(connection.scope, &connection.provider.arguments).reads {
         found.push((read.scope, read.block));
         let instances = graph.instances(read.scope, read.block);
-        let is_cluster_read = is_cluster(read.block) && read.block.starts_with("data.");
-        let waits =
-            !is_cluster(read.block) && instances.iter().any(|&id| is_pending(&graph.objects[id]));
+        let is_cluster_read = is_cluster(read.block) && is_data_source(read.block);
+        let waits = !is_cluster(read.block)
+            && instances.iter().any(|&id| graph.objects[id].action() != Action::NoOp);
         let block = graph.scopes[read.scope].module.and_then(|module| module.block(read.block));
         if let Some(block) = block.filter(|_| is_cluster_read || waits) {
             found.extend(
@@ -83,7 +84,7 @@ fn clusters<'p>(graph: &Graph<'p>, connection: &Connection<'p>) -> Vec<(ModuleId
             );
         }
     }
-    found.retain(|(_, block)| is_cluster(block) && !block.starts_with("data."));
+    found.retain(|(_, block)| is_cluster(block) && !is_data_source(block));
     found
 }
 
@@ -97,20 +98,11 @@ fn advice(summary: String, cluster: Option<&str>) -> Advice {
     ])
 }
 
-/// Whether the provider had no address to connect to.
-pub(super) fn has_no_address(diagnostic: &ParsedDiagnostic<'_>) -> bool {
-    let is_default =
-        diagnostic.says(&["//localhost/", "//localhost:8080/", "127.0.0.1:80:", "[::1]:80:"]);
-    diagnostic.is_from_kubernetes()
-        && (is_default && diagnostic.says(&["refused"])
-            || diagnostic.says(&["no configuration has been provided", "no client config"]))
-}
-
 fn recognise<'p>(
     context: &RuleContext<'_, 'p>,
     diagnostic: &ParsedDiagnostic<'_>,
 ) -> Option<Advice> {
-    if !has_no_address(diagnostic) {
+    if !diagnostic.lacks_cluster_address() {
         return None;
     }
     let graph = context.graph;

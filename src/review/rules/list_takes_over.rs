@@ -3,9 +3,11 @@
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
-use super::facts::harms::{Transition, shown};
-use super::facts::items::{Items, words};
-use super::facts::same_provider;
+use super::facts::blocks::same_provider;
+use super::facts::harmed::shown;
+use super::facts::list_items::{ListItems, words};
+use super::facts::settings::transitions;
+use super::facts::transition::Transition;
 use super::{Advice, Hit, Rule, RuleContext};
 use crate::plan::{Action, Json, differing_leaves, without_secret_numbers};
 use crate::review::Risk;
@@ -37,9 +39,9 @@ type Holders<'g, 'p> = HashMap<(&'p str, &'static str), HashMap<String, Vec<&'g 
 
 fn check<'g, 'p>(context: &RuleContext<'g, 'p>) -> Vec<Hit> {
     let mut holders = Holders::default();
-    let owners = context.transitions().iter().filter(|owner| !owner.after.is_null());
+    let owners = transitions(context).iter().filter(|owner| !owner.after.is_null());
     let mut hits: Vec<_> = owners.filter_map(|owner| hit(context, owner, &mut holders)).collect();
-    let created = context.pending.iter().filter(|object| object.action() == Action::Create);
+    let created = context.changing.iter().filter(|object| object.action() == Action::Create);
     hits.extend(created.filter_map(|object| second_of_one(context, object, &mut holders)));
     hits
 }
@@ -77,7 +79,7 @@ fn hit<'g, 'p>(
     holders: &mut Holders<'g, 'p>,
 ) -> Option<Hit> {
     let is_new = owner.before.is_null();
-    let (mut lists, mut losers, mut facts) = (IndexSet::new(), Vec::new(), IndexSet::new());
+    let (mut lists, mut dropped, mut facts) = (IndexSet::new(), Vec::new(), IndexSet::new());
     let (mut details, mut is_sure) = (String::new(), true);
     for owned in owner.kind.owns.iter().filter(|it| is_new || owner.touches(top_level(&it.list))) {
         let [old, new] = [owner.before, owner.after].map(|side| select_one(side, &owned.list));
@@ -86,7 +88,8 @@ fn hit<'g, 'p>(
         if owner.is_unknown(&owned.list) || is_unchanged && !is_new {
             continue;
         }
-        let [old_items, new_items] = [&old, &new].map(|list| Items::new(owner, owned, list.view()));
+        let [old_items, new_items] =
+            [&old, &new].map(|list| ListItems::new(owner, owned, list.view()));
         let has_secret = is_hidden(old.view())
             || is_hidden(new.view())
             || old_items.has_secret()
@@ -109,7 +112,7 @@ fn hit<'g, 'p>(
             };
             if is_lost {
                 is_sure &= is_readable || is_whole;
-                losers.push(holder);
+                dropped.push(holder);
                 details = detail(owned, holder);
                 facts.insert(holder.address().to_owned());
                 if lists.insert(top_level(&owned.list)) {
@@ -119,14 +122,14 @@ fn hit<'g, 'p>(
         }
     }
     let Some(first) = lists.first() else { return is_new.then(|| overwrites(owner))? };
-    let (is, it) = if losers.len() == 1 { ("holds", "it") } else { ("hold", "them") };
+    let (is, it) = if dropped.len() == 1 { ("holds", "it") } else { ("hold", "them") };
     let removes = if is_sure { "removes" } else { "may remove" };
     let summary = format!(
         "This {} allows only what is in {}, so the apply {removes} what {} still {is}{}. The next plan brings {it} back, and the two keep undoing each other.",
         owner.kind.noun,
         names(&lists, 3),
-        names(losers.iter().map(|holder| holder.address()), 3),
-        if losers.len() == 1 { &details } else { "" },
+        names(dropped.iter().map(|holder| holder.address()), 3),
+        if dropped.len() == 1 { &details } else { "" },
     );
     let fix = if owner.kind.setting {
         format!("Add what must stay to {}.", names(&lists, 3))
@@ -144,7 +147,7 @@ fn hit<'g, 'p>(
             Vec::from_iter(lists.iter().copied()).join(", ")
         )
     };
-    let risks = losers.iter().map(|holder| loss(holder).risk());
+    let risks = dropped.iter().map(|holder| loss(holder).risk());
     Some(
         Hit::on(owner.object, first, Advice::new(summary, fix))
             .with_id_facts(facts.iter().map(|fact| without_secret_numbers(fact)))
@@ -164,7 +167,7 @@ fn detail(owned: &OwnedList, holder: &Object<'_>) -> String {
     }
 }
 
-/// A new list on something that exists, where this state shows nobody who loses by it.
+/// A new list on something that exists, where this state has no resource that it overwrites.
 fn overwrites(owner: &Transition<'_, '_>) -> Option<Hit> {
     let list = &owner.kind.owns.first()?.list;
     let target = owner.target();

@@ -32,7 +32,7 @@ const FROM_PROVIDER: [&str; 6] =
 
 fn check<'p>(context: &RuleContext<'_, 'p>) -> Vec<Hit> {
     let order = LazyCell::new(|| CreateFirst::new(context));
-    let first = context.pending.iter().filter(|it| it.action() == Action::CreateBeforeDestroy);
+    let first = context.changing.iter().filter(|it| it.action() == Action::CreateBeforeDestroy);
     let hit = |object: &&Object<'p>| {
         // For a grant this is `grant-revoked`.
         let kind = object.kind.filter(|kind| kind.unique && kind.grant.is_none())?;
@@ -43,14 +43,13 @@ fn check<'p>(context: &RuleContext<'_, 'p>) -> Vec<Hit> {
             names(&kept, 3),
             order.origin(object)
         );
-        let argument = Path::dotted(kept[0]);
         let fix = match context.graph.is_editable(object.scope) {
             true => RULE.fix,
             false => {
                 "Give the new object another name in the same change, through the module's inputs."
             }
         };
-        Some(Hit::on(object, argument.attribute(), Advice::new(summary, fix)).following(object))
+        Some(Hit::on(object, kept[0], Advice::new(summary, fix)).following(object))
     };
     first.filter_map(hit).collect()
 }

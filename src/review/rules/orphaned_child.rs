@@ -1,6 +1,6 @@
 //! Deletes that the plan shows only for the parent.
 
-use super::facts::is_pending;
+use super::facts::noun;
 use super::facts::parents::Parents;
 use super::{Advice, Hit, Rule, RuleContext};
 use crate::review::graph::Object;
@@ -29,7 +29,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'g, 'p>(context: &RuleContext<'g, 'p>) -> Vec<Hit> {
-    if !context.pending.iter().any(|object| object.action().destroys()) {
+    if !context.changing.iter().any(|object| object.action().destroys()) {
         return Vec::new();
     }
     // What a failed plan did not reach may well have been replaced too.
@@ -37,9 +37,9 @@ fn check<'g, 'p>(context: &RuleContext<'g, 'p>) -> Vec<Hit> {
     let is_unchanged = |object: &&Object<'p>| {
         let is_unreached =
             context.errored() && unreached.contains(&std::ptr::from_ref(object.change));
-        !is_pending(object) && object.remains() && !is_unreached
+        !object.is_pending() && object.remains() && !is_unreached
     };
-    let mut parents = Parents::destroyed(&context.pending);
+    let mut parents = Parents::destroyed(&context.changing);
     // For each orphan, the destroyed object around it, however far out.
     let mut outermost = foldhash::HashMap::default();
     let mut hits = Vec::new();
@@ -77,7 +77,7 @@ fn hit(
     parent: &Object<'_>,
     attribute: &str,
 ) -> Hit {
-    let noun = child.kind.map_or("object", |kind| &kind.noun);
+    let noun = noun(child);
     let fate = match parent.action() {
         action if action.replaces() => "is replaced",
         action if action.destroys() => "is deleted",
@@ -104,8 +104,7 @@ fn hit(
         Advice::new(summary, "Avoid the parent's replacement, or replace both in one apply. Otherwise plan and apply again at once.")
             .with_command(&["terraform", "plan", "-replace", child.address()])
     };
-    let argument = attribute.split('.').next().unwrap_or_default();
-    Hit::on(child, argument, advice)
+    Hit::on(child, attribute, advice)
         .with_id_facts([parent.address(), fate])
         .with_risk(loses.risk().max(RULE.risk))
 }

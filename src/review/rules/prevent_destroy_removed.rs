@@ -1,5 +1,6 @@
 //! Terraform's own guard, lifted by the change that needs it gone.
 
+use super::facts::noun;
 use super::{Advice, Hit, Rule, RuleContext};
 use crate::review::Risk;
 use crate::review::graph::ObjectId;
@@ -25,7 +26,7 @@ fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
         let object = graph.objects.get(*id)?;
         let summary = format!(
             "The base commit guards this {} with `prevent_destroy`. This change takes that guard off its address, and destroys it.",
-            object.kind.map_or("object", |kind| &kind.noun)
+            noun(object)
         );
         Some(Hit::on(object, "", Advice::new(summary, RULE.fix)).following(object))
     };

@@ -24,7 +24,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
-    let updated = context.pending.iter().filter(|object| object.action() == Action::Update);
+    let updated = context.changing.iter().filter(|object| object.action() == Action::Update);
     updated.filter_map(|object| hit(object)).collect()
 }
 
@@ -54,8 +54,7 @@ fn hit(object: &Object<'_>) -> Option<Hit> {
             and(&attributes)
         ),
     );
-    let argument = Path::dotted(&first.attribute);
-    Some(Hit::on(object, argument.attribute(), advice).with_id_facts(attributes))
+    Some(Hit::on(object, &first.attribute, advice).with_id_facts(attributes))
 }
 
 fn is_lifted(kind: &ResourceType, guard: &Guard, change: &Change) -> bool {

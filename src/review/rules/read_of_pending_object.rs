@@ -3,8 +3,9 @@
 use foldhash::{HashMap, HashSet};
 
 use super::facts::arguments::{are_written_alike, spelt_out, traced};
-use super::facts::connections::PROVIDERS;
-use super::facts::{same_provider, unversioned, waits_for};
+use super::facts::blocks::{is_data_source, same_provider, waits_for};
+use super::facts::kubernetes::{PROVIDERS, unversioned};
+use super::facts::noun;
 use super::{Advice, Hit, ParsedDiagnostic, Rule, RuleContext};
 use crate::plan::{Action, Block, Json, Target};
 use crate::review::Risk;
@@ -31,14 +32,13 @@ pub(super) const RULE: Rule = Rule {
 
 fn check<'p>(context: &RuleContext<'_, 'p>) -> Vec<Hit> {
     let graph = context.graph;
-    if !context.pending.iter().any(|object| object.action().creates()) {
+    if context.created().next().is_none() {
         return Vec::new();
     }
-    let is_data_source =
-        |object: &&Object<'p>| object.kind.is_none() && object.is_data() && object.remains();
-    let data_sources: Vec<_> = graph.objects.iter().filter(is_data_source).collect();
+    let data_sources: Vec<_> =
+        graph.objects.iter().filter(|it| it.is_data() && it.remains()).collect();
     let failed: Vec<_> =
-        context.unreached().filter(|(_, block)| block.address.starts_with("data.")).collect();
+        context.unreached().filter(|(_, block)| is_data_source(&block.address)).collect();
     let types = data_sources
         .iter()
         .map(|object| &object.change.resource_type)
@@ -46,7 +46,7 @@ fn check<'p>(context: &RuleContext<'_, 'p>) -> Vec<Hit> {
     let types: HashSet<_> = types.map(|name| unversioned(name)).collect();
 
     let (mut new, mut existing) = (HashMap::<_, Vec<_>>::default(), HashSet::default());
-    for &object in &context.pending {
+    for &object in &context.changing {
         let family = unversioned(&object.change.resource_type);
         let Some(name) =
             object.kind.filter(|_| types.contains(family)).and_then(|kind| kind.identity.first())
@@ -131,8 +131,7 @@ fn is_deferred<'p>(
 }
 
 fn advice(producer: &Object<'_>) -> Advice {
-    let (noun, address) =
-        (producer.kind.map_or("object", |kind| &kind.noun), code(producer.address()));
+    let (noun, address) = (noun(producer), code(producer.address()));
     Advice::new(
         format!(
             "This looks up the {noun} that {address} has yet to create, and does not wait for it. The read fails, or returns empty values that flow on into the plan."
@@ -156,14 +155,14 @@ fn recognise<'p>(
         "returned no results",
         "nosuch",
     ];
-    let is_data_source = diagnostic.is_data_source()
+    let is_read = diagnostic.is_data_source()
         || diagnostic.address.is_none() && diagnostic.says(&["unable to fetch service account"]);
-    if !is_data_source || !diagnostic.says(&MISSING) || diagnostic.says(&["executable"]) {
+    if !is_read || !diagnostic.says(&MISSING) || diagnostic.says(&["executable"]) {
         return None;
     }
     let data_source = diagnostic.subject("A data source");
     let Some((scope, block)) = diagnostic.block else {
-        // Without the configuration, only Kubernetes makes this the likely story.
+        // Without the configuration, only Kubernetes makes this the likely explanation.
         let is_likely = diagnostic.provider().is_none_or(|name| PROVIDERS.contains(&name));
         let summary = format!(
             "{data_source} looked up an object that does not exist. If this configuration creates it, it was read too early; the source would tell."
@@ -200,7 +199,7 @@ fn may_create<'p>(
             [resource, data_source].map(|(scope, block)| spelt_out(graph, scope, block, attribute));
         own.is_null() || other.is_null() || own == other
     };
-    !resource.1.address.starts_with("data.")
+    !is_data_source(&resource.1.address)
         && unversioned(&resource.1.resource_type) == unversioned(&data_source.1.resource_type)
         && same_provider(Some(resource.1), Some(data_source.1))
         && identity(&resource.1.resource_type).iter().all(agrees)

@@ -1,7 +1,7 @@
 //! Settings that take away the way back.
 
 use super::Rule;
-use super::facts::harms::hits;
+use super::harmful_update::hits;
 use crate::review::Risk;
 use crate::review::catalogue::Harm;
 

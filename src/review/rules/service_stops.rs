@@ -1,7 +1,7 @@
 //! Updates that restart, rebuild or switch off what serves.
 
 use super::Rule;
-use super::facts::harms::hits;
+use super::harmful_update::hits;
 use crate::review::Risk;
 use crate::review::catalogue::Harm;
 

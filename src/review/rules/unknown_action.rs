@@ -19,7 +19,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
     let summary = "The plan does something to this object that this release of plancause does not know, so it cannot say what is at stake.";
-    let unknown = context.pending.iter().filter(|object| object.action().is_unknown());
+    let unknown = context.changing.iter().filter(|object| object.action().is_unknown());
     unknown
         .map(|object| {
             Hit::on(object, "", Advice::new(summary, RULE.fix))

@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 
 use super::facts::grants::iam_owner;
-use super::k8s_cluster_admin::FORMS;
+use super::facts::harms::harmed;
+use super::facts::kubernetes::BINDING_FORMS;
 use super::{Advice, Hit, Rule, RuleContext};
 use crate::plan::{Action, Leaf, Path, has_secret};
 use crate::review::Risk;
@@ -30,11 +31,11 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
     let mut settings: HashMap<_, Vec<_>> = HashMap::default();
-    for harmed in context.harmed() {
+    for harmed in harmed(context) {
         settings.entry(harmed.object.change.key()).or_default().extend(&harmed.unreadable);
     }
     context
-        .pending
+        .changing
         .iter()
         .filter(|object| !object.is_data())
         .filter_map(|object| {
@@ -60,12 +61,11 @@ fn hit(object: &Object<'_>, settings: &[&'static str]) -> Option<Hit> {
         names(attributes(), 3),
         and(&questions)
     );
-    let argument = Path::dotted(first);
-    let is_remote = attributes().all(|attribute| is_free_text(object, attribute));
+    let is_all_free_text = attributes().all(|attribute| is_free_text(object, attribute));
     Some(
-        Hit::on(object, argument.attribute(), Advice::new(summary, RULE.fix))
+        Hit::on(object, first, Advice::new(summary, RULE.fix))
             .with_id_facts(attributes())
-            .with_risk(if is_remote { Risk::Low } else { RULE.risk }),
+            .with_risk(if is_all_free_text { Risk::Low } else { RULE.risk }),
     )
 }
 
@@ -98,6 +98,7 @@ fn needed(object: &Object<'_>) -> Vec<(&'static str, &'static str)> {
     needed
 }
 
+/// Whether a sensitive value in the attribute changes, or is in the way of a delete.
 fn changes_unread(object: &Object<'_>, attribute: &str) -> bool {
     let change = object.change;
     let is_hidden = |leaf: &Leaf<'_>| {
@@ -112,7 +113,8 @@ fn changes_unread(object: &Object<'_>, attribute: &str) -> bool {
 fn hidden_role(object: &Object<'_>) -> Option<&'static str> {
     let change = object.change;
     let changes = |attribute| !change.leaves_at(&Path::dotted(attribute)).is_empty();
-    let mut forms = FORMS.into_iter().filter(|_| change.resource_type.starts_with("kubernetes_"));
+    let mut forms =
+        BINDING_FORMS.into_iter().filter(|_| change.resource_type.starts_with("kubernetes_"));
     let form = forms.find(|&[role, subjects, _]| {
         has_secret(change.after().dotted(role).get("name").raw())
             && (changes(role) || changes(subjects))

@@ -1,7 +1,7 @@
 //! Settings that delete what an object holds.
 
 use super::Rule;
-use super::facts::harms::hits;
+use super::harmful_update::hits;
 use crate::review::Risk;
 use crate::review::catalogue::Harm;
 

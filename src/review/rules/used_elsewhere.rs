@@ -1,5 +1,6 @@
 //! What a plan takes away, and another workspace still uses.
 
+use super::facts::noun;
 use super::{Advice, Hit, Raised, Reads, Rule};
 use crate::review::across::{Effect, Fate, How, Lost, Reach, Reached};
 use crate::review::graph::{Graph, ROOT};
@@ -81,7 +82,7 @@ fn opening(graph: &Graph<'_>, lost: &Lost, users: usize) -> String {
         Lost::Object(id) => {
             let object = &graph.objects[*id];
             let fate = if object.action().replaces() { "replaced" } else { "deleted" };
-            format!("This {} is {fate}", object.kind.map_or("object", |kind| &kind.noun))
+            format!("This {} is {fate}", noun(object))
         }
         Lost::Output(_, Fate::Removed) => "This output is removed".into(),
         Lost::Output(..) => "This output is known only after the apply".into(),

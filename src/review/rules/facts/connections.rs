@@ -1,11 +1,11 @@
 //! The providers that talk to a Kubernetes cluster.
 
-use super::RuleContext;
+use super::context::RuleContext;
+use super::kubernetes::PROVIDERS;
 use crate::plan::{Block, Expression, Provider};
 use crate::review::graph::{ModuleId, Object, ROOT};
 
-pub const PROVIDERS: [&str; 3] = ["kubernetes", "helm", "kubectl"];
-
+/// One `provider` block.
 pub struct Connection<'p> {
     key: &'p str,
     pub provider: &'p Provider,

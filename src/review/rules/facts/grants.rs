@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use super::holding::texts;
-pub use super::holding::{Entry, GrantSet, Role, describe};
-use super::{Producer, RuleContext, is_pending};
+use super::context::{Producer, RuleContext};
+use super::grant_set::{GrantSet, GrantTarget, texts};
 use crate::plan::{Json, Path};
 use crate::review::catalogue::Grant;
 use crate::review::graph::Object;
@@ -14,19 +13,6 @@ use crate::review::impact::{Name, is_deleted};
 
 /// Google's types for the policies that everything below them inherits.
 pub const INHERITED: [&str; 3] = ["google_project", "google_folder", "google_organization"];
-
-/// One thing that access is granted on, with every resource that grants it.
-pub struct Target<'g, 'p> {
-    pub family: &'p str,
-    /// Its leaf is empty for grants that have no target, such as a policy attachment.
-    pub name: Name,
-    /// It has one Google IAM policy, which each of its grants reads and writes whole.
-    pub has_iam_policy: bool,
-    /// What the changing resources grant now.
-    pub before: Vec<GrantSet<'g, 'p>>,
-    /// What all resources will grant, the unchanged ones too.
-    pub after: Vec<GrantSet<'g, 'p>>,
-}
 
 /// The type whose IAM policy a Google grant edits.
 pub fn iam_owner(resource_type: &str) -> Option<&str> {
@@ -44,15 +30,21 @@ fn members(object: &Object<'_>, value: Json<'_>) -> impl Iterator<Item = String>
     attributes.flat_map(move |attribute| texts(value.dotted(attribute)))
 }
 
+/// Types of one family can hold the same grant, as a member and a binding of one bucket can.
 fn family<'p>(object: &Object<'p>) -> Option<&'p str> {
     let (grant, resource_type) = (grant(object)?, &object.change.resource_type);
     Some(grant.family.as_deref().or_else(|| iam_owner(resource_type)).unwrap_or(resource_type))
 }
 
-pub(super) fn targets<'g, 'p>(context: &RuleContext<'g, 'p>) -> Vec<Target<'g, 'p>> {
+pub fn grant_targets<'c, 'g, 'p>(context: &'c RuleContext<'g, 'p>) -> &'c [GrantTarget<'g, 'p>] {
+    context.grant_targets.get_or_init(|| find(context))
+}
+
+fn find<'g, 'p>(context: &RuleContext<'g, 'p>) -> Vec<GrantTarget<'g, 'p>> {
+    // By family, and then by the last part of the target's name.
     let mut touched: BTreeMap<&str, BTreeMap<String, Vec<_>>> = BTreeMap::new();
     let mut revoked_from = HashSet::default();
-    for &object in &context.pending {
+    for &object in &context.changing {
         let Some(family) = family(object) else { continue };
         // Outside Google, grants only interfere when one is deleted.
         if iam_owner(&object.change.resource_type).is_some() || is_deleted(object) {
@@ -84,7 +76,7 @@ pub(super) fn targets<'g, 'p>(context: &RuleContext<'g, 'p>) -> Vec<Target<'g, '
                 }
                 _ => members(object, value).any(|member| revoked_from.contains(&member)),
             };
-            if !is_pending(object) && !may_matter() {
+            if !object.is_pending() && !may_matter() {
                 continue;
             }
             for (name, is_after) in names(context, object).into_iter().zip([false, true]) {
@@ -102,15 +94,16 @@ pub(super) fn targets<'g, 'p>(context: &RuleContext<'g, 'p>) -> Vec<Target<'g, '
     namesakes.flat_map(|(family, found)| tell_apart(family, found)).collect()
 }
 
-/// Sorts grants whose targets share a leaf. A short spelling joins the one long one that it fits.
+/// Groups grants whose targets have the same last part, such as topics of one name in two projects.
+/// A name without its project joins a full one if only one fits.
 fn tell_apart<'g, 'p>(
     family: &'p str,
     mut found: Vec<(Name, bool, GrantSet<'g, 'p>)>,
-) -> Vec<Target<'g, 'p>> {
+) -> Vec<GrantTarget<'g, 'p>> {
     found.sort_by_key(|(name, ..)| std::cmp::Reverse(name.within.len()));
-    let mut targets: Vec<Target<'_, '_>> = Vec::new();
+    let mut targets: Vec<GrantTarget<'_, '_>> = Vec::new();
     let mut positions = HashMap::default();
-    for (name, is_after, holding) in found {
+    for (name, is_after, set) in found {
         let position = *positions.entry(name).or_insert_with_key(|name| {
             let longer =
                 targets.iter().take_while(|long| long.name.within.len() > name.within.len());
@@ -118,8 +111,8 @@ fn tell_apart<'g, 'p>(
             if let (Some((only, _)), None) = (fitting.next(), fitting.next()) {
                 return only;
             }
-            let has_iam_policy = iam_owner(&holding.object.change.resource_type).is_some();
-            targets.push(Target {
+            let has_iam_policy = iam_owner(&set.object.change.resource_type).is_some();
+            targets.push(GrantTarget {
                 family,
                 name: name.clone(),
                 has_iam_policy,
@@ -129,7 +122,7 @@ fn tell_apart<'g, 'p>(
             targets.len() - 1
         });
         let target = &mut targets[position];
-        if is_after { &mut target.after } else { &mut target.before }.push(holding);
+        if is_after { &mut target.after } else { &mut target.before }.push(set);
     }
     targets
 }
@@ -138,7 +131,7 @@ fn tell_apart<'g, 'p>(
 fn names<'p>(context: &RuleContext<'_, 'p>, object: &Object<'p>) -> [Option<Name>; 2] {
     let Some(grant) = grant(object) else { return [None, None] };
     let change = object.change;
-    let is_left = is_pending(object) && !change.before().is_null() && !change.action.forgets();
+    let is_left = object.is_pending() && !change.before().is_null() && !change.action.forgets();
     let old = is_left.then(|| name_in(&change.resource_type, grant, change.before()));
     let unknown = grant.target.first().filter(|first| change.is_unknown(&Path::dotted(first)));
     let new = match unknown.map(|attribute| context.producer(object, attribute)) {

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::same_provider;
+use super::blocks::same_provider;
 use crate::plan::Json;
 use crate::review::catalogue::ResourceType;
 use crate::review::graph::Object;
@@ -31,6 +31,7 @@ impl<'g, 'p> Parents<'g, 'p> {
         Self::new(objects.iter().copied().filter(|object| is_deleted(object)).filter(is_current))
     }
 
+    /// Whether any of them has a type that objects of the type `child` live in.
     pub fn may_hold(&self, child: &ResourceType) -> bool {
         child.parents.iter().any(|parent| self.by_type.contains_key(parent.resource_type.as_str()))
     }

@@ -1,6 +1,6 @@
 //! What in a configuration uses one attribute, directly or through variables, locals and outputs.
 
-use super::{RuleContext, is_pending};
+use super::context::RuleContext;
 use crate::plan::{Block, Expression, Location, Module, Reference, Step, Target};
 use crate::review::graph::{Graph, ModuleId, ROOT, Read};
 
@@ -42,7 +42,7 @@ pub fn readers<'p>(
     let evaluated = graph
         .objects
         .iter()
-        .filter(|object| object.remains() && (is_pending(object) || object.is_data()));
+        .filter(|object| object.remains() && (object.is_pending() || object.is_data()));
     let evaluated: Vec<_> = evaluated.collect();
     for instances in evaluated.chunk_by(|a, b| a.change.address.block() == b.change.address.block())
     {
@@ -111,6 +111,7 @@ fn is_of(read: &Read<'_>, attribute: &str) -> bool {
     read.path.iter().take(2).any(|step| step.as_key() == Some(attribute))
 }
 
+/// The references through which a value can reach a block without the block naming it.
 fn passed_on(module: &Module) -> impl Iterator<Item = &Reference> {
     let named =
         module.outputs.values().chain(module.locals.values()).map(|named| &named.expression);

@@ -1,6 +1,6 @@
 //! What the state held before the refresh.
 
-use super::RuleContext;
+use super::context::RuleContext;
 use crate::plan::{Action, Change, Plan};
 use crate::review::Loss;
 use crate::review::graph::Object;

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 
 use super::amount::amount;
-use super::transition::Transition;
 use crate::plan::{Json, JsonBuf, differing_leaves, has_secret};
 use crate::review::catalogue::{
     Direction, Update, is_hidden, is_one_of, select, select_one, top_level,
 };
+use crate::review::rules::facts::transition::Transition;
 
 pub enum Movement {
     /// The old and the new value, and the key of the item that has them.
@@ -22,6 +22,7 @@ pub enum Movement {
     Unreadable,
 }
 
+/// The harmful movements of the values at one of the paths of `update`.
 pub fn movements(transition: &Transition<'_, '_>, update: &Update, path: &str) -> Vec<Movement> {
     if !transition.touches(top_level(path)) {
         return Vec::new();
@@ -38,7 +39,9 @@ pub fn movements(transition: &Transition<'_, '_>, update: &Update, path: &str) -
     }
     let mut old = select(transition.before, path);
     old.resize_with(old.len().max(1), JsonBuf::default);
-    Vec::from_iter(old.into_iter().find(|old| has_room(update, old.view())).map(Movement::Unknown))
+    Vec::from_iter(
+        old.into_iter().find(|old| can_be_harmed(update, old.view())).map(Movement::Unknown),
+    )
 }
 
 /// `sides` are the old value, the new one and its mask of what is unknown.
@@ -80,7 +83,7 @@ fn of_list(update: &Update, sides: [Json<'_>; 3], list: &str, inner: &str) -> Ve
     }
 }
 
-/// Of several documents, the last one that has the setting decides. Where none has it, its value
+/// For a list of documents, such as the `values` of a Helm release. The last one that has the setting decides. Where none has it, its value
 /// is somebody else's default, which is not known.
 fn of_layers(update: &Update, inner: &str, sides: [&[JsonBuf]; 2]) -> Option<Movement> {
     let setting = |layer: &JsonBuf| {
@@ -95,7 +98,7 @@ fn of_layers(update: &Update, inner: &str, sides: [&[JsonBuf]; 2]) -> Option<Mov
 }
 
 /// Whether some new value would do harm after this one.
-fn has_room(update: &Update, old: Json<'_>) -> bool {
+fn can_be_harmed(update: &Update, old: Json<'_>) -> bool {
     match &update.when {
         Direction::Lower => size(update, old).is_some_and(|size| size > 0.0),
         Direction::Set => !old.is_set(),
@@ -135,8 +138,12 @@ fn compare(
         Direction::Zero => sizes.is_some_and(|(old, new)| old > 0.0 && new == 0.0),
         Direction::Set => !before.is_set() && after.is_set(),
         Direction::Unset | Direction::Drops => before.is_set() && !after.is_set(),
-        Direction::Becomes(values) => has_room(update, before) && is_among(update, after, values),
-        Direction::Leaves(values) => has_room(update, before) && !is_among(update, after, values),
+        Direction::Becomes(values) => {
+            can_be_harmed(update, before) && is_among(update, after, values)
+        }
+        Direction::Leaves(values) => {
+            can_be_harmed(update, before) && !is_among(update, after, values)
+        }
     };
     does_harm.then_some(Movement::Changes { old, new, item })
 }
@@ -165,6 +172,7 @@ fn is_among(update: &Update, value: Json<'_>, values: &[String]) -> bool {
     }
 }
 
+/// The value as an amount, which is infinite where it means "no limit".
 pub fn size(update: &Update, value: Json<'_>) -> Option<f64> {
     if is_among(update, value, &update.forever) {
         Some(f64::INFINITY)
@@ -175,7 +183,7 @@ pub fn size(update: &Update, value: Json<'_>) -> Option<f64> {
     }
 }
 
-/// Clouds differ on case and spaces, as in `West Europe` and `westeurope`.
+/// The names of the items that a list loses. Clouds differ on case and spaces, as in `West Europe` and `westeurope`.
 fn dropped(update: &Update, inner: &str, mut old: Vec<JsonBuf>, new: &[JsonBuf]) -> Vec<String> {
     if update.label {
         let label = inner.trim_start_matches('.');

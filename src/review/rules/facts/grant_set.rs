@@ -1,4 +1,4 @@
-//! Who gets which role from one resource.
+//! Who gets which role on which target.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -6,7 +6,21 @@ use std::fmt;
 use crate::plan::{Json, Path};
 use crate::review::catalogue::{Grant, GrantScope, ResourceType};
 use crate::review::graph::Object;
+use crate::review::impact::Name;
 use crate::review::prose::{and, code};
+
+/// One thing that access is granted on, with every resource that grants it.
+pub struct GrantTarget<'g, 'p> {
+    pub family: &'p str,
+    /// Its leaf is empty for grants that have no target, such as a policy attachment.
+    pub name: Name,
+    /// It has one Google IAM policy, which each of its grants reads and writes whole.
+    pub has_iam_policy: bool,
+    /// What the changing resources grant now.
+    pub before: Vec<GrantSet<'g, 'p>>,
+    /// What all resources will grant, the unchanged ones too.
+    pub after: Vec<GrantSet<'g, 'p>>,
+}
 
 /// What one resource grants on one side of its change.
 pub struct GrantSet<'g, 'p> {
@@ -62,7 +76,7 @@ impl<'g, 'p> GrantSet<'g, 'p> {
             |attribute: &String| !is_after || !change.is_unknown(&Path::dotted(attribute));
         let roles =
             if grant.role.iter().all(is_known) { roles(kind, grant, value) } else { vec![] };
-        let mut holding = Self {
+        let mut set = Self {
             object,
             grant,
             role: roles.first().filter(|_| grant.scope != GrantScope::Policy).cloned(),
@@ -72,12 +86,12 @@ impl<'g, 'p> GrantSet<'g, 'p> {
         for attribute in &grant.member {
             let members = value.dotted(attribute);
             if attribute == "policy_data" {
-                holding.add_policy(&members.text());
+                set.add_policy(&members.text());
             } else {
-                roles.iter().for_each(|role| holding.add(role, attribute, members));
+                roles.iter().for_each(|role| set.add(role, attribute, members));
             }
         }
-        Some(holding)
+        Some(set)
     }
 
     fn add(&mut self, role: &Role, attribute: &'static str, members: Json<'_>) {

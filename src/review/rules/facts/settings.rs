@@ -1,71 +1,24 @@
-//! What a plan changes on objects that live on.
+//! Finds the transitions of a plan. Besides updates, these are the creates and deletes of *settings*:
+//! resources such as `aws_s3_bucket_versioning`, which only configure their parent.
 
 use foldhash::HashMap;
 
-use crate::plan::{Action, Expression, Json, Path, has_secret};
-use crate::review::catalogue::{ResourceType, select};
+use super::blocks::same_provider;
+use super::context::{Producer, RuleContext};
+use super::parents::Parents;
+use super::transition::Transition;
+use crate::plan::{Action, Json, Path};
+use crate::review::catalogue::ResourceType;
 use crate::review::graph::Object;
 use crate::review::impact::{Name, is_deleted};
-use crate::review::prose::code;
-use crate::review::rules::facts::parents::Parents;
-use crate::review::rules::facts::{Producer, RuleContext, same_provider};
 
-/// An update. For a type that is one setting of its parent, also a create or a delete.
-pub struct Transition<'g, 'p> {
-    pub object: &'g Object<'p>,
-    pub kind: &'static ResourceType,
-    pub before: Json<'p>,
-    pub after: Json<'p>,
-    /// The mask of what `after` lacks.
-    pub unknown: Json<'p>,
-    /// What a setting is put on, if this state has it.
-    pub parent: Option<&'g Object<'p>>,
+pub fn transitions<'c, 'g, 'p>(context: &'c RuleContext<'g, 'p>) -> &'c [Transition<'g, 'p>] {
+    context.transitions.get_or_init(|| find(context))
 }
 
-impl<'g, 'p> Transition<'g, 'p> {
-    fn new(object: &'g Object<'p>, kind: &'static ResourceType, before: Json<'p>) -> Self {
-        let (after, unknown) = (object.change.after(), object.change.unknown());
-        Self { object, kind, before, after, unknown, parent: None }
-    }
-
-    /// Whether the top-level attribute may differ.
-    pub fn touches(&self, attribute: &str) -> bool {
-        self.before.get(attribute).raw() != self.after.get(attribute).raw()
-            || self.unknown.get(attribute).marks_anything()
-    }
-
-    /// "`logs`" for a setting of the bucket `logs`, and "this bucket" for the bucket itself.
-    pub fn target(&self) -> String {
-        let link = self.kind.parents.first().filter(|_| self.kind.setting);
-        let name = link.and_then(|link| self.after.dotted(&link.attribute).as_str());
-        match name.filter(|name| !has_secret(name)) {
-            Some(name) => code(name.rsplit('/').next().unwrap_or_default()),
-            None if self.kind.setting => "its parent".into(),
-            None => format!("this {}", self.kind.noun),
-        }
-    }
-
-    pub fn is_unknown(&self, path: &str) -> bool {
-        select(self.unknown, path).iter().any(|mask| mask.view().is_true())
-    }
-
-    /// Whether the configuration is seen to make the value from others. Providers also leave
-    /// unknown what nobody sets, and that is no change.
-    pub fn is_derived(&self, path: &str) -> bool {
-        let mut expression = self.object.block.map(|block| &block.arguments);
-        for step in path.split('.').map(|step| if step == "*" { "0" } else { step }) {
-            match expression {
-                Some(whole) if whole.parts.is_empty() => break,
-                _ => expression = expression.and_then(|outer| outer.dotted(step)),
-            }
-        }
-        expression.into_iter().flat_map(Expression::walk).any(|part| !part.references.is_empty())
-    }
-}
-
-pub fn transitions<'g, 'p>(context: &RuleContext<'g, 'p>) -> Vec<Transition<'g, 'p>> {
+fn find<'g, 'p>(context: &RuleContext<'g, 'p>) -> Vec<Transition<'g, 'p>> {
     let (mut found, mut settings) = (Vec::new(), Vec::new());
-    for &object in context.pending.iter().filter(|object| object.change.deposed.is_none()) {
+    for &object in context.changing.iter().filter(|object| object.change.deposed.is_none()) {
         let sides = [object.change.before(), object.change.after()];
         match object.kind {
             Some(kind) if object.action() == Action::Update => {
@@ -83,14 +36,13 @@ pub fn transitions<'g, 'p>(context: &RuleContext<'g, 'p>) -> Vec<Transition<'g, 
     found
 }
 
-/// A setting is followed by what it is on, so one that only changes its address changes nothing.
+/// Old and new settings are paired by their parent, so one that is only renamed changes nothing.
 fn of_settings<'g, 'p>(
     context: &RuleContext<'g, 'p>,
     settings: &[(&'g Object<'p>, &'static ResourceType)],
 ) -> Vec<Transition<'g, 'p>> {
-    let creates = context.pending.iter().copied().filter(|object| object.action().creates());
     let (mut created, mut destroyed) =
-        (Parents::new(creates), Parents::destroyed(&context.pending));
+        (Parents::new(context.created()), Parents::destroyed(&context.changing));
     let mut links: Vec<_> = settings.iter().flat_map(|(_, kind)| &kind.parents).collect();
     links.sort_by_key(|link| &link.resource_type);
     links.dedup_by_key(|link| &link.resource_type);
@@ -133,7 +85,7 @@ fn of_settings<'g, 'p>(
     found
 }
 
-/// The project is left out, since a new object often has none until the apply.
+/// Which setting of which parent this is. The project is left out, since a new object often has none until the apply.
 fn place<'p>(object: &Object<'p>, kind: &ResourceType, value: Json<'_>) -> (&'p str, Vec<String>) {
     let resource_type = object.change.resource_type.as_str();
     let names = kind.identity.iter().filter(|attribute| *attribute != "project");

@@ -8,9 +8,11 @@ use crate::review::catalogue::{Expiry, Limit, Match, Test, is_hidden, may_hold, 
 use crate::review::prose::names;
 
 /// What one action of one rule deletes: whatever is within all of its bounds.
-pub struct Sweep {
+pub struct Expiration {
     pub rule: JsonBuf,
+    /// A noun, such as "object".
     pub deletes: &'static str,
+    /// It deletes only what something newer has replaced, such as old versions.
     pub is_of_leftovers: bool,
     /// A limit is a secret, or was not sent.
     pub has_hidden_limit: bool,
@@ -27,13 +29,14 @@ struct Bound {
     values: Option<BTreeSet<String>>,
 }
 
-/// Providers also leave unknown the limits that nobody sets. `is_derived` tells the two apart.
-pub fn sweeps(
+/// What the rules in one side of an object delete. Providers also leave unknown the limits that
+/// nobody sets, so a limit counts as unknown only if `is_derived` says that the configuration sets it.
+pub fn expirations(
     expiry: &'static Expiry,
     object: Json<'_>,
     unknown: Json<'_>,
     is_derived: &dyn Fn(&str) -> bool,
-) -> Vec<Sweep> {
+) -> Vec<Expiration> {
     if !may_hold(&expiry.only_if, object, unknown) {
         return Vec::new();
     }
@@ -47,7 +50,7 @@ pub fn sweeps(
         let holds = |test: &Test| test.holds(rule.view(), Json::NULL);
         let may_hold = |test: &Test| holds(test) != Some(false) || test.paths().any(is_unknown);
         for action in expiry.actions.iter().filter(|action| action.only_if.iter().all(may_hold)) {
-            let mut sweep = Sweep {
+            let mut expiration = Expiration {
                 rule: rule.clone(),
                 deletes: &action.deletes,
                 is_of_leftovers: action.leftovers_if.as_ref().and_then(holds) == Some(true),
@@ -62,14 +65,14 @@ pub fn sweeps(
                 let is_unknown = paths().any(is_unknown);
                 let is_unset = values.as_ref().is_some_and(BTreeSet::is_empty);
                 let may_be_set = is_unset && limit.any.is_none() && paths().any(is_masked);
-                sweep.has_hidden_limit |= values.is_none();
-                sweep.has_unknown_limit |= is_unknown;
-                sweep.is_exact &= values.is_some() && !is_unknown && !may_be_set;
+                expiration.has_hidden_limit |= values.is_none();
+                expiration.has_unknown_limit |= is_unknown;
+                expiration.is_exact &= values.is_some() && !is_unknown && !may_be_set;
                 if is_unknown || !is_unset {
-                    sweep.bounds.push(Bound { limit, values: values.filter(|_| !is_unknown) });
+                    expiration.bounds.push(Bound { limit, values: values.filter(|_| !is_unknown) });
                 }
             }
-            found.push(sweep);
+            found.push(expiration);
         }
     }
     found
@@ -99,7 +102,7 @@ fn texts(value: Json<'_>) -> Vec<String> {
     }
 }
 
-impl Sweep {
+impl Expiration {
     /// Whether this deletes all that `other` does.
     pub fn covers(&self, other: &Self) -> bool {
         let is_kept = |own: &Bound| other.bounds.iter().any(|bound| own.admits(bound));
@@ -107,7 +110,7 @@ impl Sweep {
     }
 
     /// "every object older than 3 days under `tmp/`".
-    pub fn told(&self) -> String {
+    pub fn describe(&self) -> String {
         let mut words = format!("every {}", self.deletes);
         for Bound { limit, values } in &self.bounds {
             let value = match values.as_ref().map(Vec::from_iter).as_deref() {

@@ -1,10 +1,11 @@
-//! What an inline list has of the resources that hold its items.
+//! Compares an inline list, such as the rules of a security group, with its *holders*: the separate
+//! resources that each manage some of its items.
 
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::harms::Transition;
+use super::transition::Transition;
 use crate::plan::{Json, JsonBuf, has_secret};
 use crate::review::catalogue::{OwnedList, select};
 use crate::review::graph::Object;
@@ -29,14 +30,14 @@ fn without_member_kind(text: &str) -> &str {
 }
 
 /// One side of a list, with the positions of the items that have each word in each attribute.
-pub struct Items {
+pub struct ListItems {
     owned: &'static OwnedList,
     positions: HashMap<(&'static str, String), BTreeSet<usize>>,
     /// An item that is not known yet may be the one that a holder holds.
     pub has_unknown: bool,
 }
 
-impl Items {
+impl ListItems {
     pub fn new(owner: &Transition<'_, '_>, owned: &'static OwnedList, list: Json<'_>) -> Self {
         let keys = list.entries().map(|(key, _)| serde_json::Value::from(&*key).to_string());
         let items = keys.chain(list.items().map(|item| item.raw().into())).map(JsonBuf::parse);
@@ -59,8 +60,9 @@ impl Items {
         self.positions.keys().any(|(_, word)| has_secret(word))
     }
 
-    /// What the list has of a holder. An item must agree with all of the holder's single values.
-    /// Each value of a holder's lists, such as one of its ranges, is a part of its own.
+    /// The parts of a holder that the list has. Each value in a holder's lists, such as one CIDR
+    /// range, is a part, and a holder without lists is one part. An item has a part only if it also
+    /// agrees with all of the holder's other values, such as its port.
     pub fn parts_of(&self, holder: &Object<'_>) -> BTreeSet<String> {
         let (mut singles, mut parts) = (Vec::new(), Vec::new());
         for (attribute, path) in &self.owned.same {

@@ -1,9 +1,9 @@
 //! One error of a failed run, as the rules look at it.
 
+use super::kubernetes::PROVIDERS;
 use crate::plan::{Address, Block, Diagnostic};
 use crate::review::graph::{Graph, ModuleId};
 use crate::review::prose::code;
-use crate::review::rules::PROVIDERS;
 
 pub struct ParsedDiagnostic<'p> {
     /// The summary and the detail in lower case, without the line breaks of a terminal.
@@ -15,7 +15,7 @@ pub struct ParsedDiagnostic<'p> {
 }
 
 impl<'p> ParsedDiagnostic<'p> {
-    pub(super) fn new(graph: &Graph<'p>, error: &'p Diagnostic) -> Self {
+    pub fn new(graph: &Graph<'p>, error: &'p Diagnostic) -> Self {
         let words = error.summary.split_whitespace().chain(error.detail.split_whitespace());
         let address = error.address.clone().or_else(|| address_of_context(graph, error));
         let address = address.map(Address::from).filter(is_plain);
@@ -31,8 +31,8 @@ impl<'p> ParsedDiagnostic<'p> {
         phrases.iter().any(|phrase| self.text.contains(phrase))
     }
 
-    /// Whether the failing expression is known to use this.
-    pub fn saw(&self, part: &str) -> bool {
+    /// Whether the failing expression is known to use this reference or value.
+    pub fn mentions(&self, part: &str) -> bool {
         self.error.values.iter().any(|value| value.contains(part))
     }
 
@@ -68,6 +68,15 @@ impl<'p> ParsedDiagnostic<'p> {
         self.provider().map_or_else(|| self.says(&signs), |name| PROVIDERS.contains(&name))
     }
 
+    /// Whether a Kubernetes or Helm provider had no address to connect to.
+    pub fn lacks_cluster_address(&self) -> bool {
+        let is_default =
+            self.says(&["//localhost/", "//localhost:8080/", "127.0.0.1:80:", "[::1]:80:"]);
+        self.is_from_kubernetes()
+            && (is_default && self.says(&["refused"])
+                || self.says(&["no configuration has been provided", "no client config"]))
+    }
+
     /// Prose for what is at fault. Instance keys are left out, since they come from values.
     pub fn subject(&self, otherwise: &str) -> String {
         self.address
@@ -96,8 +105,8 @@ fn address_of_context(graph: &Graph<'_>, error: &Diagnostic) -> Option<String> {
 /// Whether it reads as a block's address, and not as other text that stood in its place.
 fn is_plain(address: &Address) -> bool {
     let local = address.local_block();
-    let unkeyed = address.config_address();
+    let config_address = address.config_address();
     local.matches('.').count() == 1 + usize::from(address.is_data())
-        && unkeyed.len() <= 500
-        && unkeyed.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
+        && config_address.len() <= 500
+        && config_address.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
 }

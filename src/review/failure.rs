@@ -1,12 +1,8 @@
 //! Why a run failed. A log marks no secrets, so nothing said here quotes its text.
 
-mod diagnostic;
-
-pub(super) use diagnostic::ParsedDiagnostic;
-
 use super::graph::Graph;
 use super::prose::count;
-use super::rules::{self, Advice, RuleContext};
+use super::rules::{self, Advice, ParsedDiagnostic, RuleContext};
 use super::{Failure, Finding};
 
 const UNEXPLAINED: &str = "unexplained";
@@ -21,7 +17,7 @@ pub(super) fn explain(graph: &Graph<'_>, findings: &[Finding]) -> Option<Failure
     let (rule, advice) = match &diagnostics[..] {
         [] => without_log(&context),
         _ => recognised(&context, &diagnostics, findings)
-            .unwrap_or_else(|| (UNEXPLAINED, ordinary(&diagnostics))),
+            .unwrap_or_else(|| (UNEXPLAINED, unrecognised(&diagnostics))),
     };
     let (language, code) = advice.code.unzip();
     let Advice { summary, fix, .. } = advice;
@@ -70,7 +66,7 @@ fn recognised<'p>(
     Some((rule, advice))
 }
 
-fn ordinary(diagnostics: &[ParsedDiagnostic<'_>]) -> Advice {
+fn unrecognised(diagnostics: &[ParsedDiagnostic<'_>]) -> Advice {
     let errors = count(diagnostics.len(), "error", "errors");
     if diagnostics.iter().any(|diagnostic| diagnostic.says(&["lifecycle.prevent_destroy"])) {
         return Advice::new(
