@@ -8,6 +8,8 @@ use crate::config::{Data, Read, Reads, Value};
 const MAX_DEPTH: usize = 600;
 /// How deeply a value may nest, so that comparing or dropping it cannot overflow the stack.
 const MAX_VALUE_DEPTH: usize = 200;
+/// The text that one step pays for.
+pub const BYTES_PER_STEP: usize = 32;
 
 pub struct Budget {
     steps: Cell<usize>,
@@ -15,7 +17,7 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// A step is one node evaluated, one item built or visited, or 32 bytes of text.
+    /// A step is one node evaluated, one item built or visited, or a short piece of text.
     pub fn new(steps: usize) -> Self {
         Self { steps: steps.into(), depth: 0.into() }
     }
@@ -35,7 +37,7 @@ impl Budget {
             let steps = match &part.data {
                 Data::List(items) | Data::Set(items) => items.len(),
                 Data::Map(members) => members.len(),
-                Data::String(text) => text.len() / 32,
+                Data::String(text) => text.len() / BYTES_PER_STEP,
                 _ => 0,
             };
             if depth > MAX_VALUE_DEPTH || !self.spend(steps) {

@@ -6,19 +6,9 @@ use plancause::render::telling::Detail;
 use plancause::render::{markdown, text};
 use plancause::review::{Language, read, review};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::support::{cases, change, plan_with, read_json, review_of, sorted};
-
-pub fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    }
-}
+use crate::support::{cases, change, plan_with, read_json, review_of, seeded, sorted};
 
 /// Shuffles the lists whose order means nothing.
 fn shuffle(value: &mut Value, rng: &mut fastrand::Rng) {

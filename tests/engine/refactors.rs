@@ -4,11 +4,7 @@ use plancause::review::{Cause, CauseKind, Confidence, Review};
 use serde_json::{Value, json};
 
 use crate::support::{change, plan_with, review_in, sorted};
-use crate::terraform::{WITH_BASE, Workspace};
-
-fn data(name: &str, body: &str) -> String {
-    format!("resource \"terraform_data\" \"{name}\" {{\n{body}\n}}\n")
-}
+use crate::terraform::{WITH_BASE, Workspace, resource};
 
 /// Applies `applied`, commits `base`, and plans `head`.
 fn review(applied: &[(&str, String)], base: &[(&str, String)], head: &[(&str, String)]) -> Review {
@@ -39,7 +35,7 @@ fn check(base: &[(&str, String)], head: &[(&str, String)], expected: &[&str]) {
 #[test]
 fn references_that_follow_a_renamed_local_or_variable_are_innocent() {
     let local = |name: &str, engine: &str| {
-        let user = data("db", &format!("triggers_replace = local.{name}.engine"));
+        let user = resource("db", &format!("triggers_replace = local.{name}.engine"));
         [(
             "main.tf",
             format!("locals {{\n{name} = {{\nsize = 1\nengine = \"{engine}\"\n}}\n}}\n{user}"),
@@ -47,7 +43,7 @@ fn references_that_follow_a_renamed_local_or_variable_are_innocent() {
     };
     check(&local("db", "14"), &local("database", "15"), &["Head main.tf:4"]);
     let variable = |name: &str, value: &str| {
-        let user = data("db", &format!("triggers_replace = var.{name}"));
+        let user = resource("db", &format!("triggers_replace = var.{name}"));
         [
             ("main.tf", format!("variable \"{name}\" {{}}\n{user}")),
             ("terraform.tfvars", format!("{name} = \"{value}\"\n")),
@@ -60,7 +56,7 @@ fn references_that_follow_a_renamed_local_or_variable_are_innocent() {
 fn a_renamed_file_keeps_its_own_edits() {
     let files = |name: &'static str, package: &str| {
         [
-            ("main.tf", data("vm", &format!("triggers_replace = file(\"{name}\")"))),
+            ("main.tf", resource("vm", &format!("triggers_replace = file(\"{name}\")"))),
             (name, format!("set -e\nupdate\ninstall {package}\n")),
         ]
     };
@@ -77,7 +73,7 @@ fn an_item_that_is_moved_and_edited_is_blamed_for_the_edit() {
         triggers_replace = each.value.role";
     let files = |users: [(&str, &str); 3]| {
         let items = users.map(|(name, role)| format!("- name: {name}\n  role: {role}\n"));
-        [("main.tf", data("user", body)), ("users.yaml", items.concat())]
+        [("main.tf", resource("user", body)), ("users.yaml", items.concat())]
     };
     let base = files([("c", "read"), ("a", "read"), ("b", "write")]);
     check(&base, &files([("a", "read"), ("b", "write"), ("c", "write")]), &["Head users.yaml:6"]);
@@ -85,7 +81,7 @@ fn an_item_that_is_moved_and_edited_is_blamed_for_the_edit() {
 
 #[test]
 fn an_edit_in_a_block_of_text_has_its_own_line() {
-    let main = data("job", "triggers_replace = yamldecode(file(\"job.yaml\")).script");
+    let main = resource("job", "triggers_replace = yamldecode(file(\"job.yaml\")).script");
     let files = |last: &str| {
         [("main.tf", main.clone()), ("job.yaml", format!("script: |\n  first\n  {last}\n"))]
     };
@@ -98,7 +94,7 @@ fn only_the_part_that_is_read_and_not_ignored_counts() {
         let body = format!(
             "triggers_replace = tomap({{\nimage = \"{age}\"\nzone = \"{age}\"\n}})\nlifecycle {{\nignore_changes = [triggers_replace[\"image\"]]\n}}"
         );
-        [("main.tf", data("vm", &body))]
+        [("main.tf", resource("vm", &body))]
     };
     check(&ignoring("old"), &ignoring("new"), &["Head main.tf:4"]);
     for reader in [
@@ -108,8 +104,10 @@ fn only_the_part_that_is_read_and_not_ignored_counts() {
         let files = |age: &str| {
             [(
                 "main.tf",
-                data("settings", &format!("input = {{\nversion = \"{age}\"\nnote = \"{age}\"\n}}"))
-                    + &data("vm", reader),
+                resource(
+                    "settings",
+                    &format!("input = {{\nversion = \"{age}\"\nnote = \"{age}\"\n}}"),
+                ) + &resource("vm", reader),
             )]
         };
         check(&files("old"), &files("new"), &["Head main.tf:3"]);
@@ -118,7 +116,7 @@ fn only_the_part_that_is_read_and_not_ignored_counts() {
 
 #[test]
 fn a_block_that_spared_the_object_on_the_base_is_to_blame() {
-    let applied = [("main.tf", data("old", "input = \"kept\""))];
+    let applied = [("main.tf", resource("old", "input = \"kept\""))];
     let removed = |destroy: bool| {
         [(
             "main.tf",
@@ -128,7 +126,7 @@ fn a_block_that_spared_the_object_on_the_base_is_to_blame() {
         )]
     };
     assert_lines(&review(&applied, &removed(false), &removed(true)), &["Head main.tf:4"]);
-    let renamed = data("new", "input = \"kept\"");
+    let renamed = resource("new", "input = \"kept\"");
     let moved =
         format!("{renamed}moved {{\nfrom = terraform_data.old\nto = terraform_data.new\n}}\n");
     let cause = review(&applied, &[("main.tf", moved)], &[("main.tf", renamed)]).causes.remove(0);
@@ -142,7 +140,7 @@ fn a_row_that_holds_a_secret_is_not_shown() {
         input = sha256(sensitive(each.value.word))";
     let files = |role: &str| {
         [
-            ("main.tf", data("user", body)),
+            ("main.tf", resource("user", body)),
             ("users.csv", format!("name,role,word\na,{role},marmalade\n")),
         ]
     };
@@ -158,11 +156,11 @@ fn pull_request(text: &str) -> Review {
 
 #[test]
 fn a_moved_block_pairs_blocks_that_stand_apart() {
-    let keep = data("keep", "");
+    let keep = resource("keep", "");
     let moved = "moved {\nfrom = terraform_data.a\nto = terraform_data.b\n}\n";
     check(
-        &[("main.tf", data("a", "triggers_replace = 1") + &keep)],
-        &[("main.tf", keep.clone() + &data("b", "triggers_replace = 2") + moved)],
+        &[("main.tf", resource("a", "triggers_replace = 1") + &keep)],
+        &[("main.tf", keep.clone() + &resource("b", "triggers_replace = 2") + moved)],
         &["Head main.tf:5"],
     );
 }
@@ -174,7 +172,7 @@ fn an_edit_ahead_of_a_shift_is_its_own_cause() {
             "locals {{\nhosts = [\n[\"api\", \"{image}\"],\n{leaver}[\"cron\", \"v1\"],\n[\"dns\", \"v1\"],\n]\n}}\n"
         );
         let body = "count = length(local.hosts)\ntriggers_replace = local.hosts[count.index]";
-        [("main.tf", list + &data("host", body))]
+        [("main.tf", list + &resource("host", body))]
     };
     let base = files("v1", "[\"batch\", \"v1\"],\n");
     let review = review(&base, &base, &files("v2", ""));
@@ -196,8 +194,8 @@ fn blocks_that_swap_their_names_are_not_proven_to_be_edited() {
 
 #[test]
 fn equal_objects_of_two_files_are_not_proven_to_be_one() {
-    let base = [("cache.tf", data("cache", "input = 32"))];
-    let review = review(&base, &base, &[("grafana.tf", data("grafana", "input = 32"))]);
+    let base = [("cache.tf", resource("cache", "input = 32"))];
+    let review = review(&base, &base, &[("grafana.tf", resource("grafana", "input = 32"))]);
     assert_eq!(review.causes[0].confidence, Confidence::Inferred);
 }
 
@@ -213,8 +211,8 @@ fn a_reference_that_follows_pairs_an_object_whose_settings_all_differ() {
 #[test]
 fn a_forcing_argument_that_a_renamed_block_loses_is_guilty() {
     check(
-        &[("main.tf", data("a", "input = 1\ntriggers_replace = 1"))],
-        &[("main.tf", data("b", "input = 1"))],
+        &[("main.tf", resource("a", "input = 1\ntriggers_replace = 1"))],
+        &[("main.tf", resource("b", "input = 1"))],
         &["Base main.tf:1", "Base main.tf:3"],
     );
 }

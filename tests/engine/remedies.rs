@@ -4,7 +4,7 @@ use plancause::review::{CauseKind, Language, Review};
 use serde_json::{Value, json};
 
 use crate::support::{change, plan_with, plancause, review_in, review_of};
-use crate::terraform::{LOOKUP, Workspace};
+use crate::terraform::{REMOTE_STATE, Workspace, resource};
 
 fn code(review: &Review, kind: CauseKind, language: Language) -> String {
     let [cause] = &review.causes[..] else { panic!("{:?}", review.causes) };
@@ -129,13 +129,13 @@ fn a_shifted_module_in_someone_elses_code_gets_state_moves_only() {
     assert_eq!((counts.replace, counts.delete), (0, 2));
 }
 
-/// An edit of the network, and a lookup with `more` in its block that names a bucket.
-fn postponed_read(more: &str, in_call: &str) -> Workspace {
+/// An edit of the network, and a data source with `more` in its block that names a bucket.
+fn deferred_read(more: &str, in_call: &str) -> Workspace {
     let main = format!(
         "resource \"terraform_data\" \"network\" {{ input = \"old\" }}\nmodule \"app\" {{\nsource = \"./app\"\nowner = terraform_data.network.id\n{in_call}\n}}"
     );
     let app = format!(
-        "variable \"owner\" {{}}\nresource \"terraform_data\" \"role\" {{ input = \"old\" }}\ndata \"terraform_remote_state\" \"account\" {{\n{LOOKUP}\n{more}\n}}\n\
+        "variable \"owner\" {{}}\nresource \"terraform_data\" \"role\" {{ input = \"old\" }}\ndata \"terraform_remote_state\" \"account\" {{\n{REMOTE_STATE}\n{more}\n}}\n\
          resource \"terraform_data\" \"bucket\" {{\ntriggers_replace = data.terraform_remote_state.account.outputs.value\n# wait\n}}\n"
     );
     let workspace = Workspace::applied(&[("main.tf", main), ("app/main.tf", app)]);
@@ -152,7 +152,7 @@ fn code_from_json(workspace: &Workspace) -> String {
 #[test]
 fn a_narrower_dependency_replaces_a_modules_depends_on() {
     let depends_on = "depends_on = [terraform_data.network]";
-    let workspace = postponed_read("", depends_on);
+    let workspace = deferred_read("", depends_on);
     let code = code_from_json(&workspace);
     let [in_call, in_module, on_resource] = code.split("\n\n").collect::<Vec<_>>()[..] else {
         panic!("{code}")
@@ -166,9 +166,9 @@ fn a_narrower_dependency_replaces_a_modules_depends_on() {
 }
 
 #[test]
-fn a_lookups_own_depends_on_moves_to_the_resource() {
+fn a_data_sources_own_depends_on_moves_to_the_resource() {
     let depends_on = "depends_on = [terraform_data.role]";
-    let workspace = postponed_read(depends_on, "");
+    let workspace = deferred_read(depends_on, "");
     let code = code_from_json(&workspace);
     workspace.edit("app/main.tf", depends_on, "");
     workspace.edit("app/main.tf", "# wait", &code);
@@ -177,7 +177,7 @@ fn a_lookups_own_depends_on_moves_to_the_resource() {
 
 #[test]
 fn a_direct_reference_goes_through_a_local() {
-    let workspace = postponed_read("defaults = { role = terraform_data.role.id }", "");
+    let workspace = deferred_read("defaults = { role = terraform_data.role.id }", "");
     let code = code_from_json(&workspace);
     assert!(code.contains("local.terraform_data_role_id"));
     workspace.write(&[("app/locals.tf", code)]);
@@ -192,7 +192,7 @@ fn a_postcondition_moves_to_the_resource() {
             "lifecycle {{\n{kind} {{\ncondition = {subject}.backend != var.owner\nerror_message = \"No.\"\n}}\n}}"
         )
     };
-    let workspace = postponed_read(&condition("postcondition", "self"), "");
+    let workspace = deferred_read(&condition("postcondition", "self"), "");
     assert!(
         workspace.plan("").causes[0].remedies[0]
             .summary
@@ -208,15 +208,15 @@ fn a_postcondition_moves_to_the_resource() {
 }
 
 #[test]
-fn two_steps_get_past_a_postponed_read() {
-    let workspace = postponed_read("", "depends_on = [terraform_data.network]");
+fn two_steps_get_past_a_deferred_read() {
+    let workspace = deferred_read("", "depends_on = [terraform_data.network]");
     workspace.shell(&code(&workspace.plan(""), CauseKind::DeferredRead, Language::Shell));
     assert_eq!(destroyed(&workspace.plan("")), [""; 0]);
 }
 
 #[test]
 fn two_steps_are_not_offered_when_the_first_would_destroy() {
-    let workspace = postponed_read("", "depends_on = [terraform_data.network]");
+    let workspace = deferred_read("", "depends_on = [terraform_data.network]");
     let review = workspace.plan("-replace=terraform_data.network");
     let cause = review.causes.iter().find(|cause| cause.kind == CauseKind::DeferredRead).unwrap();
     assert!(cause.remedies.iter().all(|remedy| remedy.language != Some(Language::Shell)));
@@ -236,14 +236,10 @@ fn a_removed_block_keeps_the_object() {
     assert_eq!((counts.delete, counts.forget), (0, 2));
 }
 
-fn block(name: &str, body: &str) -> String {
-    format!("resource \"terraform_data\" \"{name}\" {{\n{body}\n}}\n")
-}
-
 #[test]
 fn fix_moves_a_split_or_merged_block_piece_by_piece() {
     let keyed = |name: &str, keys: &str| {
-        block(name, &format!("for_each = toset([{keys}])\ninput = each.key"))
+        resource(name, &format!("for_each = toset([{keys}])\ninput = each.key"))
     };
     let before = [keyed("a", r#""x1", "y2""#), keyed("b", r#""p1""#), keyed("c", r#""q2""#)];
     let after = [keyed("d", r#""x1""#), keyed("e", r#""y2""#), keyed("f", r#""p1", "q2""#)];
@@ -258,10 +254,10 @@ fn fix_moves_a_split_or_merged_block_piece_by_piece() {
 
 #[test]
 fn an_old_name_that_is_in_use_again_is_moved_in_the_state() {
-    let workspace = Workspace::applied(&[("main.tf", block("a", "input = \"orders\""))]);
+    let workspace = Workspace::applied(&[("main.tf", resource("a", "input = \"orders\""))]);
     workspace.write(&[(
         "main.tf",
-        block("b", "input = \"orders\"") + &block("a", "for_each = toset([\"x\"])"),
+        resource("b", "input = \"orders\"") + &resource("a", "for_each = toset([\"x\"])"),
     )]);
     workspace.shell(&code(&workspace.plan(""), CauseKind::Renamed, Language::Shell));
     assert_eq!(destroyed(&workspace.plan("")), [""; 0]);
@@ -269,7 +265,7 @@ fn an_old_name_that_is_in_use_again_is_moved_in_the_state() {
 
 #[test]
 fn a_block_that_gains_keys_takes_a_moved_block_unless_it_is_tainted() {
-    let workspace = Workspace::applied(&[("main.tf", block("a", "input = \"orders\""))]);
+    let workspace = Workspace::applied(&[("main.tf", resource("a", "input = \"orders\""))]);
     workspace.edit("main.tf", "input", "for_each = toset([\"x\"])\ninput");
     let code = code(&workspace.plan(""), CauseKind::Renamed, Language::Hcl);
     workspace.shell("terraform taint terraform_data.a");
@@ -281,14 +277,14 @@ fn a_block_that_gains_keys_takes_a_moved_block_unless_it_is_tainted() {
 
 #[test]
 fn two_steps_are_not_offered_over_a_removed_block_or_a_hidden_dependency() {
-    let user = block("user", "triggers_replace = data.terraform_remote_state.a.outputs.value");
+    let user = resource("user", "triggers_replace = data.terraform_remote_state.a.outputs.value");
     let main = |more: &str| {
         format!(
-            "module \"m\" {{ source = \"./m\" }}\nlocals {{ id = terraform_data.key.input }}\n{user}data \"terraform_remote_state\" \"a\" {{\n{LOOKUP}\ndepends_on = [module.m]\n{more}\n}}\n"
+            "module \"m\" {{ source = \"./m\" }}\nlocals {{ id = terraform_data.key.input }}\n{user}data \"terraform_remote_state\" \"a\" {{\n{REMOTE_STATE}\ndepends_on = [module.m]\n{more}\n}}\n"
         )
     };
-    let key = block("key", "input = 1\ntriggers_replace = 1");
-    let module = [block("net", "input = \"old\""), block("db", "")];
+    let key = resource("key", "input = 1\ntriggers_replace = 1");
+    let module = [resource("net", "input = \"old\""), resource("db", "")];
     for hides_a_replacement in [false, true] {
         let main = main(if hides_a_replacement { "defaults = { unused = local.id }" } else { "" });
         let workspace =

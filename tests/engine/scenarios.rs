@@ -3,7 +3,7 @@
 use plancause::review::{Confidence, Review, Status};
 
 use crate::support::{review_in, sorted};
-use crate::terraform::{Workspace, expand};
+use crate::terraform::{Workspace, expand, expand_all};
 
 /// Each cause as `kind roots: members`, with `!` after an avoidable kind and without the type.
 fn brief(review: &Review) -> Vec<String> {
@@ -21,11 +21,8 @@ fn brief(review: &Review) -> Vec<String> {
 }
 
 fn edited(files: &[(&str, &str)]) -> Workspace {
-    let side = |after: bool| {
-        files.iter().map(|(name, text)| (name, expand(text, after))).collect::<Vec<_>>()
-    };
-    let workspace = Workspace::applied(&side(false));
-    workspace.write(&side(true));
+    let workspace = Workspace::applied(&expand_all(files, false));
+    workspace.write(&expand_all(files, true));
     workspace
 }
 
@@ -49,7 +46,7 @@ fn what_would_be_replaced_anyway_is_not_avoidable() {
 }
 
 #[test]
-fn a_postponed_read_reaches_through_an_update() {
+fn a_deferred_read_reaches_through_an_update() {
     let main = r#"
         R net { input = "<a|b>" }
         D account { depends_on = [R.net] }
@@ -273,7 +270,7 @@ fn a_trigger_is_the_root_when_only_updates_lie_upstream() {
 }
 
 #[test]
-fn an_edited_function_of_a_lookup_is_not_blamed_on_the_lookup() {
+fn an_edited_function_of_a_data_source_is_not_blamed_on_the_data_source() {
     let main = "D account {}\nR db { force = substr(D.account.outputs.value, 0, <4|6>) }";
     check(&[("main.tf", main)], &["forced_attribute db: db"]);
 }
@@ -287,12 +284,12 @@ fn what_lists_all_instances_follows_those_that_are_dropped() {
 }
 
 #[test]
-fn a_lookup_is_recognised_when_trimmed() {
+fn a_data_source_is_recognised_when_trimmed() {
     let workspace = edited(&[(
         "main.tf",
         "D tag {}\nR app { force = \"app:${trimspace(D.tag.outputs.value)}\" }",
     )]);
-    workspace.set_lookup("lookup.tfstate", "1.5.0\n");
+    workspace.set_remote_state("lookup.tfstate", "1.5.0\n");
     assert_eq!(brief(&workspace.plan("")), ["data_changed data.terraform_remote_state.tag: app"]);
 }
 
@@ -319,13 +316,13 @@ fn each_instance_follows_its_own_entry_of_a_map_or_a_list() {
 }
 
 #[test]
-fn a_lookup_is_blamed_for_a_part_of_its_result_but_not_for_a_new_expression() {
+fn a_data_source_is_blamed_for_a_part_of_its_result_but_not_for_a_new_expression() {
     let main = r#"
         D file {}
         R app { force = try(jsondecode(D.file.outputs.value).image, "app:1.4") }
         R db { force = <"legacy"|"${D.file.outputs.value}-db"> }"#;
     let workspace = edited(&[("main.tf", main)]);
-    workspace.set_lookup("lookup.tfstate", r#"{"image": "app:1.5"}"#);
+    workspace.set_remote_state("lookup.tfstate", r#"{"image": "app:1.5"}"#);
     assert_eq!(
         brief(&workspace.plan("")),
         ["data_changed data.terraform_remote_state.file: app", "forced_attribute db: db"]

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use plancause::review::Review;
+use proptest::test_runner::{Config as ProptestConfig, RngSeed};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -88,6 +89,16 @@ pub fn plan_with(changes: impl IntoIterator<Item = Value>) -> Value {
 
 pub fn change(address: &str, actions: &[&str], before: Value, after: Value) -> Value {
     json!({"address": address, "change": {"actions": actions, "before": before, "after": after}})
+}
+
+/// Property tests try the same cases in every run.
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 pub fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {

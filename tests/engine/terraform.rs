@@ -1,17 +1,17 @@
 //! A real Terraform working directory. Its built-in provider is enough: `terraform_data` stands for
-//! any resource, and `terraform_remote_state` on a local file for any lookup.
+//! any resource, and `terraform_remote_state` on a local file for any data source.
 
-use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::{env, fs};
 
 use plancause::review::Review;
 use tempfile::TempDir;
 
 use crate::support::review_in;
 
-/// The arguments of a lookup whose `outputs.value` is what [`Workspace::set_lookup`] last set.
-pub const LOOKUP: &str = "backend = \"local\"\nconfig = { path = \"lookup.tfstate\" }";
+/// The arguments of a data source whose `outputs.value` is what [`Workspace::set_remote_state`] last set.
+pub const REMOTE_STATE: &str = "backend = \"local\"\nconfig = { path = \"lookup.tfstate\" }";
 
 /// Reviews the saved plan against the commit before the last.
 pub const WITH_BASE: &[&str] = &["plan.json", "--source", "tfplan", "--base", "HEAD~1"];
@@ -25,17 +25,17 @@ impl Workspace {
         Self(tempfile::tempdir().unwrap())
     }
 
-    /// Has only the files that lookups read.
-    pub fn with_lookups() -> Self {
+    /// Has only the files that data sources read.
+    pub fn with_remote_states() -> Self {
         let workspace = Self::empty();
-        workspace.set_lookup("lookup.tfstate", "123456789012");
-        workspace.set_lookup("image.tfstate", "image-0001");
+        workspace.set_remote_state("lookup.tfstate", "123456789012");
+        workspace.set_remote_state("image.tfstate", "image-0001");
         workspace
     }
 
     /// Writes the files and applies them.
     pub fn applied(files: &[(impl AsRef<str>, impl AsRef<str>)]) -> Self {
-        let workspace = Self::with_lookups();
+        let workspace = Self::with_remote_states();
         workspace.write(files);
         workspace.shell("terraform apply -auto-approve");
         workspace
@@ -56,11 +56,23 @@ impl Workspace {
         self.save_plan("");
     }
 
+    /// A module to download, with a tag `v1`, `v2` and so on for each text of its `main.tf`, and its source.
+    pub fn publish(versions: &[&str]) -> (Self, String) {
+        let repository = Self::empty();
+        for (text, number) in versions.iter().zip(1..) {
+            repository.write_only(&[("main.tf", expand(text, true))]);
+            repository.commit();
+            repository.shell(&format!("git tag v{number}"));
+        }
+        let source = format!("git::file://{}", repository.path().display());
+        (repository, source)
+    }
+
     pub fn path(&self) -> &Path {
         self.0.path()
     }
 
-    pub fn set_lookup(&self, file: &str, value: &str) {
+    pub fn set_remote_state(&self, file: &str, value: &str) {
         let outputs = serde_json::json!({"value": {"value": value, "type": "string"}});
         let state =
             serde_json::json!({"version": 4, "serial": 1, "lineage": "test", "outputs": outputs});
@@ -129,7 +141,11 @@ impl Workspace {
     }
 }
 
-/// `R name { ... }` is a resource, `D name { ... }` a lookup, `;` a line break, and `<old|new>` the edit.
+pub fn resource(name: &str, body: &str) -> String {
+    format!("resource \"terraform_data\" \"{name}\" {{\n{body}\n}}\n")
+}
+
+/// `R name { ... }` is a resource, `D name { ... }` a data source, `;` a line break, and `<old|new>` the edit.
 pub fn expand(text: &str, after: bool) -> String {
     let edited = text.split('<').enumerate().map(|(position, piece)| {
         match piece.split_once('>').filter(|_| position > 0) {
@@ -138,11 +154,9 @@ pub fn expand(text: &str, after: bool) -> String {
         }
     });
     let statement = |line: &str| match line.trim().splitn(3, ' ').collect::<Vec<_>>()[..] {
-        ["R", name, body] => {
-            format!("resource \"terraform_data\" \"{name}\" {{\n{}\n}}\n", &body[1..body.len() - 1])
-        }
+        ["R", name, body] => resource(name, &body[1..body.len() - 1]),
         ["D", name, body] => format!(
-            "data \"terraform_remote_state\" \"{name}\" {{\n{LOOKUP}\n{}\n}}\n",
+            "data \"terraform_remote_state\" \"{name}\" {{\n{REMOTE_STATE}\n{}\n}}\n",
             &body[1..body.len() - 1]
         ),
         _ => format!("{line}\n"),
@@ -157,6 +171,13 @@ pub fn expand(text: &str, after: bool) -> String {
 /// One side of each file, written out.
 pub fn expand_all<'a>(files: &[(&'a str, &str)], after: bool) -> Vec<(&'a str, String)> {
     files.iter().map(|(name, text)| (*name, expand(text, after))).collect()
+}
+
+/// Takes the providers from where `scripts/test` installs them.
+pub fn init_command() -> String {
+    let cache =
+        env::var("XDG_CACHE_HOME").unwrap_or_else(|_| env::var("HOME").unwrap() + "/.cache");
+    format!("terraform init -plugin-dir='{cache}/plancause-tools/plugins'")
 }
 
 /// A failed test leaves its directory to look at.

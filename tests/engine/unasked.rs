@@ -24,7 +24,7 @@ fn is_usual(cause: &Cause) -> bool {
 }
 
 #[test]
-fn a_difference_that_needs_no_edit_has_its_own_story_and_its_twin_has_not() {
+fn a_difference_that_needs_no_edit_has_its_own_explanation_and_its_twin_has_not() {
     let key = "arn:aws:kms:eu-west-1:123456789012:key/";
     let group = "/subscriptions/1/resourceGroups/apps/providers/Microsoft.Network/networks/a";
     let network = "https://www.googleapis.com/compute/v1/projects/shop/global/networks/main";

@@ -4,8 +4,9 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use ipnet::IpNet;
 
+use super::call::Call;
 use super::function::{ANY, Function, computes};
-use super::invocation::{Call, Outcome, Stop, boolean, list, require, string};
+use super::result::{Result, Stop, boolean, list, require, string};
 
 /// The most by which `cidrsubnets` extends a prefix in every version of Terraform and OpenTofu.
 const MAX_NEW_BITS: usize = 32;
@@ -18,7 +19,7 @@ pub const FUNCTIONS: &[Function] = &[
     computes("cidrcontains", 2..=2, cidrcontains),
 ];
 
-fn address(text: &str) -> Outcome<IpAddr> {
+fn address(text: &str) -> Result<IpAddr> {
     // Terraform takes leading zeros, which Rust refuses, and has its own ways with IPv4 inside IPv6.
     let is_padded =
         |part: &str| part.starts_with('0') && part.len() > if text.contains('.') { 1 } else { 4 };
@@ -30,7 +31,7 @@ fn address(text: &str) -> Outcome<IpAddr> {
     }
 }
 
-fn network(text: &str) -> Outcome<IpNet> {
+fn network(text: &str) -> Result<IpNet> {
     let (start, length) = text.split_once('/').ok_or(Stop::Error)?;
     let length = length.parse().ok().filter(|_| !length.starts_with('+')).ok_or(Stop::Error)?;
     Ok(IpNet::new(address(start)?, length).map_err(|_| Stop::Error)?.trunc())
@@ -46,7 +47,7 @@ fn host_bits(network: IpNet) -> u8 {
 }
 
 /// The address this far into the network.
-fn host(network: IpNet, offset: u128) -> Outcome<IpAddr> {
+fn host(network: IpNet, offset: u128) -> Result<IpAddr> {
     require(offset <= highest(host_bits(network)))?;
     match network.addr() {
         IpAddr::V4(start) => Ok(Ipv4Addr::from_bits(start.to_bits() | offset as u32).into()),
@@ -58,18 +59,18 @@ fn host(network: IpNet, offset: u128) -> Outcome<IpAddr> {
 }
 
 /// The host bits that a subnet has left.
-fn bits_left(network: IpNet, new_bits: usize) -> Outcome<u8> {
+fn bits_left(network: IpNet, new_bits: usize) -> Result<u8> {
     u8::try_from(new_bits)
         .ok()
         .and_then(|bits| host_bits(network).checked_sub(bits))
         .ok_or(Stop::Error)
 }
 
-fn subnet(network: IpNet, offset: u128, bits_left: u8) -> Outcome {
+fn subnet(network: IpNet, offset: u128, bits_left: u8) -> Result {
     Ok(string(format!("{}/{}", host(network, offset)?, network.max_prefix_len() - bits_left)))
 }
 
-fn cidrsubnet(call: &Call) -> Outcome {
+fn cidrsubnet(call: &Call) -> Result {
     let (network, new_bits, index) = (network(&call.text(0)?)?, call.int(1)?, call.whole(2)?);
     // Terraform does not refuse negative numbers, and its limit on the index overflows past 64 bits.
     let (Ok(new_bits), Ok(index @ ..0x1_0000_0000_0000_0000)) =
@@ -82,7 +83,7 @@ fn cidrsubnet(call: &Call) -> Outcome {
     subnet(network, index.checked_shl(left.into()).unwrap_or(0), left)
 }
 
-fn cidrsubnets(call: &Call) -> Outcome {
+fn cidrsubnets(call: &Call) -> Result {
     let network = network(&call.text(0)?)?;
     let mut free = 0u128;
     let next = |argument| {
@@ -97,10 +98,10 @@ fn cidrsubnets(call: &Call) -> Outcome {
         }
         subnet(network, start, left)
     };
-    call.arguments[1..].iter().map(next).collect::<Outcome<Vec<_>>>().map(list)
+    call.arguments[1..].iter().map(next).collect::<Result<Vec<_>>>().map(list)
 }
 
-fn cidrhost(call: &Call) -> Outcome {
+fn cidrhost(call: &Call) -> Result {
     let (network, index) = (network(&call.text(0)?)?, call.whole(1)?);
     let offset = match u128::try_from(index) {
         Ok(offset) => offset,
@@ -111,12 +112,12 @@ fn cidrhost(call: &Call) -> Outcome {
     Ok(string(host(network, offset)?.to_string()))
 }
 
-fn cidrnetmask(call: &Call) -> Outcome {
+fn cidrnetmask(call: &Call) -> Result {
     let network = network(&call.text(0)?)?;
     require(network.addr().is_ipv4()).map(|()| string(network.netmask().to_string()))
 }
 
-fn cidrcontains(call: &Call) -> Outcome {
+fn cidrcontains(call: &Call) -> Result {
     let (outer, text) = (network(&call.text(0)?)?, call.text(1)?);
     let inner = if text.contains('/') { network(&text)? } else { address(&text)?.into() };
     require(outer.addr().is_ipv4() == inner.addr().is_ipv4())

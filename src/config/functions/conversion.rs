@@ -1,7 +1,8 @@
 //! Functions that change a value's type or its marks.
 
+use super::call::Call;
 use super::function::{Function, inspects, picks};
-use super::invocation::{Call, Outcome, Stop, boolean, list, map, number};
+use super::result::{Result, Stop, boolean, list, map, number};
 use crate::config::Data;
 use crate::config::convert::{set_of, to_bool};
 
@@ -26,19 +27,19 @@ pub const FUNCTIONS: &[Function] = &[
     picks("ephemeralasnull", 1..=1, unchanged).with_nulls(),
 ];
 
-fn unless_null(call: &Call, convert: impl FnOnce() -> Outcome) -> Outcome {
+fn unless_null(call: &Call, convert: impl FnOnce() -> Result) -> Result {
     if matches!(call.look(0), Data::Null) { unchanged(call) } else { convert() }
 }
 
-fn unchanged(call: &Call) -> Outcome {
+fn unchanged(call: &Call) -> Result {
     Ok(call.arguments[0].clone())
 }
 
-fn tobool(call: &Call) -> Outcome {
+fn tobool(call: &Call) -> Result {
     to_bool(call.look(0)).map(boolean).ok_or(Stop::at(call.look(0)))
 }
 
-fn tomap(call: &Call) -> Outcome {
+fn tomap(call: &Call) -> Result {
     let members = call.members(0)?;
     let values = call.unified(&members.values().cloned().collect::<Vec<_>>())?;
     Ok(map(members.keys().cloned().zip(values).collect()))

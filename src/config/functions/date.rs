@@ -2,8 +2,9 @@
 
 use chrono::{DateTime, Datelike, FixedOffset, SecondsFormat, TimeDelta, Timelike};
 
+use super::call::Call;
 use super::function::{Function, computes, inspects};
-use super::invocation::{Call, Outcome, Stop, number, require, string};
+use super::result::{Result, Stop, number, require, string};
 use crate::config::{Data, Number, convert};
 
 type Time = DateTime<FixedOffset>;
@@ -16,7 +17,7 @@ pub const FUNCTIONS: &[Function] = &[
     computes("timecmp", 2..=2, |call| Ok(number(time(call, 0)?.cmp(&time(call, 1)?) as i8))),
 ];
 
-fn time(call: &Call, position: usize) -> Outcome<Time> {
+fn time(call: &Call, position: usize) -> Result<Time> {
     let text = call.text(position)?;
     let time = DateTime::parse_from_rfc3339(&text).map_err(|_| Stop::Error)?;
     // The library also takes other separators, and leap seconds.
@@ -26,14 +27,14 @@ fn time(call: &Call, position: usize) -> Outcome<Time> {
     Ok(time)
 }
 
-fn timeadd(call: &Call) -> Outcome {
+fn timeadd(call: &Call) -> Result {
     let sum = time(call, 0)?.checked_add_signed(duration(&call.text(1)?)?);
     let sum = sum.filter(|time| (0..=9999).contains(&time.year())).ok_or(Stop::Opaque)?;
     Ok(string(sum.to_rfc3339_opts(SecondsFormat::Secs, true)))
 }
 
 /// Reads Go's form, such as `-1h30m` or `1.5s`.
-fn duration(text: &str) -> Outcome<TimeDelta> {
+fn duration(text: &str) -> Result<TimeDelta> {
     let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
     require(!rest.is_empty())?;
     if rest == "0" {
@@ -65,7 +66,7 @@ fn duration(text: &str) -> Outcome<TimeDelta> {
     Ok(TimeDelta::nanoseconds(if text.starts_with('-') { -total } else { total }))
 }
 
-fn formatdate(call: &Call) -> Outcome {
+fn formatdate(call: &Call) -> Result {
     let (specification, time) = (call.text(0)?, time(call, 1)?);
     let (mut characters, mut out) = (specification.chars().peekable(), String::new());
     while let Some(c) = characters.next() {
@@ -90,7 +91,7 @@ fn formatdate(call: &Call) -> Outcome {
     Ok(string(out))
 }
 
-fn field(time: Time, letter: char, count: usize) -> Outcome<String> {
+fn field(time: Time, letter: char, count: usize) -> Result<String> {
     let is_utc = time.offset().local_minus_utc() == 0;
     let pattern = match (letter, count) {
         ('Y', 2) => "%y",

@@ -8,9 +8,10 @@ use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, PAD, STANDARD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use super::call::Call;
 use super::function::{Function, computes};
-use super::invocation::{Call, Outcome, Stop, list, map, require, string};
 use super::json::to_json;
+use super::result::{Result, Stop, list, map, require, string};
 use super::yaml::to_yaml;
 
 const ESCAPED_IN_QUERY: &AsciiSet =
@@ -37,11 +38,11 @@ pub const FUNCTIONS: &[Function] = &[
     computes("csvdecode", 1..=1, csvdecode),
 ];
 
-fn decoded(call: &Call) -> Outcome<Vec<u8>> {
+fn decoded(call: &Call) -> Result<Vec<u8>> {
     GO_BASE64.decode(call.text(0)?.replace(['\r', '\n'], "")).map_err(|_| Stop::Error)
 }
 
-fn base64gunzip(call: &Call) -> Outcome {
+fn base64gunzip(call: &Call) -> Result {
     const CHUNK: usize = 4096;
     let (compressed, mut bytes) = (decoded(call)?, Vec::new());
     let mut reader = flate2::read::MultiGzDecoder::new(&compressed[..]);
@@ -54,7 +55,7 @@ fn base64gunzip(call: &Call) -> Outcome {
 }
 
 /// Other encodings are opaque: Go goes by IANA's names and tables, and Rust's libraries by those of browsers.
-fn textencodebase64(call: &Call) -> Outcome {
+fn textencodebase64(call: &Call) -> Result {
     let text = call.text(0)?;
     let bytes: Vec<u8> = match &*call.text(1)?.to_ascii_uppercase() {
         "UTF-8" => text.bytes().collect(),
@@ -65,7 +66,7 @@ fn textencodebase64(call: &Call) -> Outcome {
     Ok(string(STANDARD.encode(bytes)))
 }
 
-fn textdecodebase64(call: &Call) -> Outcome {
+fn textdecodebase64(call: &Call) -> Result {
     let encoding = match &*call.text(1)?.to_ascii_uppercase() {
         "UTF-8" => encoding_rs::UTF_8,
         "UTF-16LE" => encoding_rs::UTF_16LE,
@@ -77,13 +78,13 @@ fn textdecodebase64(call: &Call) -> Outcome {
     require(!text.contains(char::REPLACEMENT_CHARACTER)).map(|()| string(text))
 }
 
-fn urlencode(call: &Call) -> Outcome {
+fn urlencode(call: &Call) -> Result {
     Ok(string(
         utf8_percent_encode(&call.text(0)?, ESCAPED_IN_QUERY).to_string().replace("%20", "+"),
     ))
 }
 
-fn urldecode(call: &Call) -> Outcome {
+fn urldecode(call: &Call) -> Result {
     let text = call.text(0)?.replace('+', " ");
     require(
         text.split('%')
@@ -104,7 +105,7 @@ fn has_sound_quotes(text: &str) -> bool {
     last % 2 == 0 && pieces.iter().enumerate().step_by(2).all(is_sound)
 }
 
-fn csvdecode(call: &Call) -> Outcome {
+fn csvdecode(call: &Call) -> Result {
     let text = call.text(0)?.replace("\r\n", "\n");
     // The library would take a lone carriage return as the end of a line, and drop a byte order mark.
     if text.contains(['\r', '\u{feff}']) {

@@ -1,10 +1,12 @@
 //! `format` and `formatlist`.
 
-use super::format_number::{Verb, float, integer, shortest};
+use super::call::Call;
+use super::format_number::{float, integer, shortest};
 use super::function::{ANY, Function, computes, picks};
-use super::invocation::{Call, Outcome, Stop, list, require, string};
 use super::json::to_json;
+use super::result::{Result, Stop, list, require, string};
 use super::string::graphemes;
+use super::verb::Verb;
 use crate::config::{Data, Value, convert};
 
 pub const FUNCTIONS: &[Function] = &[
@@ -12,7 +14,7 @@ pub const FUNCTIONS: &[Function] = &[
     picks("formatlist", 1..=ANY, formatlist).with_nulls(),
 ];
 
-fn format(call: &Call) -> Outcome {
+fn format(call: &Call) -> Result {
     let specification = call.text(0)?;
     // For a null without a type, some versions give an unknown value.
     if call.arguments.iter().any(|argument| matches!(argument.data, Data::Null)) {
@@ -40,7 +42,7 @@ fn format(call: &Call) -> Outcome {
     Ok(string(out + rest))
 }
 
-fn apply(call: &Call, verb: &Verb, argument: &Value) -> Outcome<String> {
+fn apply(call: &Call, verb: &Verb, argument: &Value) -> Result<String> {
     let text = match (verb.letter, &argument.data) {
         ('t', data) => {
             return convert::to_bool(data).map(|flag| flag.to_string()).ok_or(Stop::Error);
@@ -66,7 +68,7 @@ fn apply(call: &Call, verb: &Verb, argument: &Value) -> Outcome<String> {
     Ok(if verb.has('-') { text + &padding } else { padding + &text })
 }
 
-fn formatlist(call: &Call) -> Outcome {
+fn formatlist(call: &Call) -> Result {
     // Its text decides the items, and not their number.
     call.apart(&call.arguments[..1], |call| call.text(0).map(string))?;
     let mut count = None;

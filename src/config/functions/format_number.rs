@@ -1,76 +1,13 @@
-//! The verbs of `format`, and numbers as Go's `math/big` writes them.
+//! Numbers for `format`, as Go's `math/big` writes them.
 
-use super::invocation::{Outcome, Stop};
+use super::result::{Result, Stop};
+use super::verb::Verb;
 use crate::config::Number;
 use crate::config::arithmetic::{is_binary, is_exact};
 
 /// Past this many digits, the binary form of a decimal fraction may show.
 const MAX_PRECISION: usize = 15;
 const DEFAULT_PRECISION: usize = 6;
-
-/// What follows a `%`.
-pub struct Verb<'a> {
-    flags: &'a str,
-    pub width: usize,
-    pub precision: Option<usize>,
-    /// Of the argument, counted from 1.
-    pub position: Option<usize>,
-    pub letter: char,
-}
-
-fn take_while<'a>(rest: &mut &'a str, test: fn(char) -> bool) -> &'a str {
-    let taken;
-    (taken, *rest) = rest.split_at(rest.find(|c| !test(c)).unwrap_or(rest.len()));
-    taken
-}
-
-fn take_size(rest: &mut &str) -> Outcome<usize> {
-    let digits = take_while(rest, |c| c.is_ascii_digit());
-    // Go refuses sizes past a million in its own way.
-    if digits.len() > 6 { Err(Stop::Opaque) } else { Ok(digits.parse().unwrap_or(0)) }
-}
-
-fn skip(rest: &mut &str, c: char) -> bool {
-    rest.strip_prefix(c).map(|after| *rest = after).is_some()
-}
-
-impl<'a> Verb<'a> {
-    pub fn take(rest: &mut &'a str) -> Outcome<Self> {
-        let flags = take_while(rest, |c| "0#-+ ".contains(c));
-        let width = take_size(rest)?;
-        let precision = skip(rest, '.').then(|| take_size(rest)).transpose()?;
-        let mut position = None;
-        if skip(rest, '[') {
-            let starts_well = rest.starts_with(|c| matches!(c, '1'..='9'));
-            position = Some(take_size(rest)?);
-            if !starts_well || !skip(rest, ']') {
-                return Err(Stop::Error);
-            }
-        }
-        let letter = rest.chars().next().ok_or(Stop::Error)?;
-        skip(rest, letter);
-        Ok(Self { flags, width, precision, position, letter })
-    }
-
-    pub fn has(&self, flag: char) -> bool {
-        self.flags.contains(flag)
-    }
-
-    fn padded(&self, is_negative: bool, prefix: &str, digits: &str, with_zeros: bool) -> String {
-        let sign = if is_negative {
-            Some('-')
-        } else {
-            ['+', ' '].into_iter().find(|flag| self.has(*flag))
-        };
-        let start: String = sign.into_iter().chain(prefix.chars()).collect();
-        let missing = self.width.saturating_sub(start.len() + digits.len());
-        match (with_zeros, self.has('-')) {
-            (true, _) => start + &"0".repeat(missing) + digits,
-            (false, true) => start + digits + &" ".repeat(missing),
-            (false, false) => " ".repeat(missing) + &start + digits,
-        }
-    }
-}
 
 pub fn integer(verb: &Verb, number: i128) -> String {
     if number == 0 && verb.precision == Some(0) {
@@ -89,7 +26,7 @@ pub fn integer(verb: &Verb, number: i128) -> String {
     verb.padded(number < 0, if verb.has('#') { prefix } else { "" }, &digits, with_zeros)
 }
 
-pub fn float(verb: &Verb, number: Number) -> Outcome<String> {
+pub fn float(verb: &Verb, number: Number) -> Result<String> {
     let precision = verb.precision.unwrap_or(DEFAULT_PRECISION);
     if !is_exact(number) || precision > MAX_PRECISION {
         return Err(Stop::Opaque);
@@ -111,7 +48,7 @@ pub fn float(verb: &Verb, number: Number) -> Outcome<String> {
 }
 
 /// As `%v` and `%g` write it.
-pub fn shortest(number: Number) -> Outcome<String> {
+pub fn shortest(number: Number) -> Result<String> {
     let sign = if number < Number::ZERO { "-" } else { "" };
     let text = sign.to_owned() + &general(number.abs().normalize(), DEFAULT_PRECISION as i32);
     is_exact(number).then_some(text).ok_or(Stop::Opaque)
@@ -123,7 +60,7 @@ fn exponent(number: Number) -> i32 {
 }
 
 /// To this many places after the point. Which way a tie goes depends on its binary form.
-fn rounded(number: Number, places: i32) -> Outcome<Number> {
+fn rounded(number: Number, places: i32) -> Result<Number> {
     let Ok(dropped @ 1..) = u32::try_from(number.scale() as i32 - places) else {
         return Ok(number);
     };

@@ -2,13 +2,14 @@
 
 use std::ops::RangeInclusive;
 
-use super::invocation::{Call, Outcome, Stop};
+use super::call::Call;
+use super::result::{Result, Stop};
 use crate::config::{Budget, Data, Value};
 
-/// As the most arguments that a function takes.
+/// Ends the arity of a function that takes any number of arguments.
 pub const ANY: usize = usize::MAX;
 
-type Body = fn(&Call) -> Outcome;
+type Body = fn(&Call) -> Result;
 
 pub struct Function {
     pub name: &'static str,
@@ -60,7 +61,7 @@ impl Function {
         result.reading(&call.into_reads())
     }
 
-    fn run(&self, call: &Call) -> Outcome {
+    fn run(&self, call: &Call) -> Result {
         let known = if self.kind == Kind::Picks { Ok(()) } else { call.read_all(call.arguments) };
         if !self.arity.contains(&call.arguments.len()) {
             return Err(Stop::Error);

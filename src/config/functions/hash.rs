@@ -7,8 +7,9 @@ use sha1::Sha1;
 use sha2::{Digest, Sha256, Sha512};
 use uuid::Uuid;
 
+use super::call::Call;
 use super::function::{Function, computes, inspects};
-use super::invocation::{Call, Outcome, Stop, string};
+use super::result::{Result, Stop, string};
 
 pub const FUNCTIONS: &[Function] = &[
     computes("md5", 1..=1, in_hex::<Md5>),
@@ -23,15 +24,15 @@ pub const FUNCTIONS: &[Function] = &[
     inspects("bcrypt", 1..=2, |call| call.volatile(Stop::Unknown)),
 ];
 
-fn in_hex<Hash: Digest>(call: &Call) -> Outcome {
+fn in_hex<Hash: Digest>(call: &Call) -> Result {
     Ok(string(hex::encode(Hash::digest(&*call.text(0)?))))
 }
 
-fn in_base64<Hash: Digest>(call: &Call) -> Outcome {
+fn in_base64<Hash: Digest>(call: &Call) -> Result {
     Ok(string(STANDARD.encode(Hash::digest(&*call.text(0)?))))
 }
 
-fn uuidv5(call: &Call) -> Outcome {
+fn uuidv5(call: &Call) -> Result {
     let namespace = match &*call.text(0)? {
         "dns" => Uuid::NAMESPACE_DNS,
         "url" => Uuid::NAMESPACE_URL,

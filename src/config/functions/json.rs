@@ -1,15 +1,16 @@
 //! JSON exactly as Go writes it.
 
-use super::invocation::{Call, Outcome};
+use super::call::Call;
+use super::result::Result;
 use crate::config::{Data, Value};
 
-pub fn to_json(call: &Call, value: &Value) -> Outcome<String> {
+pub fn to_json(call: &Call, value: &Value) -> Result<String> {
     let mut out = String::new();
     write(call, value, &mut out)?;
     Ok(out)
 }
 
-fn write(call: &Call, value: &Value, out: &mut String) -> Outcome<()> {
+fn write(call: &Call, value: &Value, out: &mut String) -> Result<()> {
     match &value.data {
         Data::Null => out.push_str("null"),
         Data::String(text) => write_string(text, out),

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::call::Call;
 use super::function::{ANY, Function, computes, inspects, picks};
-use super::invocation::{Call, Outcome, Stop, list, number, require};
+use super::result::{Result, Stop, list, number, require};
 use super::string::graphemes;
 use crate::config::convert::SetKey;
 use crate::config::{Data, Value};
@@ -22,7 +23,7 @@ pub const FUNCTIONS: &[Function] = &[
     inspects("sort", 1..=1, sort),
 ];
 
-fn length(call: &Call) -> Outcome {
+fn length(call: &Call) -> Result {
     Ok(number(match call.look(0) {
         Data::String(text) => {
             call.spend_on_text(text.len()).and_then(|()| graphemes(text))?.count()
@@ -32,27 +33,27 @@ fn length(call: &Call) -> Outcome {
     }))
 }
 
-fn element(call: &Call) -> Outcome {
+fn element(call: &Call) -> Result {
     let (items, index) = (call.list(0)?, call.int(1)?);
     let index = index.checked_rem_euclid(items.len() as i64).ok_or(Stop::Error)?;
     Ok(items[index as usize].clone())
 }
 
 /// Items keep their types, as those of tuples do. Lists would be unified, but the two look alike here.
-fn concat(call: &Call) -> Outcome {
+fn concat(call: &Call) -> Result {
     let lists =
-        call.arguments.iter().map(|argument| call.list(argument)).collect::<Outcome<Vec<_>>>()?;
+        call.arguments.iter().map(|argument| call.list(argument)).collect::<Result<Vec<_>>>()?;
     call.spend(lists.iter().map(|items| items.len()).sum())?;
     Ok(list(lists.into_iter().flatten().cloned()))
 }
 
-fn flatten(call: &Call) -> Outcome {
+fn flatten(call: &Call) -> Result {
     let mut flat = Vec::new();
     flatten_into(call, &call.arguments[0], &mut flat)?;
     Ok(list(flat))
 }
 
-fn flatten_into(call: &Call, nested: &Value, flat: &mut Vec<Value>) -> Outcome<()> {
+fn flatten_into(call: &Call, nested: &Value, flat: &mut Vec<Value>) -> Result<()> {
     let items = call.items(nested)?;
     call.spend(items.len())?;
     for item in items {
@@ -68,7 +69,7 @@ fn flatten_into(call: &Call, nested: &Value, flat: &mut Vec<Value>) -> Outcome<(
     Ok(())
 }
 
-fn slice(call: &Call) -> Outcome {
+fn slice(call: &Call) -> Result {
     let (items, start, end) = (call.list(0), call.size(1), call.size(2));
     // Terraform checks what it knows of the bounds, even if the rest is unknown.
     let known = [start, end, items.map(<[Value]>::len)];
@@ -81,13 +82,13 @@ fn slice(call: &Call) -> Outcome {
     Ok(list(items.iter().cloned()))
 }
 
-fn reverse(call: &Call) -> Outcome {
+fn reverse(call: &Call) -> Result {
     let items = call.elements(0)?;
     call.spend(items.len())?;
     Ok(list(items.iter().rev().cloned()))
 }
 
-fn chunklist(call: &Call) -> Outcome {
+fn chunklist(call: &Call) -> Result {
     let (items, size) = (call.unified(call.items(0)?)?, call.size(1)?);
     Ok(list(
         items
@@ -96,22 +97,22 @@ fn chunklist(call: &Call) -> Outcome {
     ))
 }
 
-fn one(call: &Call) -> Outcome {
+fn one(call: &Call) -> Result {
     let items = call.items(0)?;
     require(items.len() <= 1)?;
     Ok(items.first().cloned().unwrap_or(Data::Null.into()))
 }
 
-fn compact(call: &Call) -> Outcome {
+fn compact(call: &Call) -> Result {
     let present =
         call.items(0)?.iter().filter(|item| item.data != Data::Null && item.as_str() != Some(""));
     present
         .map(|item| Ok(Data::String(call.text(item)?).into()))
-        .collect::<Outcome<Vec<_>>>()
+        .collect::<Result<Vec<_>>>()
         .map(list)
 }
 
-fn distinct(call: &Call) -> Outcome {
+fn distinct(call: &Call) -> Result {
     let mut seen = BTreeSet::new();
     Ok(list(
         call.unified(call.items(0)?)?
@@ -120,7 +121,7 @@ fn distinct(call: &Call) -> Outcome {
     ))
 }
 
-fn sort(call: &Call) -> Outcome {
+fn sort(call: &Call) -> Result {
     let items = call.items(0)?;
     if call.read_all(items) == Err(Stop::Unknown) {
         // Terraform still knows the length.

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::call::Call;
 use super::function::{ANY, Function, computes, picks};
-use super::invocation::{Call, Outcome, Stop, list, map, require};
+use super::result::{Result, Stop, list, map, require};
 use crate::config::{Data, Members, Value};
 
 pub const FUNCTIONS: &[Function] = &[
@@ -17,19 +18,19 @@ pub const FUNCTIONS: &[Function] = &[
     computes("transpose", 1..=1, transpose),
 ];
 
-fn paid_members<'a>(call: &'a Call, position: usize) -> Outcome<&'a Members> {
+fn paid_members<'a>(call: &'a Call, position: usize) -> Result<&'a Members> {
     let members = call.members(position)?;
     call.spend(members.len()).map(|()| members)
 }
 
 /// The default keeps its type, as it does for an object. A map would convert it to its items' type,
 /// but the two look alike here.
-fn lookup(call: &Call) -> Outcome {
+fn lookup(call: &Call) -> Result {
     let found = call.members(0)?.get(&call.text(1)?);
     found.or(call.arguments.get(2)).cloned().ok_or(Stop::Error)
 }
 
-fn merge(call: &Call) -> Outcome {
+fn merge(call: &Call) -> Result {
     let mut merged = Members::new();
     let mut follows_null = false;
     for position in 0..call.arguments.len() {
@@ -47,13 +48,13 @@ fn merge(call: &Call) -> Outcome {
     Ok(map(merged))
 }
 
-fn zipmap(call: &Call) -> Outcome {
+fn zipmap(call: &Call) -> Result {
     let (keys, values) = (call.texts(0)?, call.list(1)?);
     require(keys.len() == values.len())?;
     Ok(map(keys.into_iter().zip(values.iter().cloned()).collect()))
 }
 
-fn transpose(call: &Call) -> Outcome {
+fn transpose(call: &Call) -> Result {
     let mut keys_by_item = BTreeMap::<_, Vec<Value>>::new();
     for (key, items) in call.members(0)? {
         for item in call.texts(items)? {

@@ -1,5 +1,6 @@
 //! The built-in functions that need only their arguments.
 
+mod call;
 mod cidr;
 mod conversion;
 mod date;
@@ -8,22 +9,22 @@ mod format;
 mod format_number;
 mod function;
 mod hash;
-mod invocation;
 mod json;
 mod list;
 mod map;
 mod number;
 mod regex;
 mod regex_syntax;
+mod result;
 mod search;
 mod set;
 mod string;
+mod verb;
 mod yaml;
 
-use super::{Data, Value};
-use crate::config::Budget;
+use super::{Budget, Data, Value};
 use function::{ANY, Function, inspects};
-use invocation::Stop;
+use result::Stop;
 
 const TABLES: [&[Function]; 13] = [
     map::FUNCTIONS,
@@ -50,7 +51,6 @@ pub fn call(name: &str, arguments: &[Value], budget: &Budget) -> Value {
     if let Some(failed) = arguments.iter().find(|argument| matches!(argument.data, Data::Error)) {
         return failed.clone();
     }
-    let name = name.strip_prefix("core::").unwrap_or(name);
     TABLES
         .into_iter()
         .flatten()

@@ -1,7 +1,8 @@
 //! Functions on numbers.
 
+use super::call::Call;
 use super::function::{ANY, Function, computes};
-use super::invocation::{Call, Outcome, Stop, list, number, require};
+use super::result::{Result, Stop, list, number, require};
 use crate::config::arithmetic::{add, is_exact, is_too_close};
 use crate::config::{Data, Number};
 
@@ -28,22 +29,22 @@ pub const FUNCTIONS: &[Function] = &[
     computes("parseint", 2..=2, parseint),
 ];
 
-fn numbers(call: &Call) -> Outcome<Vec<Number>> {
+fn numbers(call: &Call) -> Result<Vec<Number>> {
     call.arguments.iter().map(|argument| call.number(argument)).collect()
 }
 
 /// Stops if the number is so near a whole one that Terraform may have it on the other side.
-fn roundable(number: Number) -> Outcome<Number> {
+fn roundable(number: Number) -> Result<Number> {
     if is_too_close(number, number.round()) { Err(Stop::Opaque) } else { Ok(number) }
 }
 
-fn sum(call: &Call) -> Outcome {
-    let terms = call.items(0)?.iter().map(|item| call.number(item)).collect::<Outcome<Vec<_>>>()?;
+fn sum(call: &Call) -> Result {
+    let terms = call.items(0)?.iter().map(|item| call.number(item)).collect::<Result<Vec<_>>>()?;
     require(!terms.is_empty())?;
     terms.into_iter().try_fold(Number::ZERO, add).map(number).ok_or(Stop::Opaque)
 }
 
-fn range(call: &Call) -> Outcome {
+fn range(call: &Call) -> Result {
     let toward =
         |start, end| (start, end, if end < start { Number::NEGATIVE_ONE } else { Number::ONE });
     let (mut next, end, step) = match numbers(call)?[..] {
@@ -69,7 +70,7 @@ fn range(call: &Call) -> Outcome {
     }
 }
 
-fn floats(call: &Call) -> Outcome<(f64, f64)> {
+fn floats(call: &Call) -> Result<(f64, f64)> {
     let float = |number: Number| {
         number.to_string().parse().ok().filter(|_| is_exact(number)).ok_or(Stop::Opaque)
     };
@@ -79,14 +80,14 @@ fn floats(call: &Call) -> Outcome<(f64, f64)> {
 
 /// Go's result may differ in its last bit, so this gives a number that counts as rounded. It still
 /// serves `ceil` and `floor`.
-fn approximate(float: f64) -> Outcome {
+fn approximate(float: f64) -> Result {
     require(!float.is_nan())?;
     let rounded =
         Number::from_f64_retain(float).filter(|number| !is_exact(*number) && float.abs() < 1e5);
     roundable(rounded.ok_or(Stop::Opaque)?).map(number)
 }
 
-fn pow(call: &Call) -> Outcome {
+fn pow(call: &Call) -> Result {
     let (base, exponent) = floats(call)?;
     let power = base.powf(exponent);
     if base.fract() == 0.0
@@ -99,7 +100,7 @@ fn pow(call: &Call) -> Outcome {
     approximate(power)
 }
 
-fn log(call: &Call) -> Outcome {
+fn log(call: &Call) -> Result {
     let (argument, base) = floats(call)?;
     let logarithm = argument.ln() / base.ln();
     // Every library has the same logarithms of the powers of two.
@@ -111,7 +112,7 @@ fn log(call: &Call) -> Outcome {
     approximate(logarithm)
 }
 
-fn parseint(call: &Call) -> Outcome {
+fn parseint(call: &Call) -> Result {
     let (Data::String(text), base @ 2..=62) = (call.look(0), call.int(1)?) else {
         return Err(Stop::Error);
     };

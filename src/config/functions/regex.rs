@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use regex_lite::{Captures, Regex, RegexBuilder};
 
+use super::call::Call;
 use super::function::{Function, computes, inspects};
-use super::invocation::{Call, Outcome, Stop, list, map, require, string};
 use super::regex_syntax::translate;
+use super::result::{Result, Stop, list, map, require, string};
 use crate::config::Data;
 
 const MAX_COMPILED_BYTES: usize = 1 << 20;
@@ -17,7 +18,7 @@ pub const FUNCTIONS: &[Function] = &[
     inspects("regexall", 2..=2, regexall),
 ];
 
-fn compile(call: &Call, pattern: &str, text: &str) -> Outcome<Regex> {
+fn compile(call: &Call, pattern: &str, text: &str) -> Result<Regex> {
     let translated = translate(pattern)?;
     // The library folds the case of ASCII letters only.
     if translated.ignores_case && !(pattern.is_ascii() && text.is_ascii()) {
@@ -35,14 +36,14 @@ fn matches<'t>(
     call: &Call,
     regex: &Regex,
     text: &'t str,
-) -> impl Iterator<Item = Outcome<Captures<'t>>> {
+) -> impl Iterator<Item = Result<Captures<'t>>> {
     regex
         .captures_iter(text)
         .map(|found| call.spend(found.len() + text.len() / 256).map(|()| found))
 }
 
 /// The pattern and the text. Terraform checks the pattern even if the text is unknown.
-fn search(call: &Call) -> Outcome<(Regex, Arc<str>)> {
+fn search(call: &Call) -> Result<(Regex, Arc<str>)> {
     let (pattern, text) = (call.text(0)?, call.text(1));
     let regex = compile(call, &pattern, text.as_deref().unwrap_or_default())?;
     let named = regex.capture_names().flatten().count();
@@ -51,7 +52,7 @@ fn search(call: &Call) -> Outcome<(Regex, Arc<str>)> {
 }
 
 /// The match itself if there are no groups, else a list or an object of them.
-fn result(call: &Call, regex: &Regex, found: &Captures) -> Outcome {
+fn result(call: &Call, regex: &Regex, found: &Captures) -> Result {
     call.spend_on_text(found.iter().flatten().map(|group| group.len()).sum())?;
     let groups = found
         .iter()
@@ -64,20 +65,20 @@ fn result(call: &Call, regex: &Regex, found: &Captures) -> Outcome {
     })
 }
 
-fn regex(call: &Call) -> Outcome {
+fn regex(call: &Call) -> Result {
     let (regex, text) = search(call)?;
     result(call, &regex, &regex.captures(&text).ok_or(Stop::Error)?)
 }
 
-fn regexall(call: &Call) -> Outcome {
+fn regexall(call: &Call) -> Result {
     let (regex, text) = search(call)?;
     matches(call, &regex, &text)
         .map(|found| result(call, &regex, &found?))
-        .collect::<Outcome<Vec<_>>>()
+        .collect::<Result<Vec<_>>>()
         .map(list)
 }
 
-fn replace(call: &Call) -> Outcome {
+fn replace(call: &Call) -> Result {
     let (text, search, replacement) = (call.text(0)?, call.text(1)?, call.text(2)?);
     let Some(pattern) = search.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) else {
         call.spend_on_text(text.matches(&*search).count().saturating_mul(replacement.len()))?;

@@ -1,6 +1,6 @@
 //! Rewrites Go's regular expressions where the library would read them otherwise.
 
-use super::invocation::{Outcome, Stop, require};
+use super::result::{Result, Stop, require};
 
 /// Go's own limit.
 const MAX_REPEAT: usize = 1000;
@@ -17,7 +17,7 @@ pub struct Translated {
 }
 
 /// Fails only on what Go surely refuses.
-pub fn translate(pattern: &str) -> Outcome<Translated> {
+pub fn translate(pattern: &str) -> Result<Translated> {
     let mut translator = Translator {
         rest: pattern,
         out: Translated { size: pattern.len(), ..Translated::default() },
@@ -61,7 +61,7 @@ impl Translator<'_> {
         self.out.pattern.push_str(&regex_lite::escape(c.encode_utf8(&mut [0; 4])));
     }
 
-    fn all(&mut self) -> Outcome<()> {
+    fn all(&mut self) -> Result<()> {
         let (mut open, mut last) = (Vec::new(), Last::Nothing);
         let position = |this: &Self| this.out.size - this.rest.len();
         while !self.rest.is_empty() {
@@ -100,7 +100,7 @@ impl Translator<'_> {
     }
 
     /// Takes what follows a `(`, and says whether a group starts there rather than flags alone.
-    fn group(&mut self) -> Outcome<bool> {
+    fn group(&mut self) -> Result<bool> {
         self.out.pattern.push('(');
         let Some(rest) = self.rest.strip_prefix('?') else { return Ok(true) };
         require(!["=", "!", "<=", "<!"].iter().any(|look_around| rest.starts_with(look_around)))?;
@@ -120,7 +120,7 @@ impl Translator<'_> {
     }
 
     /// Classes neither nest nor have operators in Go.
-    fn class(&mut self) -> Outcome<()> {
+    fn class(&mut self) -> Result<()> {
         let start = if self.skip("^") { "[^" } else { "[" };
         self.out.pattern.push_str(start);
         loop {
@@ -148,7 +148,7 @@ impl Translator<'_> {
         }
     }
 
-    fn class_member(&mut self) -> Outcome<()> {
+    fn class_member(&mut self) -> Result<()> {
         match self.next().ok_or(Stop::Error)? {
             '\\' => self.escape(true)?,
             c => self.literal(c),
@@ -156,7 +156,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn escape(&mut self, is_in_class: bool) -> Outcome<()> {
+    fn escape(&mut self, is_in_class: bool) -> Result<()> {
         match self.next().ok_or(Stop::Error)? {
             c @ ('s' | 'S') => {
                 let members = if c == 's' { SPACES } else { NOT_SPACES };

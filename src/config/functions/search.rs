@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::call::Call;
 use super::function::{ANY, Function, inspects, picks};
-use super::invocation::{Call, Outcome, Stop, boolean, list, number, require};
+use super::result::{Result, Stop, boolean, list, number, require};
 use crate::config::convert::{self, SetKey};
 use crate::config::{Data, Value, arithmetic};
 
@@ -17,7 +18,7 @@ pub const FUNCTIONS: &[Function] = &[
     inspects("matchkeys", 3..=3, matchkeys),
 ];
 
-fn coalesce(call: &Call) -> Outcome {
+fn coalesce(call: &Call) -> Result {
     // An unknown fallback is taken to have the type of the argument that is chosen.
     for argument in call.unified_by(convert::unify, call.arguments)? {
         match call.look(&argument) {
@@ -30,7 +31,7 @@ fn coalesce(call: &Call) -> Outcome {
     Err(Stop::Error)
 }
 
-fn coalescelist(call: &Call) -> Outcome {
+fn coalescelist(call: &Call) -> Result {
     // Terraform checks types up to the first unknown argument. It takes a null only if that is typed as a list.
     for argument in call
         .arguments
@@ -52,7 +53,7 @@ fn coalescelist(call: &Call) -> Outcome {
 }
 
 /// Whether two values are equal, or else why that cannot be told.
-fn equals(left: &Value, right: &Value) -> Outcome<bool> {
+fn equals(left: &Value, right: &Value) -> Result<bool> {
     let is_settled = |value: &Value| {
         value.walk().all(|part| match part.data {
             Data::Number(number) => arithmetic::is_exact(number),
@@ -69,7 +70,7 @@ fn equals(left: &Value, right: &Value) -> Outcome<bool> {
 }
 
 /// Whether any answer is yes. If none is, one that is opaque might still be.
-fn any(answers: impl Iterator<Item = Outcome<bool>>) -> Outcome {
+fn any(answers: impl Iterator<Item = Result<bool>>) -> Result {
     let mut result = Ok(false);
     for answer in answers {
         match answer {
@@ -81,7 +82,7 @@ fn any(answers: impl Iterator<Item = Outcome<bool>>) -> Outcome {
     result.map(boolean)
 }
 
-fn contains(call: &Call) -> Outcome {
+fn contains(call: &Call) -> Result {
     let items = call.elements(0)?;
     match call.look(1) {
         data @ (Data::Unknown | Data::Opaque) => Err(Stop::at(data)),
@@ -91,7 +92,7 @@ fn contains(call: &Call) -> Outcome {
     }
 }
 
-fn index(call: &Call) -> Outcome {
+fn index(call: &Call) -> Result {
     if let data @ (Data::Unknown | Data::Opaque) = call.look(1) {
         return Err(Stop::at(data));
     }
@@ -104,13 +105,13 @@ fn index(call: &Call) -> Outcome {
 }
 
 /// Compares an item with the second argument.
-fn compare(call: &Call, item: &Value) -> Outcome<bool> {
+fn compare(call: &Call, item: &Value) -> Result<bool> {
     call.spend_on_all(&call.arguments[1..])?;
     equals(item, &call.arguments[1])
 }
 
 /// The items as booleans, with null as false. One that is no boolean fails the call wherever it stands.
-fn flags(call: &Call) -> Outcome<Vec<Outcome<bool>>> {
+fn flags(call: &Call) -> Result<Vec<Result<bool>>> {
     let flag = |item: &Value| match &item.data {
         Data::Null => Ok(false),
         data => convert::to_bool(data).ok_or(Stop::at(data)),
@@ -119,15 +120,15 @@ fn flags(call: &Call) -> Outcome<Vec<Outcome<bool>>> {
     require(!flags.contains(&Err(Stop::Error))).map(|()| flags)
 }
 
-fn alltrue(call: &Call) -> Outcome {
+fn alltrue(call: &Call) -> Result {
     flags(call)?.into_iter().find(|flag| *flag != Ok(true)).unwrap_or(Ok(true)).map(boolean)
 }
 
-fn anytrue(call: &Call) -> Outcome {
+fn anytrue(call: &Call) -> Result {
     any(flags(call)?.into_iter())
 }
 
-fn matchkeys(call: &Call) -> Outcome {
+fn matchkeys(call: &Call) -> Result {
     let (values, keys, wanted) = (call.unified(call.items(0)?)?, call.items(1)?, call.items(2)?);
     require(values.len() == keys.len())?;
     let both = call.unified(&[call.unified(keys)?, call.unified(wanted)?].concat())?;

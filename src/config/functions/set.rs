@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::call::Call;
 use super::function::{ANY, Function, computes, inspects, picks};
-use super::invocation::{Call, Outcome, list};
+use super::result::{Result, list};
 use crate::config::convert::{SetKey, set_of};
 use crate::config::{Data, Value};
 
@@ -15,7 +16,7 @@ pub const FUNCTIONS: &[Function] = &[
 ];
 
 /// The items of each argument, all of one type.
-fn operands(call: &Call) -> Outcome<Vec<Vec<Value>>> {
+fn operands(call: &Call) -> Result<Vec<Vec<Value>>> {
     let sets = each_unified(call, |argument| call.elements(argument))?;
     let mut items = call.unified(&sets.concat())?.into_iter();
     Ok(sets.iter().map(|set| items.by_ref().take(set.len()).collect()).collect())
@@ -23,13 +24,13 @@ fn operands(call: &Call) -> Outcome<Vec<Vec<Value>>> {
 
 fn each_unified<'a>(
     call: &'a Call,
-    items: impl Fn(&'a Value) -> Outcome<&'a [Value]>,
-) -> Outcome<Vec<Vec<Value>>> {
+    items: impl Fn(&'a Value) -> Result<&'a [Value]>,
+) -> Result<Vec<Vec<Value>>> {
     call.arguments.iter().map(|argument| call.unified(items(argument)?)).collect()
 }
 
 /// The items of the first set that are in all others, or in none.
-fn filter_first(call: &Call, is_in_others: bool) -> Outcome {
+fn filter_first(call: &Call, is_in_others: bool) -> Result {
     let mut sets = operands(call)?.into_iter();
     let mut kept = sets.next().unwrap_or_default();
     for other in sets {
@@ -39,7 +40,7 @@ fn filter_first(call: &Call, is_in_others: bool) -> Outcome {
     Ok(set_of(kept))
 }
 
-fn setproduct(call: &Call) -> Outcome {
+fn setproduct(call: &Call) -> Result {
     let factors = each_unified(call, |argument| call.items(argument))?;
     let count = factors.iter().fold(1, |count: usize, items| count.saturating_mul(items.len()));
     call.spend(count.saturating_mul(factors.len() + 1))?;

@@ -2,8 +2,9 @@
 
 use unicode_segmentation::{Graphemes, UnicodeSegmentation};
 
+use super::call::Call;
 use super::function::{ANY, Function, computes, inspects};
-use super::invocation::{Call, Outcome, Stop, boolean, list, string};
+use super::result::{Result, Stop, boolean, list, string};
 
 pub const FUNCTIONS: &[Function] = &[
     computes("join", 2..=ANY, join),
@@ -13,7 +14,7 @@ pub const FUNCTIONS: &[Function] = &[
         Ok(string(call.text(0)?.chars().map(lower).collect::<String>()))
     }),
     computes("upper", 1..=1, |call| {
-        call.text(0)?.chars().map(upper).collect::<Outcome<String>>().map(string)
+        call.text(0)?.chars().map(upper).collect::<Result<String>>().map(string)
     }),
     computes("title", 1..=1, title),
     computes("strrev", 1..=1, |call| {
@@ -35,7 +36,7 @@ pub const FUNCTIONS: &[Function] = &[
 ];
 
 /// What Terraform counts as characters. Versions of Unicode disagree about the scripts of India.
-pub fn graphemes(text: &str) -> Outcome<Graphemes<'_>> {
+pub fn graphemes(text: &str) -> Result<Graphemes<'_>> {
     if text.contains(|c| matches!(c, '\u{900}'..='\u{dff}')) {
         Err(Stop::Opaque)
     } else {
@@ -43,25 +44,25 @@ pub fn graphemes(text: &str) -> Outcome<Graphemes<'_>> {
     }
 }
 
-fn join(call: &Call) -> Outcome {
+fn join(call: &Call) -> Result {
     let separator = call.text(0)?;
     let parts = call.arguments[1..]
         .iter()
         .map(|items| call.texts(items))
-        .collect::<Outcome<Vec<_>>>()?
+        .collect::<Result<Vec<_>>>()?
         .concat();
     call.spend_on_text(separator.len().saturating_mul(parts.len()))?;
     Ok(string(parts.join(&*separator)))
 }
 
-fn split(call: &Call) -> Outcome {
+fn split(call: &Call) -> Result {
     let (separator, text) = (call.text(0)?, call.text(1)?);
     let parts = text.split(&*separator).filter(|part| !separator.is_empty() || !part.is_empty());
     call.spend(parts.clone().count())?;
     Ok(list(parts.map(string)))
 }
 
-fn substr(call: &Call) -> Outcome {
+fn substr(call: &Call) -> Result {
     let (text, offset, length) = (call.text(0)?, call.int(1)?, call.int(2)?);
     let characters = graphemes(&text)?;
     let start = if offset < 0 { offset + characters.clone().count() as i64 } else { offset };
@@ -76,7 +77,7 @@ fn lower(c: char) -> char {
     c.to_lowercase().next().unwrap_or(c)
 }
 
-fn upper(c: char) -> Outcome<char> {
+fn upper(c: char) -> Result<char> {
     let mut capitals = c.to_uppercase();
     match (capitals.next(), capitals.next()) {
         (Some(capital), None) => Ok(capital),
@@ -86,7 +87,7 @@ fn upper(c: char) -> Outcome<char> {
     }
 }
 
-fn title(call: &Call) -> Outcome {
+fn title(call: &Call) -> Result {
     let mut starts_word = true;
     let titled = |c: char| {
         let is_separator =
@@ -100,26 +101,26 @@ fn title(call: &Call) -> Outcome {
             (true, _) => upper(c),
         }
     };
-    call.text(0)?.chars().map(titled).collect::<Outcome<String>>().map(string)
+    call.text(0)?.chars().map(titled).collect::<Result<String>>().map(string)
 }
 
-fn indent(call: &Call) -> Outcome {
+fn indent(call: &Call) -> Result {
     let (width, text) = (call.size(0)?, call.text(1)?);
     call.spend_on_text(width.saturating_mul(text.split('\n').count()))?;
     Ok(string(text.replace('\n', &("\n".to_owned() + &" ".repeat(width)))))
 }
 
-fn trim(call: &Call) -> Outcome {
+fn trim(call: &Call) -> Result {
     let unwanted: std::collections::BTreeSet<_> = call.text(1)?.chars().collect();
     Ok(string(call.text(0)?.trim_matches(|c| unwanted.contains(&c))))
 }
 
-fn cut(call: &Call, strip: for<'a> fn(&'a str, &str) -> Option<&'a str>) -> Outcome {
+fn cut(call: &Call, strip: for<'a> fn(&'a str, &str) -> Option<&'a str>) -> Result {
     let text = call.text(0)?;
     Ok(string(strip(&text, &call.text(1)?).unwrap_or(&text)))
 }
 
-fn startswith(call: &Call) -> Outcome {
+fn startswith(call: &Call) -> Result {
     let prefix = call.text(1)?;
     // Terraform may know how an unknown string starts.
     let text =
@@ -127,7 +128,7 @@ fn startswith(call: &Call) -> Outcome {
     Ok(boolean(text.starts_with(&*prefix)))
 }
 
-fn basename(call: &Call) -> Outcome {
+fn basename(call: &Call) -> Result {
     let path = call.text(0)?;
     Ok(string(path.rsplit('/').find(|name| !name.is_empty()).unwrap_or(if path.is_empty() {
         "."
@@ -136,7 +137,7 @@ fn basename(call: &Call) -> Outcome {
     })))
 }
 
-fn dirname(call: &Call) -> Outcome {
+fn dirname(call: &Call) -> Result {
     let path = call.text(0)?;
     let root = if path.starts_with('/') { "/" } else { "" };
     let mut names = Vec::new();
@@ -154,6 +155,6 @@ fn dirname(call: &Call) -> Outcome {
     }))
 }
 
-fn pathexpand(call: &Call) -> Outcome {
+fn pathexpand(call: &Call) -> Result {
     Some(call.text(0)?).filter(|path| !path.starts_with('~')).map(string).ok_or(Stop::Opaque)
 }

@@ -1,6 +1,7 @@
 //! YAML exactly as `yamlencode` writes it, which no library does: every string is quoted or a block.
 
-use super::invocation::{Call, Outcome, Stop};
+use super::call::Call;
+use super::result::{Result, Stop};
 use crate::config::{Data, Value};
 
 /// A quoted string is folded at the first space past this column.
@@ -8,7 +9,7 @@ const MAX_COLUMN: usize = 80;
 /// A longer key is written in a form of its own.
 const MAX_KEY_BYTES: usize = 128;
 
-pub fn to_yaml(call: &Call, value: &Value) -> Outcome<String> {
+pub fn to_yaml(call: &Call, value: &Value) -> Result<String> {
     let mut writer = Writer { call, out: String::new(), column: 0 };
     writer.value(value, 0)?;
     writer.start_line(0)?;
@@ -35,7 +36,7 @@ impl Writer<'_> {
         self.column = if text.ends_with('\n') { 0 } else { self.column + text.chars().count() };
     }
 
-    fn start_line(&mut self, indent: usize) -> Outcome<()> {
+    fn start_line(&mut self, indent: usize) -> Result<()> {
         self.call.spend_on_text(indent)?;
         if self.column > 0 {
             self.push("\n");
@@ -45,7 +46,7 @@ impl Writer<'_> {
     }
 
     /// Writes from the present column. Further lines are indented by `indent`.
-    fn value(&mut self, value: &Value, indent: usize) -> Outcome<()> {
+    fn value(&mut self, value: &Value, indent: usize) -> Result<()> {
         let call = self.call;
         match &value.data {
             Data::Null => self.push("null"),
@@ -74,7 +75,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn member(&mut self, key: &str, value: &Value, indent: usize) -> Outcome<()> {
+    fn member(&mut self, key: &str, value: &Value, indent: usize) -> Result<()> {
         if key.len() > MAX_KEY_BYTES || key.contains(['\n', '\r']) {
             return Err(Stop::Opaque);
         }
@@ -89,7 +90,7 @@ impl Writer<'_> {
         self.value(value, indent)
     }
 
-    fn string(&mut self, text: &str, indent: usize) -> Outcome<()> {
+    fn string(&mut self, text: &str, indent: usize) -> Result<()> {
         let fits_block = text.chars().all(|c| c == '\n' || is_printable(c)) && !text.ends_with(' ');
         if !text.contains('\n') || text.contains(" \n") || !fits_block {
             return self.quoted(text, Some(indent));
@@ -110,7 +111,7 @@ impl Writer<'_> {
     }
 
     /// Only a string that has an indent may be folded.
-    fn quoted(&mut self, text: &str, indent: Option<usize>) -> Outcome<()> {
+    fn quoted(&mut self, text: &str, indent: Option<usize>) -> Result<()> {
         self.push("\"");
         for (at, c) in text.char_indices() {
             let may_fold = || {

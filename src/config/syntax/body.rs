@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use compact_str::{CompactString, format_compact};
 
-use super::{Expr, Op};
-use crate::config::{Argument, Block};
+use super::{Argument, Block, Expr, Op};
 
 /// The content of a file that is not part of a module.
 #[derive(Debug, Clone, Default)]
@@ -16,14 +15,14 @@ pub struct Body {
     pub blocks: Vec<(CompactString, Vec<CompactString>, Block)>,
 }
 
-/// A block, or a whole file.
+/// A block or a whole file, before its nested blocks become arguments.
 #[derive(Default)]
-pub struct Written {
+pub struct RawBlock {
     pub kind: CompactString,
     pub labels: Vec<CompactString>,
     pub line: u32,
     pub attributes: Vec<Attribute>,
-    pub blocks: Vec<Written>,
+    pub blocks: Vec<RawBlock>,
 }
 
 pub struct Attribute {
@@ -32,7 +31,7 @@ pub struct Attribute {
     pub value: Expr,
 }
 
-impl Written {
+impl RawBlock {
     pub fn into_body(self, file: &Arc<str>) -> Body {
         let blocks = self.blocks.into_iter().map(|block| {
             let (kind, labels, line) = (block.kind.clone(), block.labels.clone(), block.line);

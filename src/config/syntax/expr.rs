@@ -129,6 +129,11 @@ impl Expr {
         Self::leaf(number.map_or(Op::Opaque, Op::Number), line)
     }
 
+    /// Puts every node on one line, as suits what was parsed from a string.
+    pub(super) fn on_line(self, line: u32) -> Self {
+        Self::new(self.op, self.operands.into_iter().map(|it| it.on_line(line)).collect(), line)
+    }
+
     /// The keys and values of an object.
     pub fn members(&self) -> impl Iterator<Item = (&Self, &Self)> {
         self.operands.iter().filter_map(|member| match (&member.op, &member.operands[..]) {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::body::{Attribute, Written};
+use super::body::{Attribute, RawBlock};
 use super::{Body, Op, ParseError, Problem, json, native};
 
 /// Larger files are generated data, and would cost far more to parse than their lines are worth.
@@ -45,19 +45,19 @@ fn split_name(name: &str) -> Option<(&str, &'static str)> {
 /// Reads a file of variables or a `terragrunt.hcl`. In a `.json` file, strings are not templates.
 pub fn parse_arguments(path: &str, bytes: &[u8]) -> Result<Body, ParseError> {
     let parse = if path.ends_with(".json") { json_arguments } else { native::body };
-    let written = decode(bytes).and_then(|text| parse(&text));
-    let written = written.map_err(|problem| ParseError { file: path.into(), problem })?;
-    Ok(written.into_body(&path.into()))
+    let raw = decode(bytes).and_then(|text| parse(&text));
+    let raw = raw.map_err(|problem| ParseError { file: path.into(), problem })?;
+    Ok(raw.into_body(&path.into()))
 }
 
-fn json_arguments(text: &str) -> Result<Written, Problem> {
+fn json_arguments(text: &str) -> Result<RawBlock, Problem> {
     let object = json::parse(text)?;
     if object.op != Op::Object {
         return Err(Problem::Syntax { line: object.line });
     }
     let members = json::into_members(object).filter(|(name, ..)| name != "//");
     let attributes = members.map(|(name, line, value)| Attribute { name, line, value }).collect();
-    Ok(Written { attributes, ..Written::default() })
+    Ok(RawBlock { attributes, ..RawBlock::default() })
 }
 
 /// Text from UTF-8, or from UTF-16 with a byte order mark. Terraform allows any byte in a comment,

@@ -3,16 +3,16 @@
 
 use compact_str::CompactString;
 
-use super::body::{Attribute, Written};
+use super::body::{Attribute, RawBlock};
 use super::json::{self, into_members};
 use super::{Expr, Op, Problem, native};
 
-pub fn body(text: &str) -> Result<Written, Problem> {
+pub fn body(text: &str) -> Result<RawBlock, Problem> {
     let root = json::parse(text)?;
     if !matches!(root.op, Op::Object | Op::Tuple) {
         return Err(Problem::Syntax { line: root.line });
     }
-    let mut file = Written::default();
+    let mut file = RawBlock::default();
     for (kind, line, content) in objects(root).into_iter().flat_map(into_members) {
         let labels = match &*kind {
             "resource" | "data" | "ephemeral" => 2,
@@ -42,7 +42,7 @@ struct Header<'a> {
 
 impl Header<'_> {
     /// Each missing label is a level of objects.
-    fn add_to(&self, parent: &mut Written, missing_labels: usize, content: Expr) {
+    fn add_to(&self, parent: &mut RawBlock, missing_labels: usize, content: Expr) {
         let is_array = content.op == Op::Tuple;
         for object in objects(content) {
             if missing_labels == 0 {
@@ -57,9 +57,9 @@ impl Header<'_> {
         }
     }
 
-    fn block(&self, object: Expr, line: u32) -> Written {
+    fn block(&self, object: Expr, line: u32) -> RawBlock {
         let (kind, labels) = (self.kind.into(), self.labels.clone());
-        let mut block = Written { kind, labels, line, ..Written::default() };
+        let mut block = RawBlock { kind, labels, line, ..RawBlock::default() };
         let generated: Vec<CompactString> = object
             .members()
             .filter(|(key, _)| key.as_str() == Some("dynamic"))
@@ -109,13 +109,8 @@ fn read_templates(value: &mut Expr) {
     match value.as_str() {
         Some(text) if text.contains("${") || text.contains("%{") => {
             let parsed = native::template(text).unwrap_or(Expr::leaf(Op::Opaque, 0));
-            *value = on_line(parsed, value.line);
+            *value = parsed.on_line(value.line);
         }
         _ => value.operands.iter_mut().for_each(read_templates),
     }
-}
-
-/// What was parsed from a string stands on that string's line.
-pub fn on_line(expr: Expr, line: u32) -> Expr {
-    Expr::new(expr.op, expr.operands.into_iter().map(|it| on_line(it, line)).collect(), line)
 }

@@ -1,4 +1,4 @@
-//! Files to [`Expr`]s and [`super::Module`]s. Parsing itself is left to libraries.
+//! Files to [`Expr`]s and [`Module`]s. Parsing itself is left to libraries.
 
 mod blocks;
 mod body;

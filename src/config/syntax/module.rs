@@ -6,10 +6,9 @@ use std::sync::Arc;
 use compact_str::{CompactString, format_compact};
 use rayon::prelude::*;
 
-use super::body::{Written, to_block};
+use super::body::{RawBlock, to_block};
 use super::file::decode;
-use super::{Expr, Op, ParseError, SourceFile, json_blocks, native};
-use crate::config::Module;
+use super::{Expr, Module, Op, ParseError, SourceFile, json_blocks, native};
 
 /// Less than this is parsed sooner than threads are started.
 const MIN_PARALLEL_BYTES: usize = 32 << 10;
@@ -32,20 +31,20 @@ impl Module {
         };
         let mut module = Self { dir: dir.into(), ..Self::default() };
         for file in all {
-            let (path, written) = file?;
-            written.blocks.into_iter().for_each(|block| module.add(block, &path));
+            let (path, raw) = file?;
+            raw.blocks.into_iter().for_each(|block| module.add(block, &path));
         }
         Ok(module)
     }
 
     /// Override files come last, and replace a block's arguments one by one.
-    fn add(&mut self, written: Written, file: &Arc<str>) {
-        let (kind, labels, line) = (written.kind.clone(), written.labels.clone(), written.line);
+    fn add(&mut self, raw: RawBlock, file: &Arc<str>) {
+        let (kind, labels, line) = (raw.kind.clone(), raw.labels.clone(), raw.line);
         if kind == "check" {
-            let sources = written.blocks.into_iter().filter(|inner| inner.kind == "data");
+            let sources = raw.blocks.into_iter().filter(|inner| inner.kind == "data");
             return sources.for_each(|source| self.add(source, file));
         }
-        let mut arguments = written.into_arguments();
+        let mut arguments = raw.into_arguments();
         for argument in &mut arguments {
             if is_bare(&kind, &argument.name) {
                 unquote(&mut argument.value);
@@ -92,11 +91,11 @@ impl Module {
     }
 }
 
-fn read(dir: &str, file: &SourceFile) -> Result<(Arc<str>, Written), ParseError> {
+fn read(dir: &str, file: &SourceFile) -> Result<(Arc<str>, RawBlock), ParseError> {
     let path = if dir.is_empty() { file.name.clone() } else { format!("{dir}/{}", file.name) };
     let parse = if path.ends_with(".json") { json_blocks::body } else { native::body };
     match decode(&file.bytes).and_then(|text| parse(&text)) {
-        Ok(written) => Ok((path.into(), written)),
+        Ok(raw) => Ok((path.into(), raw)),
         Err(problem) => Err(ParseError { file: path, problem }),
     }
 }
@@ -122,7 +121,7 @@ fn unquote(expr: &mut Expr) {
     match (&expr.op, &mut expr.operands[..]) {
         (Op::String(text), _) => {
             if let Ok(parsed) = native::expression(text) {
-                *expr = json_blocks::on_line(parsed, expr.line);
+                *expr = parsed.on_line(expr.line);
             }
         }
         (Op::Tuple | Op::Object, items) => items.iter_mut().for_each(unquote),

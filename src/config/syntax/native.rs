@@ -7,7 +7,7 @@ use hcl_edit::expr::{
 use hcl_edit::parser::{self, Error};
 use hcl_edit::structure::Body;
 
-use super::body::{Attribute, Written};
+use super::body::{Attribute, RawBlock};
 use super::respell::{Context, INDENTED_DELIMITER, Respelled, respell};
 use super::template::{self, Form, Source};
 use super::{BinaryOp, Expr, Op, Problem};
@@ -17,7 +17,7 @@ const MAX_DEPTH: usize = 256;
 /// Indexes and attributes after one value. Each is a level, which hcl-edit's limits do not count.
 const MAX_STEPS: usize = 64;
 
-pub fn body(text: &str) -> Result<Written, Problem> {
+pub fn body(text: &str) -> Result<RawBlock, Problem> {
     let context = Context::Body { in_value: false };
     parse(text, context, parser::parse_body, |reader, body| reader.body(body))
 }
@@ -114,21 +114,21 @@ impl Source for Reader {
 }
 
 impl Reader {
-    fn body(&self, body: &Body) -> Result<Written, Problem> {
-        let mut written = Written::default();
+    fn body(&self, body: &Body) -> Result<RawBlock, Problem> {
+        let mut raw = RawBlock::default();
         for attribute in body.attributes() {
             let (name, line) = (attribute.key.as_str().into(), self.line(&attribute.key));
-            written.attributes.push(Attribute { name, line, value: self.root(&attribute.value)? });
+            raw.attributes.push(Attribute { name, line, value: self.root(&attribute.value)? });
         }
         for block in body.blocks() {
-            written.blocks.push(Written {
+            raw.blocks.push(RawBlock {
                 kind: block.ident.as_str().into(),
                 labels: block.labels.iter().map(|label| label.as_str().into()).collect(),
                 line: self.line(block),
                 ..self.body(&block.body)?
             });
         }
-        Ok(written)
+        Ok(raw)
     }
 
     fn root(&self, hcl: &Expression) -> Result<Expr, Problem> {

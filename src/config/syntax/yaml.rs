@@ -38,6 +38,7 @@ pub fn parse(text: &str) -> Result<Expr, Problem> {
 struct Reader<'a> {
     events: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Expr>,
+    /// How many more nodes may be copied.
     room: usize,
 }
 

@@ -130,7 +130,7 @@ fn verify_uses_the_saved_variables_and_leaves_no_secret_behind() {
 fn verify_undoes_only_the_fix_that_does_not_help() {
     let workspace = three_causes();
     let main = workspace.text("main.tf");
-    workspace.set_lookup("lookup.tfstate", "another account");
+    workspace.set_remote_state("lookup.tfstate", "another account");
     let run = workspace.fix(&["--verify"]);
     assert!(
         run.status == 0

@@ -84,18 +84,6 @@ impl Workspace {
         }
         reached.contains(&earlier)
     }
-
-    /// A module to download, with a tag `v1`, `v2` and so on for each text of its `main.tf`, and its source.
-    fn publish(versions: &[&str]) -> (Self, String) {
-        let repository = Self::empty();
-        for (text, number) in versions.iter().zip(1..) {
-            repository.write_only(&[("main.tf", crate::terraform::expand(text, true))]);
-            repository.commit();
-            repository.shell(&format!("git tag v{number}"));
-        }
-        let source = format!("git::file://{}", repository.path().display());
-        (repository, source)
-    }
 }
 
 const NOTHING: [&str; 0] = [];

@@ -46,7 +46,7 @@ fn a_data_sources_depends_on_moves_to_its_users() {
 }
 
 #[test]
-fn every_place_that_defers_a_read_is_mended_at_once() {
+fn every_place_that_defers_a_read_is_fixed_at_once() {
     let main = format!("{NETWORK}module \"app\" {{;source = \"./app\";depends_on = [R.network];}}");
     let app = format!(
         "R role {{input = \"<a|b>\"}}\nR key {{input = \"<a|b>\"}}\n\

@@ -1,26 +1,19 @@
 //! Follows every remedy of every sample that needs no cloud, and plans again.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{env, fs};
 
 use plancause::review::{Cause, CauseKind, Hunk, Language, Remedy};
 use serde_json::{Value, json};
 
 use crate::samples::{ROOT_MODULE, Sample, all_samples};
 use crate::support::{check_all, printed_in, read_json, review_in};
-use crate::terraform::{WITH_BASE, Workspace};
+use crate::terraform::{WITH_BASE, Workspace, init_command};
 
 const LOCAL_PROVIDERS: [&str; 5] = ["terraform", "local", "null", "random", "time"];
-
-/// Takes the providers from where `scripts/test` installs them.
-pub fn init() -> String {
-    let cache =
-        env::var("XDG_CACHE_HOME").unwrap_or_else(|_| env::var("HOME").unwrap() + "/.cache");
-    format!("terraform init -plugin-dir='{cache}/plancause-tools/plugins'")
-}
 
 fn needs_no_cloud(sample: &Sample) -> bool {
     let is_local = |change: &Value| {
@@ -62,14 +55,12 @@ impl Stack {
         let states =
             Vec::from_iter(states.iter().map(|it| serde_json::from_str::<Value>(it).unwrap()));
         let resources = states.iter().flat_map(|state| state["resources"].as_array().unwrap());
-        for lookup in resources
+        for read in resources
             .filter(|it| it["type"] == "terraform_remote_state")
             .flat_map(|it| it["instances"].as_array().unwrap())
         {
-            let (path, outputs) = (
-                &lookup["attributes"]["config"]["value"]["path"],
-                &lookup["attributes"]["outputs"],
-            );
+            let (path, outputs) =
+                (&read["attributes"]["config"]["value"]["path"], &read["attributes"]["outputs"]);
             let output = |(name, value): (&String, &Value)| {
                 (name.clone(), json!({"value": value, "type": outputs["type"][1][name]}))
             };
@@ -93,7 +84,7 @@ impl Stack {
             .collect();
         let stack =
             Self { repository, flags: format!("-var-file=../../planned.tfvars.json{flags}") };
-        stack.shell(&init());
+        stack.shell(&init_command());
         stack
     }
 

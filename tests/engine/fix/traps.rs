@@ -4,15 +4,15 @@ use plancause::review::{Finding, Risk};
 
 use super::{NOTHING, formatted};
 use crate::support::review_after_redact;
-use crate::terraform::{WITH_BASE, Workspace};
+use crate::terraform::{WITH_BASE, Workspace, expand_all, init_command};
 
 /// The one provider here that needs no cloud and has a type that holds something: a password.
 fn proposed(main: &str, app: &str) -> Workspace {
     let files = [("main.tf", main), ("app/main.tf", app)];
-    let workspace = Workspace::with_lookups();
+    let workspace = Workspace::with_remote_states();
     for after in [false, true] {
-        workspace.write(&crate::terraform::expand_all(&files, after));
-        workspace.shell(&super::samples::init());
+        workspace.write(&expand_all(&files, after));
+        workspace.shell(&init_command());
         workspace.commit();
         workspace.shell(if after { "true" } else { "terraform apply" });
     }
@@ -44,7 +44,7 @@ fn a_new_depends_on_is_warned_of_and_its_fix_defuses_the_next_edit() {
 }
 
 #[test]
-fn a_new_lookup_under_an_old_depends_on_is_warned_of_and_an_old_one_is_not() {
+fn a_new_data_source_under_an_old_depends_on_is_warned_of_and_an_old_one_is_not() {
     let main = "R network {}\nR other {input = <1|2>}\nmodule \"app\" {;source = \"./app\";depends_on = [R.network];}";
     let new = "<|D account {}>\nresource \"random_password\" \"db\" {;length = <12|length(D.account.outputs.value)>;}";
     assert_eq!(warnings(&proposed(main, new)).len(), 1);
@@ -60,7 +60,7 @@ fn a_result_that_reaches_nothing_with_data_is_no_warning() {
 }
 
 #[test]
-fn every_lookup_that_reaches_data_is_named_and_verify_confirms_the_fix() {
+fn every_data_source_that_reaches_data_is_named_and_verify_confirms_the_fix() {
     let main = "R network {}\nmodule \"app\" {;source = \"./app\";<|depends_on = [R.network]>;}";
     let second = PASSWORD.replace("account", "region").replace("db", "cache");
     let app = format!("D account {{}}\nD region {{}}\nD unread {{}}\n{PASSWORD}\n{second}");

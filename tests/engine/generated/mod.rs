@@ -70,14 +70,14 @@ fn seeds() -> Range<u64> {
 }
 
 fn plan(commits: &Commits, destination: &Path) {
-    let workspace = Workspace::with_lookups();
+    let workspace = Workspace::with_remote_states();
     workspace.write(&commits.applied);
     workspace.shell(&format!("terraform apply {}", commits.flags[0]));
     workspace.write_only(&commits.base);
     workspace.commit();
     workspace.write(&commits.head);
     workspace.commit();
-    workspace.set_lookup("image.tfstate", "image-0002");
+    workspace.set_remote_state("image.tfstate", "image-0002");
     workspace.shell(&commits.commands.join("\n"));
     workspace.save_plan(&commits.flags[1]);
     workspace.shell(&format!("cp -R . '{}'", destination.display()));

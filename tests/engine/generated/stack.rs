@@ -142,7 +142,7 @@ impl Stack {
         (self.resource(module, value.map(|value| format!("input = {value}"))), mark)
     }
 
-    pub fn lookup(&mut self, module: usize, body: &str) -> String {
+    pub fn data_source(&mut self, module: usize, body: &str) -> String {
         let name = self.name();
         self.add(
             module,

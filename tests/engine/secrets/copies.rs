@@ -7,8 +7,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::{gzip, marked, serial_form};
-use crate::properties::seeded;
-use crate::support::{case, change, plan_with};
+use crate::support::{case, change, plan_with, seeded};
 
 fn beside(secret: impl Into<Value>, value: Value) -> String {
     serial_form(&plan_with([marked(secret), change("a_b.c", &["create"], json!(null), value)]))

@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use crate::support::plancause;
-use crate::terraform::Workspace;
+use crate::terraform::{Workspace, resource};
 
 /// Each line has a name and a value in Terraform's language, in which `§` stands for the secret.
 /// Nothing marks these, and each is the input of an object that the plan creates.
@@ -154,21 +154,17 @@ fn unwrapped(text: &str) -> String {
     inner.fold(text.into(), |all: String, inner| all + "\n" + &inner)
 }
 
-fn object(name: &str, body: &str) -> String {
-    format!("resource \"terraform_data\" \"{name}\" {{\n{body}\n}}\n")
-}
-
 #[test]
 fn only_secrets_that_nothing_gives_away_survive() {
     let mut planting = Planting { rng: fastrand::Rng::with_seed(1), secrets: Vec::new() };
     let (mut applied, mut main, mut values) = (String::new(), String::new(), String::new());
     for (position, (_, value)) in planting.lines(IN_VALUES).iter().enumerate() {
-        main += &object(&format!("new{position}"), &format!("input = {value}"));
+        main += &resource(&format!("new{position}"), &format!("input = {value}"));
     }
     for (name, line) in planting.lines(IN_COPIES) {
         let (value, copy) = line.split_once(" => ").unwrap();
         main += &format!("variable \"{name}\" {{ sensitive = true }}\n");
-        main += &object(
+        main += &resource(
             name,
             &format!("input = {}", copy.replace('¤', &format!("nonsensitive(var.{name})"))),
         );
@@ -177,11 +173,11 @@ fn only_secrets_that_nothing_gives_away_survive() {
     for (name, line) in planting.lines(IN_VARIABLES) {
         let (value, body) = line.split_once(" => ").unwrap();
         main += &format!("variable \"{name}\" {{}}\n");
-        main += &object(name, &body.replace('¤', &format!("var.{name}")).replace("\\n", "\n"));
+        main += &resource(name, &body.replace('¤', &format!("var.{name}")).replace("\\n", "\n"));
         values += &format!("{name} = {value}\n");
     }
     for (name, body) in planting.lines(IN_STATE) {
-        applied += &object(name, &body.replace("\\n", "\n"));
+        applied += &resource(name, &body.replace("\\n", "\n"));
     }
     let workspace = Workspace::applied(&[("old.tf", &applied)]);
     workspace.edit("old.tf", "\"OLD\"", "\"NEW\"");

@@ -6,9 +6,8 @@ use plancause::review::read;
 use proptest::prelude::*;
 use serde_json::json;
 
-use super::{created, gzip, serial_form};
-use crate::properties::seeded;
-use crate::support::{change, plan_with};
+use super::{created, gzip};
+use crate::support::seeded;
 
 #[test]
 fn plain_secrets_go_without_a_mark() {
@@ -29,8 +28,7 @@ fn plain_secrets_go_without_a_mark() {
         json!({"header": "Bearer S3CR3T0123456789abcdef"}),
     ];
     for value in values {
-        let written =
-            serial_form(&plan_with([change("a_b.c", &["create"], json!(null), value.clone())]));
+        let written = created(value.clone());
         assert!(
             !written.contains("S3CR3T") && written.contains("(sensitive "),
             "{value}: {written}"
@@ -44,8 +42,7 @@ fn a_list_of_assignments_loses_each_value_and_no_name() {
         .map(|number| format!("svc{number}_token=S3CR3T,{number}"))
         .collect::<Vec<_>>()
         .join(",");
-    let written =
-        serial_form(&plan_with([change("a_b.c", &["create"], json!(null), json!({"env": list}))]));
+    let written = created(json!({"env": list}));
     assert!(!written.contains("S3CR3T") && written.contains("svc999_token=(sensitive 1000)"));
 }
 

@@ -8,7 +8,7 @@ use super::victims::{
 use crate::expected::Answer;
 use crate::generated::commits::Mark;
 use crate::generated::stack::{Stack, same};
-use crate::terraform::LOOKUP;
+use crate::terraform::REMOTE_STATE;
 
 /// A resource with a pending update.
 struct Pending {
@@ -24,8 +24,8 @@ fn pending(stack: &mut Stack, module: usize) -> Pending {
 
 /// Adds a data source with these further arguments, which `root` defers.
 fn deferred(stack: &mut Stack, avoidable: bool, root: Pending, module: usize, arguments: &str) {
-    let lookup = stack.lookup(module, &format!("{LOOKUP}\n{arguments}"));
-    let members = victims(stack, module, same(lookup + ".outputs.value"), 1);
+    let read = stack.data_source(module, &format!("{REMOTE_STATE}\n{arguments}"));
+    let members = victims(stack, module, same(read + ".outputs.value"), 1);
     let answer = Answer { avoidable, ..answer(DeferredRead, &[root.address], &members) };
     stack.expected.push((answer, vec![root.mark]));
 }
@@ -128,7 +128,7 @@ pub fn hidden_edit(stack: &mut Stack) {
     let module = anywhere(stack);
     let (root, (prefix, mark)) = (pending(stack, module), stack.edited_string());
     let prefix = stack.setting(module, prefix);
-    let lookup = stack.lookup(module, &format!("{LOOKUP}\ndepends_on = [{}]", root.local));
-    let name = format!("\"${{{prefix}}}-${{{lookup}.outputs.value}}\"");
+    let read = stack.data_source(module, &format!("{REMOTE_STATE}\ndepends_on = [{}]", root.local));
+    let name = format!("\"${{{prefix}}}-${{{read}.outputs.value}}\"");
     expect_forced(stack, module, name, &[mark, root.mark]);
 }

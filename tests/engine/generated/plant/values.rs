@@ -5,7 +5,7 @@ use plancause::review::CauseKind::*;
 use super::victims::{Destroyed, absolute, answer, anywhere, expect_forced, forced_by, victims};
 use crate::generated::commits::{Mark, UNAPPLIED};
 use crate::generated::stack::{Edit, Stack, both, same};
-use crate::terraform::LOOKUP;
+use crate::terraform::REMOTE_STATE;
 
 /// Each result changes with `USED`, and not with `UNREAD`.
 const CALLS: [&str; 11] = [
@@ -49,9 +49,9 @@ pub fn edited_literal(stack: &mut Stack) {
 
 pub fn newer_image(stack: &mut Stack) {
     let module = anywhere(stack);
-    let lookup = stack.lookup(module, &LOOKUP.replace("lookup", "image"));
-    let members = victims(stack, module, same(format!("{lookup}.outputs.value")), 1);
-    let roots = [absolute(stack, module, &lookup)];
+    let read = stack.data_source(module, &REMOTE_STATE.replace("lookup", "image"));
+    let members = victims(stack, module, same(format!("{read}.outputs.value")), 1);
+    let roots = [absolute(stack, module, &read)];
     stack.expected.push((answer(DataChanged, &roots, &members), Vec::new()));
 }
 

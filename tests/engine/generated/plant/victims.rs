@@ -5,7 +5,7 @@ use plancause::review::CauseKind::{self, *};
 use crate::expected::Answer;
 use crate::generated::commits::Mark;
 use crate::generated::stack::{Edit, Stack, same};
-use crate::terraform::LOOKUP;
+use crate::terraform::REMOTE_STATE;
 
 /// Modules that anything may go into. Those added later belong to one plant.
 pub const SHARED_MODULES: usize = 4;
@@ -32,7 +32,7 @@ pub fn decoys(stack: &mut Stack, module: usize) -> String {
         1 => stack.updated(elsewhere).0 + ".output",
         2 => {
             let (updated, _) = stack.updated(elsewhere);
-            stack.lookup(elsewhere, &format!("{LOOKUP}\ndepends_on = [{updated}]"))
+            stack.data_source(elsewhere, &format!("{REMOTE_STATE}\ndepends_on = [{updated}]"))
                 + ".outputs.value"
         }
         _ => return String::new(),

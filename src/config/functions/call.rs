@@ -3,66 +3,9 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use crate::config::{Budget, Data, Members, Number, Read, Reads, Value, arithmetic, convert};
-
-/// The text that one step of the budget pays for.
-const BYTES_PER_STEP: usize = 32;
-
-/// Why a function has no value.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Stop {
-    Error,
-    Unknown,
-    Opaque,
-}
-
-pub type Outcome<T = Value> = Result<T, Stop>;
-
-impl From<Stop> for Data {
-    fn from(stop: Stop) -> Self {
-        match stop {
-            Stop::Error => Self::Error,
-            Stop::Unknown => Self::Unknown,
-            Stop::Opaque => Self::Opaque,
-        }
-    }
-}
-
-impl Stop {
-    /// What follows from finding this in place of the type that is wanted.
-    pub fn at(data: &Data) -> Self {
-        match data {
-            Data::Unknown => Self::Unknown,
-            Data::Opaque => Self::Opaque,
-            _ => Self::Error,
-        }
-    }
-}
-
-/// Fails as Terraform would, unless the condition holds.
-pub fn require(condition: bool) -> Outcome<()> {
-    if condition { Ok(()) } else { Err(Stop::Error) }
-}
-
-pub fn string(text: impl AsRef<str>) -> Value {
-    Data::String(convert::normalized(text.as_ref())).into()
-}
-
-pub fn number(number: impl Into<Number>) -> Value {
-    Data::Number(number.into()).into()
-}
-
-pub fn boolean(flag: bool) -> Value {
-    Data::Bool(flag).into()
-}
-
-pub fn list(items: impl IntoIterator<Item = Value>) -> Value {
-    Data::List(items.into_iter().collect()).into()
-}
-
-pub fn map(members: Members) -> Value {
-    Data::Map(members.into()).into()
-}
+use super::result::{Result, Stop};
+use crate::config::budget::{BYTES_PER_STEP, Budget};
+use crate::config::{Data, Members, Number, Read, Reads, Value, arithmetic, convert};
 
 /// An argument by its position, or a value that was found inside one.
 pub trait Operand<'a> {
@@ -94,7 +37,7 @@ impl<'a> Call<'a> {
     }
 
     /// Runs part of the work as a call of its own, whose result reads all of these values and no others.
-    pub fn apart(&self, values: &[Value], work: impl FnOnce(&Call) -> Outcome) -> Outcome {
+    pub fn apart(&self, values: &[Value], work: impl FnOnce(&Call) -> Result) -> Result {
         let call = Call::new(values, self.budget);
         let result = call.read_all(values).and_then(|()| work(&call));
         let reads = call.into_reads();
@@ -114,13 +57,13 @@ impl<'a> Call<'a> {
     }
 
     /// The result of a function that gives another value in every run.
-    pub fn volatile(&self, stop: Stop) -> Outcome {
+    pub fn volatile(&self, stop: Stop) -> Result {
         self.read(&Read::Volatile.into());
         Err(stop)
     }
 
     /// Reads the values to their depth, and stops unless they are wholly known.
-    pub fn read_all(&self, values: &[Value]) -> Outcome<()> {
+    pub fn read_all(&self, values: &[Value]) -> Result<()> {
         let mut known = Ok(());
         for part in values.iter().flat_map(Value::walk) {
             match self.look(part) {
@@ -133,20 +76,20 @@ impl<'a> Call<'a> {
         known
     }
 
-    pub fn spend(&self, steps: usize) -> Outcome<()> {
+    pub fn spend(&self, steps: usize) -> Result<()> {
         if self.budget.spend(steps) { Ok(()) } else { Err(Stop::Opaque) }
     }
 
-    pub fn spend_on_text(&self, bytes: usize) -> Outcome<()> {
+    pub fn spend_on_text(&self, bytes: usize) -> Result<()> {
         self.spend(bytes.div_ceil(BYTES_PER_STEP))
     }
 
     /// Pays for a walk through the values, without reading them.
-    pub fn spend_on_all(&self, values: &[Value]) -> Outcome<()> {
+    pub fn spend_on_all(&self, values: &[Value]) -> Result<()> {
         values.iter().flat_map(Value::walk).try_for_each(|part| self.pay_for(part))
     }
 
-    fn pay_for(&self, part: &Value) -> Outcome<()> {
+    fn pay_for(&self, part: &Value) -> Result<()> {
         let bytes = match &part.data {
             Data::String(text) => text.len(),
             Data::Map(members) => members.keys().map(|key| key.len()).sum(),
@@ -155,7 +98,7 @@ impl<'a> Call<'a> {
         self.spend(1 + bytes / BYTES_PER_STEP)
     }
 
-    pub fn nested<T>(&self, work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+    pub fn nested<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.budget.nested(work).unwrap_or(Err(Stop::Opaque))
     }
 
@@ -165,21 +108,21 @@ impl<'a> Call<'a> {
         &value.data
     }
 
-    pub fn text<'v>(&'v self, operand: impl Operand<'v>) -> Outcome<Arc<str>> {
+    pub fn text<'v>(&'v self, operand: impl Operand<'v>) -> Result<Arc<str>> {
         match convert::stringified(self.look(operand)) {
             Data::String(text) => Ok(text),
             other => Err(Stop::at(&other)),
         }
     }
 
-    pub fn number<'v>(&'v self, operand: impl Operand<'v>) -> Outcome<Number> {
+    pub fn number<'v>(&'v self, operand: impl Operand<'v>) -> Result<Number> {
         match convert::numeric(self.look(operand)) {
             Data::Number(number) => Ok(number),
             other => Err(Stop::at(&other)),
         }
     }
 
-    pub fn whole<'v>(&'v self, operand: impl Operand<'v>) -> Outcome<i128> {
+    pub fn whole<'v>(&'v self, operand: impl Operand<'v>) -> Result<i128> {
         let number = self.number(operand)?.normalize();
         match number.scale() {
             0 => Ok(number.mantissa()),
@@ -189,16 +132,16 @@ impl<'a> Call<'a> {
     }
 
     /// A whole number that fits Go's `int`.
-    pub fn int<'v>(&'v self, operand: impl Operand<'v>) -> Outcome<i64> {
+    pub fn int<'v>(&'v self, operand: impl Operand<'v>) -> Result<i64> {
         self.whole(operand)?.try_into().map_err(|_| Stop::Error)
     }
 
     /// The same, not negative.
-    pub fn size<'v>(&'v self, operand: impl Operand<'v>) -> Outcome<usize> {
+    pub fn size<'v>(&'v self, operand: impl Operand<'v>) -> Result<usize> {
         self.int(operand)?.try_into().map_err(|_| Stop::Error)
     }
 
-    pub fn members<'v>(&'v self, operand: impl Operand<'v>) -> Outcome<&'v Members> {
+    pub fn members<'v>(&'v self, operand: impl Operand<'v>) -> Result<&'v Members> {
         match self.look(operand) {
             Data::Map(members) => Ok(members),
             other => Err(Stop::at(other)),
@@ -206,7 +149,7 @@ impl<'a> Call<'a> {
     }
 
     /// The items of a list, where a set will not do.
-    pub fn list<'v>(&'v self, operand: impl Operand<'v>) -> Outcome<&'v [Value]> {
+    pub fn list<'v>(&'v self, operand: impl Operand<'v>) -> Result<&'v [Value]> {
         match self.look(operand) {
             Data::List(items) => Ok(items),
             other => Err(Stop::at(other)),
@@ -214,7 +157,7 @@ impl<'a> Call<'a> {
     }
 
     /// The items of a list or a set, even if some of the set's may turn out to be repeats.
-    pub fn elements<'v>(&'v self, operand: impl Operand<'v>) -> Outcome<&'v [Value]> {
+    pub fn elements<'v>(&'v self, operand: impl Operand<'v>) -> Result<&'v [Value]> {
         match self.look(operand) {
             Data::List(items) | Data::Set(items) => Ok(items),
             other => Err(Stop::at(other)),
@@ -222,7 +165,7 @@ impl<'a> Call<'a> {
     }
 
     /// The items of a list, or of a set whose length is known.
-    pub fn items<'v>(&'v self, operand: impl Operand<'v>) -> Outcome<&'v [Value]> {
+    pub fn items<'v>(&'v self, operand: impl Operand<'v>) -> Result<&'v [Value]> {
         let value = operand.among(self.arguments);
         let items = self.elements(value)?;
         if let (Data::Set(_), [first, _, ..]) = (&value.data, items) {
@@ -235,14 +178,14 @@ impl<'a> Call<'a> {
     }
 
     /// The items of a list or a set as strings, of which none may be null.
-    pub fn texts<'v>(&'v self, operand: impl Operand<'v>) -> Outcome<Vec<Arc<str>>> {
+    pub fn texts<'v>(&'v self, operand: impl Operand<'v>) -> Result<Vec<Arc<str>>> {
         let items = self.items(operand)?;
         self.spend(items.len())?;
         items.iter().map(|item| self.text(item)).collect()
     }
 
     /// The values, converted to one type.
-    pub fn unified(&self, values: &[Value]) -> Outcome<Vec<Value>> {
+    pub fn unified(&self, values: &[Value]) -> Result<Vec<Value>> {
         self.unified_by(convert::unify_surely, values)
     }
 
@@ -250,7 +193,7 @@ impl<'a> Call<'a> {
         &self,
         unify: fn(&mut [Value]) -> bool,
         values: &[Value],
-    ) -> Outcome<Vec<Value>> {
+    ) -> Result<Vec<Value>> {
         self.spend_on_all(values)?;
         let mut converted = values.to_vec();
         if unify(&mut converted) {
