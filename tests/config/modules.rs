@@ -181,3 +181,15 @@ fn a_tofu_file_counts_only_where_opentofu_may_have_made_the_plan() {
         assert_eq!(location(&plan).as_deref(), Some(expected));
     }
 }
+
+#[test]
+fn json_syntax_has_moved_and_removed_blocks() {
+    let text = r#"{"moved": [{"from": "a_b.old", "to": "a_b.new"}],
+        "removed": {"from": "a_b.gone", "lifecycle": {"destroy": false},
+        "provisioner": {"local-exec": {"when": "destroy"}}}}"#;
+    let redirects = module(&[("a.tf.json", text)]).redirects;
+    let value = |from: &str, name: &str| redirects[from].arguments[name].value.to_string();
+    assert_eq!(value("a_b.old", "to"), r#""a_b.new""#);
+    assert_eq!(value("a_b.gone", "lifecycle.destroy"), "false");
+    assert_eq!(value("a_b.gone", "provisioner"), r#"[{ when = "destroy" }]"#);
+}

@@ -20,6 +20,7 @@ pub struct Translated {
 pub fn translate(pattern: &str) -> Result<Translated> {
     let mut translator = Translator {
         rest: pattern,
+        may_close_name: true,
         out: Translated { size: pattern.len(), ..Translated::default() },
     };
     translator.all()?;
@@ -28,6 +29,8 @@ pub fn translate(pattern: &str) -> Result<Translated> {
 
 struct Translator<'a> {
     rest: &'a str,
+    /// False once a search has found no `:]` in the rest, so that it is not repeated.
+    may_close_name: bool,
     out: Translated,
 }
 
@@ -124,11 +127,9 @@ impl Translator<'_> {
         let start = if self.skip("^") { "[^" } else { "[" };
         self.out.pattern.push_str(start);
         loop {
-            let name = self
-                .rest
-                .strip_prefix("[:")
-                .and_then(|rest| rest.split_once(":]"))
-                .map(|(name, _)| name);
+            let named = self.rest.strip_prefix("[:").filter(|_| self.may_close_name);
+            let name = named.and_then(|rest| rest.split_once(":]")).map(|(name, _)| name);
+            self.may_close_name &= named.is_some() == name.is_some();
             let is_class = self
                 .rest
                 .strip_prefix('\\')

@@ -52,7 +52,9 @@ impl Reader<'_> {
                 let items: Vec<&RawValue> = serde_json::from_str(raw).map_err(invalid)?;
                 Expr::new(Op::Tuple, items.into_iter().map(inner).collect::<Result<_, _>>()?, line)
             }
-            Some(b'"') => Expr::leaf(Op::String(serde_json::from_str(raw).map_err(invalid)?), line),
+            Some(b'"') => {
+                Expr::string(&serde_json::from_str::<String>(raw).map_err(invalid)?, line)
+            }
             Some(b'n') => Expr::leaf(Op::Null, line),
             Some(b't' | b'f') => Expr::leaf(Op::Bool(raw == "true"), line),
             _ => Expr::number(raw, line),

@@ -17,7 +17,7 @@ pub fn body(text: &str) -> Result<RawBlock, Problem> {
         let labels = match &*kind {
             "resource" | "data" | "ephemeral" => 2,
             "module" | "output" | "variable" | "provider" | "check" => 1,
-            "locals" => 0,
+            "locals" | "moved" | "removed" => 0,
             _ => continue,
         };
         Header { kind: &kind, labels: Vec::new(), line, is_top: true }
@@ -87,8 +87,8 @@ impl Header<'_> {
             (true, "check", "data") => Some(2),
             (true, "variable", "validation") | (true, "output", "precondition") => Some(0),
             (true, "locals" | "module" | "variable" | "output", _) => None,
-            (true, "resource", "provisioner") => Some(1),
-            (true, "resource", "connection") | (true, _, "lifecycle") => Some(0),
+            (true, "resource" | "removed", "provisioner") => Some(1),
+            (true, "resource" | "removed", "connection") | (true, _, "lifecycle") => Some(0),
             (false, "lifecycle", "precondition" | "postcondition") => Some(0),
             (false, "dynamic", _) => (name == "content").then_some(0),
             (_, _, "dynamic") => Some(1),
