@@ -7,7 +7,7 @@ use super::Loss;
 use super::graph::{Graph, Object};
 use super::impact::loss;
 use crate::plan::facts::is_equivalent;
-use crate::plan::{Action, Json, is_identifier};
+use crate::plan::{Action, Json, SourceFile, is_identifier};
 
 /// Fewer objects than this are easily all replaced by one ordinary edit.
 const MIN_OBJECTS: usize = 3;
@@ -25,7 +25,7 @@ pub struct Rebuild<'g, 'p> {
 /// At least three in four objects must go, since shared ones stay the same in every environment.
 pub fn rebuild<'g, 'p>(graph: &'g Graph<'p>) -> Option<Rebuild<'g, 'p>> {
     // Where an edit of the code is known to be guilty, the inputs are not.
-    let is_code = |file: &str| [".tf", ".tofu", ".tf.json"].iter().any(|it| file.ends_with(it));
+    let is_code = |path: &str| path.rsplit('/').next().is_some_and(SourceFile::is_configuration);
     let mut edited = graph.plan.facts.edits.iter().filter_map(|edit| edit.place());
     if edited.any(|(location, _)| is_code(&location.file)) {
         return None;

@@ -112,3 +112,36 @@ fn a_terragrunt_input_is_followed_to_the_local_of_an_included_file() {
     assert_eq!(blame(&review), ["forced_attribute proven ../root.hcl:3"], "{:?}", review.notes);
     assert_eq!(review.causes[0].introduced, Some(true));
 }
+
+#[test]
+fn an_edit_of_code_in_any_syntax_rules_out_the_wrong_environment() {
+    let rules = |file: &str, base: &str| {
+        let workspace = Workspace::empty();
+        for stage in ["prod", "test"] {
+            let queue = json!({"count": 3, "name": format!("{stage}-${{count.index}}")});
+            let text = json!({"resource": {"aws_sqs_queue": {"a": queue}}}).to_string();
+            workspace.write_only(&[(file, text)]);
+            workspace.commit();
+        }
+        let mut plan = plan_with((0..3).map(|index| {
+            let [old, new] = ["prod", "test"].map(|it| json!({"name": format!("{it}-{index}")}));
+            let mut entry =
+                change(&format!("aws_sqs_queue.a[{index}]"), &["delete", "create"], old, new);
+            entry["change"]["replace_paths"] = json!([["name"]]);
+            entry
+        }));
+        let index = json!({"references": ["count.index"]});
+        let block = json!({"address": "aws_sqs_queue.a", "expressions": {"name": index}, "count_expression": {"constant_value": 3}});
+        plan["configuration"] = json!({"root_module": {"resources": [block]}});
+        // OpenTofu does not say whether a plan is complete.
+        plan.as_object_mut().unwrap().remove("complete");
+        plan["terraform_version"] = "1.11.5".into();
+        workspace.write_only(&[("plan.json", plan.to_string())]);
+        let review = review_in(workspace.path(), &["plan.json", "--source", ".", "--base", base]);
+        Vec::from_iter(review.findings.into_iter().map(|finding| finding.rule))
+    };
+    for file in ["main.tf.json", "main.tofu.json"] {
+        assert_eq!(rules(file, "none"), ["everything-replaced"], "{file}");
+        assert_eq!(rules(file, "HEAD~1"), [""; 0], "{file}");
+    }
+}
