@@ -163,3 +163,15 @@ fn only_an_index_into_a_missing_kubelet_identity_counts() {
     assert!(!indexes(new(&managed), "local.identity[0].object_id"));
     assert!(!indexes(new(&principal), "local.identity[*].object_id"));
 }
+
+#[test]
+fn a_child_that_is_only_updated_goes_with_its_parent() {
+    let group = || replaced("azurerm_resource_group.a", json!({"name": "apps"}));
+    let account = |tag| json!({"name": "files", "resource_group_name": "apps", "tags": {"a": tag}});
+    let edit = || update("azurerm_storage_account.a", account("old"), account("new"));
+    let found = findings("orphaned-child", &plan([group(), edit()]), "");
+    assert_eq!((&*found[0].address, found[0].risk), ("azurerm_storage_account.a", Risk::High));
+    assert!(found[0].summary.contains("is only updated"), "{}", found[0].summary);
+    let leaving = unknown(edit(), "resource_group_name");
+    assert_eq!(raised("orphaned-child", [group(), leaving]), NOTHING);
+}

@@ -3,6 +3,7 @@
 use super::facts::noun;
 use super::facts::parents::Parents;
 use super::{Advice, Hit, Rule, RuleContext};
+use crate::plan::{Action, Path};
 use crate::review::graph::Object;
 use crate::review::impact::loss;
 use crate::review::prose::code;
@@ -15,7 +16,7 @@ pub(super) const RULE: Rule = Rule {
     risk: Risk::Medium,
     explanation: &[
         "Some objects exist only inside another: a bucket's grants, a repository's lifecycle policy, the contents of a namespace. \
-         If the parent is replaced under the same name, the child's arguments do not change, so the plan shows nothing for it. It is deleted with the old parent all the same.",
+         If the parent is replaced under the same name, the child's arguments do not change, so the plan shows nothing for it. It is deleted with the old parent all the same. So is a child that the plan only updates.",
         "The state keeps the child until the next plan finds it missing. The risk is `high` if the child holds data or keys.",
     ],
     fix: "Tie the child to its parent with `replace_triggered_by`, so that one apply replaces both. Otherwise plan and apply again at once.",
@@ -33,11 +34,10 @@ fn check<'g, 'p>(context: &RuleContext<'g, 'p>) -> Vec<Hit> {
         return Vec::new();
     }
     // What a failed plan did not reach may well have been replaced too.
-    let unreached = context.graph.plan.unlisted.as_ptr_range();
-    let is_unchanged = |object: &&Object<'p>| {
-        let is_unreached =
-            context.errored() && unreached.contains(&std::ptr::from_ref(object.change));
-        !object.is_pending() && object.remains() && !is_unreached
+    let stays = |object: &&Object<'p>| {
+        matches!(object.action(), Action::NoOp | Action::Update)
+            && object.remains()
+            && !context.is_unreached(object)
     };
     let mut parents = Parents::destroyed(&context.changing);
     // For each orphan, the destroyed object around it, however far out.
@@ -53,8 +53,9 @@ fn check<'g, 'p>(context: &RuleContext<'g, 'p>) -> Vec<Hit> {
             {
                 continue;
             }
-            for child in objects.iter().copied().filter(is_unchanged) {
+            for child in objects.iter().copied().filter(stays) {
                 if let Some((parent, attribute)) = parents.around(child)
+                    && child.change.leaves_at(&Path::dotted(attribute)).is_empty()
                     && !outermost.contains_key(child.address())
                 {
                     let destroyed = outermost.get(parent.address()).copied().unwrap_or(parent);
@@ -85,8 +86,9 @@ fn hit(
     };
     let loses = loss(child);
     let contents = if loses.is_data_loss() { ", with all that it holds" } else { "" };
+    let shows = if child.is_pending() { "is only updated" } else { "shows no change" };
     let summary = format!(
-        "This {noun} shows no change, but it lives inside {}, which {fate}. It goes too{contents}, and stays in the state until the next plan.",
+        "This {noun} {shows}, but it lives inside {}, which {fate}. It goes too{contents}, and stays in the state until the next plan.",
         code(parent.address())
     );
     let advice = if !parent.action().replaces() {
