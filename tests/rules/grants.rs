@@ -271,3 +271,20 @@ fn nobody_is_locked_out_while_an_owner_or_an_admin_remains() {
         NOTHING
     );
 }
+
+#[test]
+fn each_of_very_many_bindings_of_one_role_is_raised_and_its_id_covers_them_all() {
+    let found = |member: &dyn Fn(usize) -> String| {
+        let owner = |n| {
+            let value = binding("admin", &[&member(n)]);
+            update(&format!("{BINDING}[{n}]"), binding("admin", &[]), value)
+        };
+        findings("iam-authoritative", &plan((0..150).map(owner)), "")
+    };
+    let own = found(&|n| format!("user:{n}"));
+    assert_eq!(own.len(), 150);
+    assert!(own[0].summary.contains("[3]`, for example, so"), "{}", own[0].summary);
+    assert_ne!(own[0].id, found(&|n| format!("user:{}", n + n / 149))[0].id);
+    assert_eq!(found(&|_| "user:a".into()), []);
+    assert_eq!(found(&|n| format!("user:{}", n / 149)).len(), 150);
+}

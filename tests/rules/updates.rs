@@ -353,3 +353,16 @@ fn an_instance_that_may_not_be_stopped_is_not() {
     assert_eq!(risk(json!(true)), Risk::Medium);
     assert_eq!(risk(json!(null)), Risk::Low);
 }
+
+#[test]
+fn the_id_of_very_many_wider_rules_covers_the_last_one() {
+    let value = |days, last| {
+        let rule =
+            |n| lifecycle(&format!("{n}/"), if n < 149 { days } else { last })["rule"][0].take();
+        json!({"bucket": "logs", "rule": Vec::from_iter((0..150).map(rule))})
+    };
+    let finding = |old, new| found([update(LIFECYCLE, value(30, old), value(7, new))]).remove(0);
+    assert!(finding(30, 7).summary.ends_with("The plan has 146 more of the kind."));
+    assert_ne!(finding(30, 7).id, finding(30, 3).id);
+    assert_ne!(finding(30, 7).id, finding(60, 7).id);
+}

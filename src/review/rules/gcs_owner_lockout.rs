@@ -2,6 +2,8 @@
 
 use std::cell::LazyCell;
 
+use foldhash::HashSet;
+
 use super::facts::grant_set::{Entry, GrantSet, GrantTarget};
 use super::facts::grants::{INHERITED, grant_targets, iam_owner};
 use super::facts::parents::Parents;
@@ -50,15 +52,12 @@ fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
     for bucket in
         grant_targets(context).iter().filter(|target| target.family == "google_storage_bucket")
     {
+        let mut entries = bucket.before.iter().flat_map(|held| &held.entries);
+        let project = entries.find_map(|entry| entry.member.strip_prefix(OWNERS));
+        let covers =
+            |admin: &Option<String>| admin.as_deref().zip(project).is_none_or(|(a, b)| a == b);
         for culprit in culprits(bucket) {
             let destroyed = destroyed.get_or_insert_with(|| Parents::destroyed(&context.changing));
-            let project = bucket
-                .before
-                .iter()
-                .flat_map(|held| &held.entries)
-                .find_map(|entry| entry.member.strip_prefix(OWNERS));
-            let covers =
-                |admin: &Option<String>| admin.as_deref().zip(project).is_none_or(|(a, b)| a == b);
             let goes_with_bucket =
                 !culprit.object.remains() && destroyed.around(culprit.object).is_some();
             if !goes_with_bucket && !admin_projects.iter().any(covers) {
@@ -95,7 +94,7 @@ fn culprits<'t, 'g, 'p>(bucket: &'t GrantTarget<'g, 'p>) -> Vec<&'t GrantSet<'g,
     if left.any(keeps_control) {
         return Vec::new();
     }
-    let kept: Vec<_> = bucket
+    let kept: HashSet<_> = bucket
         .after
         .iter()
         .flat_map(|held| &held.entries)
@@ -103,7 +102,7 @@ fn culprits<'t, 'g, 'p>(bucket: &'t GrantTarget<'g, 'p>) -> Vec<&'t GrantSet<'g,
         .collect();
     let dropped = bucket.before.iter().filter(|old| {
         let is_lost =
-            |entry: &Entry| is_for_owners(entry) && (is_policy(old) || !kept.contains(&entry));
+            |entry: &Entry| is_for_owners(entry) && (is_policy(old) || !kept.contains(entry));
         (is_deleted(old.object) || old.object.action() == Action::Update)
             && old.entries.iter().any(is_lost)
     });
@@ -121,7 +120,7 @@ fn culprits<'t, 'g, 'p>(bucket: &'t GrantTarget<'g, 'p>) -> Vec<&'t GrantSet<'g,
 }
 
 /// Where a storage admin remains above the buckets. `None` may cover any project.
-fn admin_projects(context: &RuleContext<'_, '_>) -> Vec<Option<String>> {
+fn admin_projects(context: &RuleContext<'_, '_>) -> HashSet<Option<String>> {
     let is_above = |name: &str| iam_owner(name).is_some_and(|owner| INHERITED.contains(&owner));
     let grants = context
         .by_type()

@@ -1,5 +1,6 @@
 //! Bindings and policies, which remove whoever they do not list.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
@@ -7,11 +8,11 @@ use foldhash::{HashMap, HashSet};
 use super::facts::grant_set::{Entry, GrantSet, GrantTarget, Role, describe};
 use super::facts::grants::{INHERITED, grant_targets};
 use super::facts::parents::Parents;
+use super::facts::rivals::Rivals;
 use super::{Advice, Hit, Rule, RuleContext};
 use crate::plan::Action;
 use crate::review::Risk;
 use crate::review::catalogue::GrantScope;
-use crate::review::graph::Object;
 use crate::review::prose::{code, names};
 
 pub(super) const RULE: Rule = Rule {
@@ -34,6 +35,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
     let (mut created, mut new_names) = (None, None);
+    let new_roles = LazyCell::new(|| new_roles(context));
     let mut hits = Vec::new();
     for target in grant_targets(context).iter().filter(|target| target.has_iam_policy) {
         let owners = || target.after.iter().filter(|held| held.grant.scope != GrantScope::Member);
@@ -42,20 +44,18 @@ fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
         }
         let current = target.before.iter().filter(|held| held.object.change.deposed.is_none());
         let before: HashMap<_, _> = current.map(|held| (held.object.address(), held)).collect();
-        // An unchanged owner can begin a fight only with a grant that changes.
-        let all = by_role(target.after.iter());
-        let changing = by_role(target.after.iter().filter(|held| held.object.is_pending()));
+        let (rivals, old_owners) = (Rivals::new(target), old_owners(target));
         for owner in owners() {
-            let neighbours = if owner.object.is_pending() { &all } else { &changing };
-            let neighbours = neighbours.get(&owner.role.as_ref()).into_iter().flatten();
-            let rivals: Vec<_> = neighbours.copied().filter(|other| fights(owner, other)).collect();
+            let (rivals, crowd) = rivals.of(owner);
             let dropped = before
                 .get(owner.object.address())
                 .map(|old| dropped(old, owner))
                 .unwrap_or_default();
             if !dropped.is_empty() || !rivals.is_empty() {
-                hits.push(hit(target, owner, &dropped, &rivals));
-            } else if owner.object.action().creates() && may_have_members(context, target, owner) {
+                hits.push(hit(target, owner, &dropped, &rivals, crowd));
+            } else if owner.object.action().creates()
+                && may_have_members(owner, &old_owners, &new_roles)
+            {
                 let created = created.get_or_insert_with(|| Parents::new(context.created()));
                 let is_known =
                     !owner.object.change.after().dotted(&owner.grant.target[0]).is_null();
@@ -74,23 +74,6 @@ fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
     hits
 }
 
-/// `None` has them all, as a policy has no one role.
-fn by_role<'h, 'g, 'p>(
-    sets: impl Iterator<Item = &'h GrantSet<'g, 'p>>,
-) -> HashMap<Option<&'h Role>, Vec<&'h GrantSet<'g, 'p>>> {
-    let mut index: HashMap<_, Vec<_>> = HashMap::default();
-    for held in sets {
-        for role in held.role.iter().map(Some).chain([None]) {
-            index.entry(role).or_default().push(held);
-        }
-    }
-    index
-}
-
-fn is_new(held: &GrantSet<'_, '_>) -> bool {
-    held.object.action() == Action::Create
-}
-
 /// A replacement with another role is a destroy, which the plan shows.
 fn dropped<'h>(old: &'h GrantSet<'_, '_>, new: &'h GrantSet<'_, '_>) -> BTreeSet<&'h Entry> {
     let is_dropped = |entry: &&Entry| {
@@ -99,23 +82,12 @@ fn dropped<'h>(old: &'h GrantSet<'_, '_>, new: &'h GrantSet<'_, '_>) -> BTreeSet
     old.entries.difference(&new.entries).filter(is_dropped).collect()
 }
 
-fn fights(owner: &GrantSet<'_, '_>, other: &GrantSet<'_, '_>) -> bool {
-    let owns = |role: &Role| owner.owns(role);
-    let is_policy = owner.grant.scope == GrantScope::Policy;
-    let left_out = if owner.is_known && other.is_known {
-        other.entries.difference(&owner.entries).any(|entry| owns(&entry.role))
-    } else {
-        // Only a new resource counts, or every deferred read would raise an old fault.
-        (is_new(owner) || is_new(other)) && other.role.as_ref().map_or(is_policy, owns)
-    };
-    left_out && !std::ptr::eq(owner, other)
-}
-
 fn hit(
     target: &GrantTarget<'_, '_>,
     owner: &GrantSet<'_, '_>,
     dropped: &BTreeSet<&Entry>,
     rivals: &[&GrantSet<'_, '_>],
+    crowd: Option<&str>,
 ) -> Hit {
     let (place, list) = (code(&target.name.leaf), &owner.grant.member[0]);
     let mut sentences = vec![match &owner.role {
@@ -135,8 +107,9 @@ fn hit(
         let is_sure = owner.is_known && rivals.iter().all(|rival| rival.is_known);
         let hedge = if is_sure { "It leaves out" } else { "It may leave out" };
         sentences.push(format!(
-            "{hedge} what is granted by {}, so each apply of one undoes the other.",
-            names(addresses(), 3)
+            "{hedge} what is granted by {}{}, so each apply of one undoes the other.",
+            names(addresses(), 3),
+            if crowd.is_some() { ", for example" } else { "" }
         ));
         format!(
             "Give the role one owner: list those members in {} and take the other resources out of the state with `removed` blocks, or use `_iam_member` resources alone.",
@@ -148,6 +121,7 @@ fn hit(
         .with_id_facts(dropped)
         .with_id_facts(addresses())
         .with_id_facts(rivals.iter().flat_map(|rival| rival.entries.difference(&owner.entries)))
+        .with_id_facts(crowd)
 }
 
 /// The names of what the plan creates, each after the last word of its type. They stand in where
@@ -166,25 +140,33 @@ fn last_word(resource_type: &str) -> &str {
     resource_type.rsplit('_').next().unwrap_or(resource_type)
 }
 
-/// Whether anybody outside this state can hold what a new binding or policy owns.
-fn may_have_members(
-    context: &RuleContext<'_, '_>,
-    target: &GrantTarget<'_, '_>,
-    owner: &GrantSet<'_, '_>,
-) -> bool {
-    // One that takes over from another binding or policy shows what that one held.
-    let Some(role) = &owner.role else {
-        let is_policy = |held: &GrantSet<'_, '_>| held.grant.scope == GrantScope::Policy;
-        return is_policy(owner) && !target.before.iter().any(is_policy);
-    };
-    let owned = |old: &GrantSet<'_, '_>| old.owns(role);
-    let is_new_role = |custom: &&Object<'_>| {
-        let id = custom.change.after().get("role_id").text();
-        custom.action() == Action::Create && role.name.ends_with(&format!("/roles/{id}"))
-    };
+/// The roles that a changing binding owns now, and `None` if a changing policy owns them all.
+fn old_owners<'t>(target: &'t GrantTarget<'_, '_>) -> HashSet<Option<&'t Role>> {
+    let owners = target.before.iter().filter(|held| held.grant.scope != GrantScope::Member);
+    owners.map(|held| held.role.as_ref()).collect()
+}
+
+/// The ids of the custom roles that the plan creates.
+fn new_roles(context: &RuleContext<'_, '_>) -> HashSet<String> {
     let types = ["google_project_iam_custom_role", "google_organization_iam_custom_role"];
-    !target.before.iter().any(owned)
-        && !types.iter().flat_map(|name| context.of_type(name)).any(is_new_role)
+    let roles = types.iter().flat_map(|name| context.of_type(name));
+    let new = roles.filter(|role| role.action() == Action::Create);
+    new.map(|role| role.change.after().get("role_id").text().into()).collect()
+}
+
+/// Whether anybody outside this state can hold what a new binding or policy owns. One that takes
+/// over from another binding or policy shows what that one held, and nobody has a new role yet.
+fn may_have_members(
+    owner: &GrantSet<'_, '_>,
+    old_owners: &HashSet<Option<&Role>>,
+    new_roles: &HashSet<String>,
+) -> bool {
+    let is_unowned = |role: &Role| {
+        let id = role.name.rsplit_once("/roles/").map(|(_, id)| id);
+        !old_owners.contains(&Some(role)) && id.is_none_or(|id| !new_roles.contains(id))
+    };
+    !old_owners.contains(&None)
+        && owner.role.as_ref().map_or(owner.grant.scope == GrantScope::Policy, is_unowned)
 }
 
 fn overwrites(target: &GrantTarget<'_, '_>, owner: &GrantSet<'_, '_>) -> Hit {

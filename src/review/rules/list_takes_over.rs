@@ -1,5 +1,7 @@
 //! Lists that drop what a separate resource still holds.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
@@ -9,7 +11,7 @@ use super::facts::list_items::{ListItems, words};
 use super::facts::settings::transitions;
 use super::facts::transition::Transition;
 use super::{Advice, Hit, Rule, RuleContext};
-use crate::plan::{Action, Json, differing_leaves, without_secret_numbers};
+use crate::plan::{Action, Block, Json, differing_leaves, without_secret_numbers};
 use crate::review::Risk;
 use crate::review::catalogue::{OwnedList, is_hidden, may_hold, select_one, top_level};
 use crate::review::graph::Object;
@@ -59,7 +61,7 @@ fn second_of_one<'g, 'p>(
         .entry((resource_type, link))
         .or_insert_with(|| by_link(context.of_type(resource_type), link));
     let parent = words(object, object.change.after().dotted(link)).pop_first()?;
-    let first = by_link.get(&parent)?.iter().find(|first| is_beside(object, first))?;
+    let first = by_link.get(&parent)?.iter().find(|first| Place::of(object).may_have(first))?;
     let summary = format!(
         "Its parent can have only one {}, and {} holds that. The create overwrites it, or fails, and the two keep undoing each other.",
         kind.noun,
@@ -98,10 +100,11 @@ fn hit<'g, 'p>(
         let by_link = holders
             .entry((&owned.holder, &owned.link.0))
             .or_insert_with(|| by_link(context.of_type(&owned.holder), &owned.link.0));
+        let place = Place::of(owner.object);
         let link = words(owner.object, owner.after.dotted(&owned.link.1));
         for &holder in link.iter().filter_map(|name| by_link.get(name)).flatten() {
             let value = holder.change.before();
-            if !may_hold(&owned.only_if, value, Json::NULL) || !is_beside(owner.object, holder) {
+            if !may_hold(&owned.only_if, value, Json::NULL) || !place.may_have(holder) {
                 continue;
             }
             let kept = new_items.parts_of(holder);
@@ -194,12 +197,22 @@ fn by_link<'g, 'p>(objects: &[&'g Object<'p>], link: &str) -> HashMap<String, Ve
     index
 }
 
-/// A name can repeat in another resource group, project or account.
-fn is_beside(owner: &Object<'_>, holder: &Object<'_>) -> bool {
-    let agrees = |attribute: &str| {
-        let [a, b] = [owner, holder].map(|it| words(it, it.change.after().get(attribute)));
-        a.is_empty() || b.is_empty() || a == b
-    };
-    ["resource_group_name", "project", "region"].into_iter().all(agrees)
-        && same_provider(owner.block, holder.block)
+/// Where an object is. Its name can repeat in another resource group, project or account.
+struct Place<'p> {
+    block: Option<&'p Block>,
+    within: [BTreeSet<String>; 3],
+}
+
+impl<'p> Place<'p> {
+    fn of(object: &Object<'p>) -> Self {
+        let at = |attribute| words(object, object.change.after().get(attribute));
+        Self { block: object.block, within: ["resource_group_name", "project", "region"].map(at) }
+    }
+
+    fn may_have(&self, object: &Object<'p>) -> bool {
+        let other = Self::of(object);
+        let mut pairs = self.within.iter().zip(&other.within);
+        pairs.all(|(a, b)| a.is_empty() || b.is_empty() || a == b)
+            && same_provider(self.block, other.block)
+    }
 }

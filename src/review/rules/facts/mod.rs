@@ -14,6 +14,7 @@ pub mod kubernetes;
 pub mod list_items;
 pub mod parents;
 pub mod readers;
+pub mod rivals;
 pub mod settings;
 pub mod state;
 pub mod transition;

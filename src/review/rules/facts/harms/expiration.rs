@@ -4,12 +4,18 @@ use std::collections::BTreeSet;
 
 use super::amount::amount;
 use crate::plan::{Json, JsonBuf};
-use crate::review::catalogue::{Expiry, Limit, Match, Test, is_hidden, may_hold, select};
+use crate::review::catalogue::{
+    Expiry, Limit, Match, Test, is_hidden, may_hold, select, select_one,
+};
 use crate::review::prose::names;
+use crate::review::rules::facts::harmed::shown;
 
 /// What one action of one rule deletes: whatever is within all of its bounds.
 pub struct Expiration {
-    pub rule: JsonBuf,
+    /// The whole rule, in one spelling.
+    pub rule: String,
+    /// Quoted, if the rule has one that can be shown.
+    pub name: Option<String>,
     /// A noun, such as "object".
     pub deletes: &'static str,
     /// It deletes only what something newer has replaced, such as old versions.
@@ -51,7 +57,8 @@ pub fn expirations(
         let may_hold = |test: &Test| holds(test) != Some(false) || test.paths().any(is_unknown);
         for action in expiry.actions.iter().filter(|action| action.only_if.iter().all(may_hold)) {
             let mut expiration = Expiration {
-                rule: rule.clone(),
+                rule: rule.view().to_string(),
+                name: expiry.name.as_ref().and_then(|at| shown(select_one(rule.view(), at).view())),
                 deletes: &action.deletes,
                 is_of_leftovers: action.leftovers_if.as_ref().and_then(holds) == Some(true),
                 has_hidden_limit: false,
@@ -139,11 +146,11 @@ impl Bound {
             return false;
         }
         let (Some(own), Some(others)) = (&self.values, &other.values) else { return true };
-        let [old, new] = [own, others].map(|values| values.first().and_then(|text| amount(text)));
+        let amounts = || amount(own.first()?).zip(amount(others.first()?));
         match self.limit.matches {
             _ if own == others => true,
-            Match::AtLeast => old.zip(new).is_some_and(|(old, new)| new >= old),
-            Match::AtMost => old.zip(new).is_some_and(|(old, new)| new <= old),
+            Match::AtLeast => amounts().is_some_and(|(old, new)| new >= old),
+            Match::AtMost => amounts().is_some_and(|(old, new)| new <= old),
             Match::Prefix => others.iter().all(|new| own.iter().any(|old| new.starts_with(old))),
             Match::OneOf => others.is_subset(own),
             Match::AllOf => own.is_subset(others),
