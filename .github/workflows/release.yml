@@ -34,8 +34,6 @@ jobs:
           rustup toolchain install stable --profile minimal --target "$TARGET"
           cargo +stable build --release --locked --target "$TARGET"
           cargo +stable build --profile cli --no-default-features --locked --target "$TARGET"
-      - name: Every job of a pipeline downloads the build without the server, so it must stay under 10 MB
-        run: test "$(wc -c <"target/$TARGET/cli/plancause")" -lt 10000000
       - name: Pack both under the names that the Action asks for
         run: |
           pack() {
@@ -46,6 +44,8 @@ jobs:
           }
           pack release plancause
           pack cli plancause-cli
+      - name: Hold the download of every pipeline job under 10 MB
+        run: test "$(wc -c <"plancause-cli-$RUNNER_OS-$RUNNER_ARCH.tar.gz")" -lt 10000000
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: ${{ matrix.target }}
