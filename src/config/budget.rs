@@ -63,6 +63,10 @@ impl Budget {
         Data::Opaque.reading(Read::More.into())
     }
 
+    pub fn steps_left(&self) -> usize {
+        self.steps.get()
+    }
+
     pub fn is_spent(&self) -> bool {
         self.steps.get() == 0
     }

@@ -61,17 +61,19 @@ impl Module {
         position.ok().map(|position| &self.blocks[position])
     }
 
-    /// Whether an argument or an output refers to `target`. Locals do not count.
-    pub fn refers_to(&self, target: Target<'_>) -> bool {
+    /// Its blocks' and calls' arguments, and its outputs.
+    pub(super) fn expressions(&self) -> impl Iterator<Item = &Expression> {
         let arguments = self
             .blocks
             .iter()
             .map(|block| &block.arguments)
             .chain(self.calls.values().map(|call| &call.arguments));
-        let expressions = arguments.chain(self.outputs.values().map(|output| &output.expression));
-        expressions
-            .flat_map(Expression::all_references)
-            .any(|reference| reference.target() == target)
+        arguments.chain(self.outputs.values().map(|output| &output.expression))
+    }
+
+    /// What those refer to. Locals do not count.
+    pub fn targets(&self) -> impl Iterator<Item = Target<'_>> {
+        self.expressions().flat_map(Expression::all_references).map(Reference::target)
     }
 
     pub(super) fn for_each_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {

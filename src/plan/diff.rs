@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+
 use super::{Change, Json, Path, Step};
 
 /// The smallest part of a value that differs.
@@ -15,12 +17,66 @@ pub struct Leaf<'a> {
 
 impl Change {
     pub fn leaves_at(&self, path: &[Step]) -> Vec<Leaf<'_>> {
-        differing_leaves(
-            path,
-            self.before().at(path),
-            self.after().at(path),
-            self.unknown().mask_at(path),
-        )
+        PathFinder::new(1).leaves(self.sides(), path)
+    }
+
+    /// The leaves at each of the paths in turn.
+    pub fn leaves_at_each(&self, paths: &[Path]) -> impl Iterator<Item = Vec<Leaf<'_>>> {
+        let mut finder = PathFinder::new(paths.len());
+        paths.iter().map(move |path| finder.leaves(self.sides(), path))
+    }
+
+    /// The old value at each of the paths that force a replacement.
+    pub fn forced_from(&self) -> impl Iterator<Item = Json<'_>> {
+        let mut finder = PathFinder::new(self.replace_paths.len());
+        self.replace_paths.iter().map(move |path| finder.at(self.before(), path))
+    }
+
+    fn sides(&self) -> [Json<'_>; 3] {
+        [self.before(), self.after(), self.unknown()]
+    }
+}
+
+/// Follows many paths into the same values. JSON text has no index, so [`Json::at`] would read a
+/// long list from its start for each of them.
+pub struct PathFinder<'a> {
+    /// By where a large collection's text starts. None where the paths are too few to pay for it.
+    children: Option<HashMap<*const u8, HashMap<Step, Json<'a>>>>,
+}
+
+impl<'a> PathFinder<'a> {
+    const MIN_PATHS: usize = 16;
+    const MIN_BYTES: usize = 512;
+
+    pub fn new(paths: usize) -> Self {
+        Self { children: (paths >= Self::MIN_PATHS).then(HashMap::default) }
+    }
+
+    pub fn at(&mut self, value: Json<'a>, path: &[Step]) -> Json<'a> {
+        path.iter().fold(value, |value, step| self.step(value, step))
+    }
+
+    /// As [`differing_leaves`], given the whole values before and after, and the whole mask.
+    pub fn leaves(
+        &mut self,
+        [before, after, unknown]: [Json<'a>; 3],
+        path: &[Step],
+    ) -> Vec<Leaf<'a>> {
+        let step = |mask: Json<'a>, step| if mask.is_true() { mask } else { self.step(mask, step) };
+        let unknown = path.iter().fold(unknown, step);
+        differing_leaves(path, self.at(before, path), self.at(after, path), unknown)
+    }
+
+    fn step(&mut self, value: Json<'a>, step: &Step) -> Json<'a> {
+        let is_large = value.is_collection() && value.raw().len() >= Self::MIN_BYTES;
+        match (&mut self.children, step) {
+            (Some(children), Step::Key(_) | Step::Index(_)) if is_large => {
+                let children = children.entry(value.raw().as_ptr());
+                let children = children.or_insert_with(|| value.children().collect());
+                children.get(step).copied().unwrap_or(Json::NULL)
+            }
+            _ => value.step(step),
+        }
     }
 }
 

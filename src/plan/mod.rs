@@ -31,7 +31,7 @@ pub use arguments::{Argument, Arguments};
 pub(crate) use bucket::bucket;
 pub use change::{Action, Change, Reason};
 pub use config::{Block, Configuration, Module, ModuleCall, Origin, Output, Provider, Variable};
-pub use diff::{Leaf, differing_leaves};
+pub use diff::{Leaf, PathFinder, differing_leaves};
 pub use expression::{Expression, Flow, Reference, Target};
 pub use identifier::{identifiers_of, is_identifier};
 pub use json::{Json, JsonBuf};

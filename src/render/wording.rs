@@ -21,6 +21,9 @@ pub fn risk(risk: Risk) -> &'static str {
 
 /// The whole review in one line.
 pub fn headline(review: &Review) -> String {
+    if review.refusal().is_some() {
+        return "The plan was not reviewed.".into();
+    }
     if review.status == Status::Failed {
         return "The run failed.".into();
     }

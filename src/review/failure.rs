@@ -4,6 +4,7 @@ use super::graph::Graph;
 use super::prose::count;
 use super::rules::{self, Advice, ParsedDiagnostic, RuleContext};
 use super::{Failure, Finding};
+use crate::plan::Plan;
 
 const UNEXPLAINED: &str = "unexplained";
 
@@ -22,6 +23,20 @@ pub(super) fn explain(graph: &Graph<'_>, findings: &[Finding]) -> Option<Failure
     let (language, code) = advice.code.unzip();
     let Advice { summary, fix, .. } = advice;
     Some(Failure { rule: rule.into(), summary, fix, code, language, diagnostics: errors.clone() })
+}
+
+pub(super) fn over_budget(plan: &Plan) -> Failure {
+    let destroys = count(plan.destroy_count(), "object", "objects");
+    Failure {
+        rule: Failure::OVER_BUDGET.into(),
+        summary: format!(
+            "So many parts of this plan depend on so many others that its review would pass the budget of work. It destroys {destroys}, and nothing was checked."
+        ),
+        fix: "Split the change or the workspace, or read Terraform's own plan.".into(),
+        code: None,
+        language: None,
+        diagnostics: plan.diagnostics.clone(),
+    }
 }
 
 fn without_log(context: &RuleContext<'_, '_>) -> (&'static str, Advice) {

@@ -49,6 +49,9 @@ pub fn review_among(plan: &Plan, surroundings: Surroundings<'_>) -> Review {
 }
 
 fn review_with(plan: &Plan, surroundings: Option<Surroundings<'_>>) -> Review {
+    if plan.facts.is_over_budget {
+        return refusal(plan);
+    }
     let graph = Graph::new(plan, catalogue::lookup);
     let leaving = surroundings.map(Surroundings::leaving).unwrap_or_default();
     let (explain, check) = (|| causes::explain(&graph, &leaving), || rules::check(&graph));
@@ -74,6 +77,9 @@ fn review_with(plan: &Plan, surroundings: Option<Surroundings<'_>>) -> Review {
             scope.and_then(|scope| graph.call_site(scope, [])).or(finding.location.take());
     }
     let failure = failure::explain(&graph, &findings);
+    if graph.budget.is_exceeded() {
+        return refusal(plan);
+    }
     let partial = partial(plan).filter(|_| failure.is_none());
     let counts = counts(plan);
 
@@ -99,6 +105,23 @@ fn review_with(plan: &Plan, surroundings: Option<Surroundings<'_>>) -> Review {
         failure,
         partial,
         notes,
+    }
+}
+
+/// Stands for the review of a plan that would take more than its budget of work. It counts as a
+/// failed run, so that nothing takes the lack of causes for safety.
+pub fn refusal(plan: &Plan) -> Review {
+    Review {
+        status: Status::Failed,
+        risk: Risk::High,
+        counts: counts(plan),
+        causes: Vec::new(),
+        data_loss: Vec::new(),
+        moved: Vec::new(),
+        findings: Vec::new(),
+        failure: Some(failure::over_budget(plan)),
+        partial: None,
+        notes: Vec::new(),
     }
 }
 

@@ -30,6 +30,11 @@ pub struct Review {
 }
 
 impl Review {
+    /// Why the plan was not reviewed, if it would have passed the budget of work.
+    pub fn refusal(&self) -> Option<&Failure> {
+        self.failure.as_ref().filter(|failure| failure.rule == Failure::OVER_BUDGET)
+    }
+
     /// The findings that follow from no cause, so that each is told and decided by itself.
     pub fn separate_findings(&self) -> impl Iterator<Item = &Finding> + Clone {
         self.findings.iter().filter(|finding| finding.cause.is_none())
@@ -446,7 +451,7 @@ pub struct User {
 /// Why a run failed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Failure {
-    /// A rule, or `unexplained`.
+    /// A rule, `unexplained`, or `over-budget` for a plan that is too much work to review.
     pub rule: String,
     /// Never quotes the log, so it is safe in a comment.
     pub summary: String,
@@ -455,6 +460,10 @@ pub struct Failure {
     pub language: Option<Language>,
     /// Free text in which nothing marks secrets: for the terminal and the page, never a comment.
     pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Failure {
+    pub const OVER_BUDGET: &str = "over-budget";
 }
 
 /// The plan leaves changes out, so it needs approval of its own.

@@ -15,8 +15,8 @@ pub struct Budget {
     small: Arc<Semaphore>,
     large: Arc<Semaphore>,
     large_kib: usize,
-    /// The least that a large reservation counts for.
-    least_kib: usize,
+    /// The least that a small and a large reservation count for.
+    least_kib: [usize; 2],
 }
 
 /// Gives its bytes back when dropped.
@@ -34,22 +34,23 @@ impl Budget {
             small: lane(Self::SMALL_LANE),
             large: lane(bytes),
             large_kib: bytes >> 10,
-            least_kib: 0,
+            least_kib: [16, 0],
         }
     }
 
     /// Also allows one large reservation for each core. More would take memory and end no sooner.
+    /// Small ones count as the largest of them, since each may take the whole base of a budget of work.
     pub fn for_computing(bytes: usize) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { least_kib: (bytes >> 10) / cores, ..Self::new(bytes) }
+        Self { least_kib: [Self::SMALL >> 10, (bytes >> 10) / cores], ..Self::new(bytes) }
     }
 
     /// Waits its turn. More than the whole budget waits until it is alone.
     pub async fn reserve(&self, bytes: usize, timeout: Duration) -> Result<Reservation> {
-        let kib = bytes.div_ceil(1 << 10).max(16);
+        let kib = bytes.div_ceil(1 << 10);
         let (lane, kib) = match bytes {
-            ..=Self::SMALL => (&self.small, kib),
-            _ => (&self.large, kib.clamp(self.least_kib, self.large_kib)),
+            ..=Self::SMALL => (&self.small, kib.max(self.least_kib[0])),
+            _ => (&self.large, kib.clamp(self.least_kib[1], self.large_kib)),
         };
         match tokio::time::timeout(timeout, lane.clone().acquire_many_owned(kib as u32)).await {
             Ok(Ok(permit)) => Ok(Reservation { _permit: permit }),

@@ -137,6 +137,7 @@ impl Evaluator<'_> {
                 repetition.unwrap_or(Repetition::Single),
                 &self.world,
             );
+            self.configuration.budget.spend(value.children().count());
             Some(value.reading(&reads))
         })
     }

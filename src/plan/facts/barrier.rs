@@ -2,10 +2,8 @@
 
 use foldhash::HashSet;
 
-use super::reproduce::{NewReference, Reproducer};
-use super::subjects::Subjects;
-use super::{Barrier, Basis, Carries, Deferral, Evidence, Reason, Subject};
-use crate::plan::graph::{Graph, ModuleId, Object, ObjectId, Upstream};
+use super::{Barrier, Deferral};
+use crate::plan::graph::{Dependent, Graph, ModuleId, Object, ObjectId, Upstream};
 use crate::plan::{Block, Expression, Location, Reference, Target};
 
 impl Barrier {
@@ -81,31 +79,44 @@ impl Barrier {
         }
     }
 
-    /// The managed objects behind the barrier that have any action.
-    pub(super) fn pending<'p>(&self, graph: &Graph<'p>) -> Vec<(ObjectId, Upstream<'p>, &'p str)> {
+    /// The nearest `max` of the managed objects behind the barrier that have any action.
+    pub(super) fn pending<'p>(
+        &self,
+        graph: &Graph<'p>,
+        max: usize,
+    ) -> Vec<(ObjectId, Upstream<'p>, &'p str)> {
         let own_module = self.scope(graph);
-        let mut pending = Vec::new();
-        for (upstream, attribute) in self.awaited(graph, self.targets(graph).iter().collect()) {
+        let objects = |(upstream, attribute): (Upstream<'p>, &'p str)| {
             let ids = match (self.beside, graph.scopes[upstream.scope].first_instance == own_module)
             {
                 (Some(beside), true) => {
                     graph.instances(graph.objects[beside].scope, upstream.block)
                 }
-                (None, false) => graph.all_instances(upstream.scope, upstream.block),
+                (None, false) => graph.pending_instances(upstream.scope, upstream.block),
                 _ => &[],
             };
-            pending.extend(
-                ids.iter()
-                    .filter(|&&id| graph.objects[id].is_pending())
-                    .map(|&id| (id, upstream, attribute)),
-            );
-        }
-        pending
+            let ids = ids.iter().take_while(|_| graph.budget.visit(1));
+            ids.filter(|&&id| graph.objects[id].is_pending())
+                .map(move |&id| (id, upstream, attribute))
+        };
+        let blocks = self.pending_blocks(graph, self.targets(graph).iter().collect(), max);
+        blocks.into_iter().flat_map(objects).take(max).collect()
+    }
+
+    /// The nearest `max` of the blocks with pending objects that the barrier would have with these targets.
+    pub(super) fn pending_blocks<'p>(
+        &self,
+        graph: &Graph<'p>,
+        targets: Vec<&'p Reference>,
+        max: usize,
+    ) -> Vec<(Upstream<'p>, &'p str)> {
+        self.awaited(graph, targets, |dependent| graph.pending_upstream(dependent, max))
     }
 
     /// The resource blocks behind the barrier that have objects, whatever their actions.
     pub(super) fn resources<'p>(&self, graph: &Graph<'p>) -> Vec<Upstream<'p>> {
-        let awaited = self.awaited(graph, self.targets(graph).iter().collect());
+        let awaited =
+            self.awaited(graph, self.targets(graph).iter().collect(), |it| graph.upstream(it));
         let has_objects = |it: &Upstream<'p>| {
             let mut objects = graph.all_instances(it.scope, it.block).iter();
             objects.any(|&id| !graph.objects[id].is_data() && graph.objects[id].remains())
@@ -113,68 +124,12 @@ impl Barrier {
         awaited.into_iter().map(|(upstream, _)| upstream).filter(has_objects).collect()
     }
 
-    /// One reason for each pending object. It blames the edit that makes the read wait for it, if any.
-    pub(super) fn reasons(
-        &self,
-        subjects: &Subjects<'_, '_>,
-        reproducer: Option<&Reproducer<'_, '_>>,
-    ) -> Vec<Reason> {
-        let graph = subjects.graph;
-        let scope = &graph.scopes[self.scope(graph)];
-        let (module, block) =
-            match scope.parent.filter(|_| self.deferral == Deferral::ModuleDependsOn) {
-                Some(caller) => {
-                    (&graph.scopes[caller].config_address, format!("module.{}", scope.name))
-                }
-                None => (&scope.config_address, self.block.to_string()),
-            };
-        let new_in = |argument: &str| {
-            reproducer.map(|it| it.new_references(module, &block, argument)).unwrap_or_default()
-        };
-        let new_targets = new_in("depends_on");
-        let is_new = |target: &&Reference| new_targets.iter().any(|new| new.is_to(target.target()));
-        let old_targets = self.targets(graph).iter().filter(|target| !is_new(target)).collect();
-        let awaited_before: Option<HashSet<_>> = (!new_targets.is_empty()).then(|| {
-            self.awaited(graph, old_targets)
-                .into_iter()
-                .map(|(upstream, _)| (upstream.scope, upstream.block))
-                .collect()
-        });
-        let reason = |(id, upstream, attribute): (ObjectId, Upstream<'_>, &str)| {
-            let evidence = match self.deferral {
-                Deferral::HiddenCondition => Evidence::Guessed(Basis::HiddenCondition),
-                _ => Evidence::guessed_if(upstream.inferred, Basis::StateDependencies),
-            };
-            let new: Vec<NewReference> = match self.deferral {
-                Deferral::Reference => new_in(attribute)
-                    .into_iter()
-                    .filter(|new| new.is_to(Target::Block(upstream.block)))
-                    .collect(),
-                Deferral::Condition => ["lifecycle.precondition", "lifecycle.postcondition"]
-                    .into_iter()
-                    .flat_map(&new_in)
-                    .filter(|new| new.is_whole)
-                    .collect(),
-                _ if awaited_before
-                    .as_ref()
-                    .is_none_or(|old| old.contains(&(upstream.scope, upstream.block))) =>
-                {
-                    Vec::new()
-                }
-                _ => new_targets.clone(),
-            };
-            let edits =
-                reproducer.map(|it| it.listed(new.iter().map(|new| new.edit))).unwrap_or_default();
-            subjects.edge(Subject::Object(id), Carries::Order, attribute, evidence).blaming(edits)
-        };
-        self.pending(graph).into_iter().map(reason).collect()
-    }
-
     /// The blocks that the read waits for, each with the argument that makes it.
     fn awaited<'p>(
         &self,
         graph: &Graph<'p>,
         targets: Vec<&'p Reference>,
+        search: impl Fn(Dependent<'p>) -> Vec<Upstream<'p>>,
     ) -> Vec<(Upstream<'p>, &'p str)> {
         let own = self.scope(graph);
         let scope = &graph.scopes[own];
@@ -189,11 +144,11 @@ impl Barrier {
         match (self.deferral, declared) {
             (Deferral::ModuleDependsOn, _) => through(
                 "depends_on",
-                graph.upstream_of_targets(scope.parent.unwrap_or_default(), targets),
+                search(Dependent::Targets(scope.parent.unwrap_or_default(), targets)),
             ),
             (Deferral::OwnDependsOn, _) => {
                 let modules = targets.iter().copied().filter(|target| direct(target).is_none());
-                let mut all = graph.upstream_of_targets(own, modules);
+                let mut all = search(Dependent::Targets(own, modules.collect()));
                 all.extend(targets.into_iter().filter_map(direct));
                 through("depends_on", all)
             }
@@ -204,19 +159,16 @@ impl Barrier {
                 direct_arguments(block).flat_map(referred).collect()
             }
             (Deferral::Condition, Some((_, block))) => {
-                through("postcondition", graph.upstream_of_block(own, block))
+                through("postcondition", search(Dependent::Block(own, block)))
             }
             (Deferral::HiddenCondition, Some((module, block))) => {
-                let mut all = graph.upstream_of_block(own, block);
-                let mut objects =
-                    all.iter().flat_map(|found| graph.all_instances(found.scope, found.block));
-                if !objects.any(|&id| graph.objects[id].is_pending()) {
+                let mut all = search(Dependent::Block(own, block));
+                if all.iter().all(|it| graph.pending_instances(it.scope, it.block).is_empty()) {
                     // A variable that the JSON shows no use of is likely the condition's.
                     let variables = module.variables.keys().map(|name| name.as_str());
-                    all = graph.upstream_of_variables(
-                        own,
-                        variables.filter(|name| !module.refers_to(Target::Variable(name))),
-                    );
+                    let used = HashSet::from_iter(module.targets());
+                    let unused = variables.filter(|name| !used.contains(&Target::Variable(name)));
+                    all = search(Dependent::Variables(own, unused.collect()));
                 }
                 through("postcondition", all)
             }

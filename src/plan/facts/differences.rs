@@ -24,11 +24,11 @@ pub fn forcing_leaves<'p, K>(object: &Object<'p, K>) -> (Vec<Leaf<'p>>, Evidence
             && leaves.iter().all(|leaf| leaf.path.attribute() == leaves[0].path.attribute());
         return (leaves, Evidence::guessed_if(!is_one, Basis::NoReplacePaths));
     }
-    let mut leaves = Vec::new();
-    for path in &change.replace_paths {
-        let mut found = change.leaves_at(path);
+    let (mut leaves, mut widened) = (Vec::new(), HashSet::default());
+    let paths = &change.replace_paths;
+    for (path, mut found) in paths.iter().zip(change.leaves_at_each(paths)) {
         // The path's own value can be equal when it lies in a set whose positions have moved.
-        if found.is_empty() {
+        if found.is_empty() && widened.insert(path.attribute()) {
             found = change.leaves_at(&path[..path.len().min(1)]);
         }
         leaves.extend(found);

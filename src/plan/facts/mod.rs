@@ -6,22 +6,20 @@
 
 mod barrier;
 mod differences;
-mod evidence;
+
 mod guess;
 mod model;
 mod reasons;
 mod reproduce;
 mod secrets;
 mod subjects;
-mod tried;
 
 use foldhash::HashSet;
 
 pub use differences::{ID_ATTRIBUTES, forcing_leaves, is_default_noise, is_derived, undoes_drift};
-pub use evidence::{Basis, Evidence};
+
 pub use model::*;
 pub use reproduce::is_equivalent;
-pub use tried::{Rewired, Rewiring, Trap, Tried, Way};
 
 use super::graph::Graph;
 use super::redact::Redactor;
@@ -45,6 +43,9 @@ pub(super) fn derive(
     }
     let graph = Graph::new(plan, |_| None);
     let mut facts = reproduce::with_reproducer(&graph, source, wishes, explain);
+    if facts.is_over_budget {
+        return Facts::over_budget();
+    }
     if !destroys {
         facts = Facts { remedies: facts.remedies, ..Facts::default() };
     }
@@ -77,7 +78,12 @@ fn explain<'a, 'p>(
     let explainer = Explainer::new(subjects, &guesser, reproducer);
     let mut nodes = Vec::new();
     while let Some(subject) = subjects.get(nodes.len()) {
-        nodes.push(Node { reasons: explainer.of(&subject), subject });
+        let reasons = explainer.of(&subject);
+        let bytes = |reason: &Reason| size_of::<Reason>() + size_of_val(&reason.edits[..]);
+        if !graph.budget.keep(reasons.iter().map(bytes).sum()) {
+            return Facts::over_budget();
+        }
+        nodes.push(Node { reasons, subject });
     }
     let (suspects, suspect_of) = guess::suspects(&guesser, explainer.own_values.take());
     for node in &mut nodes {
@@ -91,6 +97,7 @@ fn explain<'a, 'p>(
         nodes,
         suspects,
         repetitions: guess::repetitions(&guesser),
+        is_over_budget: graph.budget.is_exceeded(),
         ..reproducer.map(|it| it.facts(graph)).unwrap_or_default()
     }
 }

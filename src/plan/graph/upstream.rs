@@ -1,11 +1,18 @@
-//! Terraform's dependency graph, which joins blocks, not instances or attributes.
+//! What must be done before a block, by Terraform's dependency graph. Where a module has no source,
+//! its locals hide some edges, and the dependencies in the state stand in for those.
 
-use std::collections::VecDeque;
+use std::borrow::Cow;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
-use super::{Graph, ModuleId};
-use crate::plan::{Block, Expression, Reference, Step, Target};
+use super::routes::{Part, Route, Vertex};
+use super::{Dependent, Graph, ModuleId};
+use crate::plan::{Action, Block};
+
+/// About what a vertex takes in the routes, without its edges.
+const BYTES_PER_ROUTE: usize = 160;
+
+type IndexSet<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;
 
 /// A block that must be done first. [`Graph::all_instances`] gives its objects.
 #[derive(Debug, Clone, Copy)]
@@ -16,213 +23,129 @@ pub struct Upstream<'p> {
     pub inferred: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Node<'p> {
-    Block(&'p str),
-    Variable(&'p str),
-    Local(&'p str),
-    Output(&'p str),
-    /// What must be done before anything in the module.
-    Start,
-    /// Everything in the module.
-    Contents,
-}
-
 impl<'p, K: Copy> Graph<'p, K> {
-    /// The targets of a `depends_on` in `scope`, and everything upstream of them.
-    pub fn upstream_of_targets(
-        &self,
-        scope: ModuleId,
-        targets: impl IntoIterator<Item = &'p Reference>,
-    ) -> Vec<Upstream<'p>> {
-        let mut search = Search::new(self);
-        targets.into_iter().for_each(|target| search.push_target(scope, target));
-        search.run()
-    }
-
-    /// Everything that these variables of a module depend on.
-    pub fn upstream_of_variables(
-        &self,
-        scope: ModuleId,
-        names: impl Iterator<Item = &'p str>,
-    ) -> Vec<Upstream<'p>> {
-        let mut search = Search::new(self);
-        names.for_each(|name| search.push(scope, Node::Variable(name)));
-        search.run()
-    }
-
     /// Everything that a block depends on, directly or not.
     pub fn upstream_of_block(&self, scope: ModuleId, block: &'p Block) -> Vec<Upstream<'p>> {
-        let mut search = Search::new(self);
-        search.expand_block(scope, block);
-        search.run()
-    }
-}
-
-struct Search<'g, 'p, K> {
-    graph: &'g Graph<'p, K>,
-    seen: HashSet<(ModuleId, Node<'p>)>,
-    pending: VecDeque<(ModuleId, Node<'p>)>,
-    /// Some module on the way had no source, so the configuration's edges are not all there are.
-    is_partial: bool,
-}
-
-impl<'g, 'p, K: Copy> Search<'g, 'p, K> {
-    fn new(graph: &'g Graph<'p, K>) -> Self {
-        Self { graph, seen: HashSet::default(), pending: VecDeque::new(), is_partial: false }
+        self.upstream(Dependent::Block(scope, block))
     }
 
-    fn run(mut self) -> Vec<Upstream<'p>> {
-        let mut found = Vec::new();
-        while let Some((scope, node)) = self.pending.pop_front() {
-            if let Node::Block(block) = node {
-                found.push(Upstream { scope, block, inferred: false });
+    /// All blocks upstream, nearest first.
+    pub fn upstream(&self, dependent: Dependent<'p>) -> Vec<Upstream<'p>> {
+        let mut seen = IndexSet::from_iter(self.edges_of_dependent(dependent));
+        let mut next = 0;
+        while let Some(&vertex) = seen.get_index(next) {
+            let edges = self.edges_of(vertex);
+            if !self.budget.visit(edges.len()) {
+                return Vec::new();
             }
-            self.expand(scope, node);
+            seen.extend(edges);
+            next += 1;
         }
-        if self.is_partial {
-            self.add_remembered(&mut found);
+        let mut found = Vec::from_iter(seen.iter().filter_map(|&vertex| as_block(vertex)));
+        if seen.iter().any(|&(scope, _)| self.lacks_source(scope)) {
+            let stored = found.iter().flat_map(|it| self.stored_dependencies(it.scope, it.block));
+            let blocks = IndexSet::from_iter(stored).into_iter().filter_map(|it| self.split(it));
+            let new = blocks.filter(|&(scope, block)| seen.insert((scope, Part::Block(block))));
+            found.extend(new.map(|(scope, block)| Upstream { scope, block, inferred: true }));
         }
         found
     }
 
-    fn add_remembered(&mut self, found: &mut Vec<Upstream<'p>>) {
-        let graph = self.graph;
-        let mut remembered = HashSet::default();
-        for position in 0..found.len() {
-            let first = graph.all_instances(found[position].scope, found[position].block).first();
-            for address in first.into_iter().flat_map(|&id| graph.objects[id].change.depends_on()) {
-                if let std::borrow::Cow::Borrowed(address) = address
-                    && remembered.insert(address)
-                    && let Some((scope, block)) = graph.split(address)
-                    && self.seen.insert((scope, Node::Block(block)))
-                {
-                    found.push(Upstream { scope, block, inferred: true });
+    /// The first `max` of [`Self::upstream`] that have pending objects. Its cost does not grow
+    /// with the number of the others.
+    pub fn pending_upstream(&self, dependent: Dependent<'p>, max: usize) -> Vec<Upstream<'p>> {
+        let mut routes = self.routes.lock().expect("no search panics");
+        let mut stored = HashMap::default();
+        let starts = self.edges_of_dependent(dependent);
+        let starts = routes.reach(starts, |vertex| self.route(vertex, &mut stored));
+        let routes = &routes.all;
+
+        let (mut seen, mut found) = (IndexSet::default(), Vec::new());
+        let (mut edges, mut next) = (&starts, 0);
+        loop {
+            for &at in edges {
+                if found.len() == max || !self.budget.visit(1) {
+                    return found;
+                }
+                if seen.insert(at) && routes[at].is_pending {
+                    found.extend(as_block(routes[at].vertex));
                 }
             }
+            let Some(&at) = seen.get_index(next) else { break };
+            (edges, next) = (&routes[at].next, next + 1);
         }
+        if starts.iter().any(|&at| routes[at].lacks_source) {
+            let mut blocks = HashSet::from_iter(found.iter().map(|it| (it.scope, it.block)));
+            let stored = seen.iter().map(|&at| &routes[at].stored);
+            let stored = stored.take_while(|all| self.budget.visit(all.len())).flatten();
+            let new = stored.filter(|&&block| blocks.insert(block)).take(max - found.len());
+            found.extend(new.map(|&(scope, block)| Upstream { scope, block, inferred: true }));
+        }
+        found
     }
 
-    fn push(&mut self, scope: ModuleId, node: Node<'p>) {
-        let entry = (self.graph.scopes[scope].first_instance, node);
-        if self.seen.insert(entry) {
-            self.pending.push_back(entry);
-        }
-    }
-
-    fn push_target(&mut self, scope: ModuleId, target: &'p Reference) {
-        match target.target() {
-            Target::Module(name)
-                if target.path().iter().all(|step| step.as_key().is_none())
-                    || target.text().ends_with(']') =>
-            {
-                self.graph
-                    .calls(scope, name)
-                    .iter()
-                    .take(1)
-                    .for_each(|&child| self.push(child, Node::Contents));
+    /// How many pending objects are listed for each place that makes reads wait. Thousands of
+    /// such places can each wait for the same thousands of changes.
+    pub fn max_awaited(&self) -> usize {
+        *self.max_awaited.get_or_init(|| {
+            let mut places = HashSet::default();
+            for (_, read) in self.changes().filter(|(_, it)| it.action() == Action::Read) {
+                let calls = self.enclosing(read.scope).map(|scope| &self.scopes[scope]);
+                let calls = calls.filter(|it| it.call.is_some_and(|it| !it.depends_on.is_empty()));
+                places.extend(calls.map(|call| (call.first_instance, "")));
+                if read.block.is_some_and(|block| !block.depends_on.is_empty()) {
+                    places.insert((self.scopes[read.scope].first_instance, read.local_block()));
+                }
             }
-            _ => self.push_reference(scope, target),
-        }
+            self.budget.share(places.len())
+        })
     }
 
-    fn push_reference(&mut self, scope: ModuleId, reference: &'p Reference) {
-        match reference.target() {
-            Target::Block(block) => self.push(scope, Node::Block(block)),
-            Target::Variable(name) => self.push(scope, Node::Variable(name)),
-            Target::Local(name) => self.push(scope, Node::Local(name)),
-            Target::Module(name) => {
-                let Some(&child) = self.graph.calls(scope, name).first() else { return };
-                let (path, outputs) = (
-                    reference.path(),
-                    self.graph.scopes[child].module.map(|module| &module.outputs),
-                );
-                // After a computed index, Terraform depends on the whole module.
-                let keys =
-                    path.iter().take_while(|step| !matches!(step, Step::Any | Step::InstanceKey));
-                let output = keys.take(2).find_map(|step| outputs?.get_key_value(step.as_key()?));
-                self.push(child, output.map_or(Node::Contents, |(name, _)| Node::Output(name)));
-            }
-            Target::EachKey | Target::EachValue | Target::CountIndex | Target::Other => {}
+    /// `stored` remembers which of the state's addresses are blocks with pending objects.
+    fn route(
+        &self,
+        vertex @ (scope, _): Vertex<'p>,
+        stored: &mut HashMap<&'p str, Option<(ModuleId, &'p str)>>,
+    ) -> (Route<'p>, Vec<Vertex<'p>>) {
+        let has_pending = |&(scope, block): &(ModuleId, &'p str)| {
+            !self.pending_instances(scope, block).is_empty()
+        };
+        let block = as_block(vertex).map(|it| (it.scope, it.block));
+        let addresses =
+            block.into_iter().flat_map(|(scope, block)| self.stored_dependencies(scope, block));
+        let stored = Vec::from_iter(addresses.filter_map(|address| {
+            *stored.entry(address).or_insert_with(|| self.split(address).filter(has_pending))
+        }));
+        let is_pending = block.as_ref().is_some_and(has_pending);
+        let leads_to_pending = is_pending || !stored.is_empty();
+        let mut edges = self.edges_of(vertex);
+        if !self.budget.keep(BYTES_PER_ROUTE + size_of::<usize>() * edges.len()) {
+            edges.clear();
         }
+        let (next, lacks_source) = (Vec::new(), self.lacks_source(scope));
+        (Route { vertex, next, stored, is_pending, leads_to_pending, lacks_source }, edges)
     }
 
-    fn push_all(
-        &mut self,
+    fn lacks_source(&self, scope: ModuleId) -> bool {
+        self.scopes[scope].module.is_some_and(|module| !module.has_source)
+    }
+
+    /// The addresses that the state says a block depends on.
+    fn stored_dependencies(
+        &self,
         scope: ModuleId,
-        expressions: impl IntoIterator<Item = &'p Expression>,
-        depends_on: &'p [Reference],
-    ) {
-        expressions
-            .into_iter()
-            .flat_map(Expression::all_references)
-            .for_each(|reference| self.push_reference(scope, reference));
-        depends_on.iter().for_each(|target| self.push_target(scope, target));
+        block: &'p str,
+    ) -> impl Iterator<Item = &'p str> {
+        let first = self.all_instances(scope, block).first();
+        let addresses = first.into_iter().flat_map(|&id| self.objects[id].change.depends_on());
+        addresses.take_while(|_| self.budget.visit(1)).filter_map(|address| match address {
+            Cow::Borrowed(address) => Some(address),
+            Cow::Owned(_) => None,
+        })
     }
+}
 
-    fn expand(&mut self, id: ModuleId, node: Node<'p>) {
-        let scope = &self.graph.scopes[id];
-        let Some(module) = scope.module else { return };
-        self.is_partial |= !module.has_source;
-        self.push(id, Node::Start);
-        match (node, scope.call.zip(scope.parent)) {
-            (Node::Block(address), _) => {
-                module.block(address).into_iter().for_each(|block| self.expand_block(id, block))
-            }
-            (Node::Local(name), _) => {
-                self.push_all(id, module.locals.get(name).map(|local| &local.expression), &[])
-            }
-            (Node::Output(name), _) => self.push_all(
-                id,
-                [&module.outputs[name].expression],
-                &module.outputs[name].depends_on,
-            ),
-            (Node::Contents, _) => {
-                module.blocks.iter().for_each(|block| self.push(id, Node::Block(&block.address)));
-                // What is no longer configured is still deleted as a part of its module.
-                for &(scope, block) in self.graph.orphans_in(id) {
-                    self.push(scope, Node::Block(block));
-                }
-                module.outputs.keys().for_each(|name| self.push(id, Node::Output(name)));
-                module.variables.keys().for_each(|name| self.push(id, Node::Variable(name)));
-                for name in module.calls.keys() {
-                    self.graph
-                        .calls(id, name)
-                        .iter()
-                        .take(1)
-                        .for_each(|&child| self.push(child, Node::Contents));
-                }
-            }
-            (Node::Variable(name), Some((call, parent))) => {
-                self.push_all(parent, call.arguments.part(name), &[])
-            }
-            (Node::Start, Some((call, parent))) => {
-                self.push(parent, Node::Start);
-                self.push_all(
-                    parent,
-                    call.count.as_deref().into_iter().chain(call.for_each.as_deref()),
-                    &call.depends_on,
-                );
-            }
-            (Node::Variable(_) | Node::Start, None) => {}
-        }
-    }
-
-    fn expand_block(&mut self, scope: ModuleId, block: &'p Block) {
-        let lifecycle =
-            block.origin.iter().flat_map(|origin| origin.triggers.iter().chain(&origin.conditions));
-        let repetition = block.count.as_deref().into_iter().chain(block.for_each.as_deref());
-        self.push(scope, Node::Start);
-        self.push_all(
-            scope,
-            repetition.chain(lifecycle).chain([&block.arguments]),
-            &block.depends_on,
-        );
-        if let Some(provider) = self.graph.plan.configuration.providers.get(&block.provider)
-            && provider.arguments.all_references().next().is_some()
-            && let Some((home, _)) = self.graph.split(&provider.module_address)
-        {
-            self.push_all(home, [&provider.arguments], &[]);
-        }
-    }
+fn as_block((scope, part): Vertex<'_>) -> Option<Upstream<'_>> {
+    let Part::Block(block) = part else { return None };
+    Some(Upstream { scope, block, inferred: false })
 }

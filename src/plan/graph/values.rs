@@ -2,46 +2,17 @@
 
 use foldhash::HashSet;
 
-use super::{Graph, ModuleId, ObjectId, ROOT};
-use crate::plan::{Block, Expression, Flow, Json, Path, Reference, Step, Target};
+use super::{Graph, Input, ModuleId, ROOT, Read, Sources, Spread};
+use crate::plan::{Block, Expression, Flow, Path, Reference, Step, Target};
 
 /// A path longer than this comes from locals that refer to each other in a circle.
 const MAX_PATH: usize = 24;
 /// Past this many steps for one expression, what is left counts as hidden.
 const MAX_STEPS: usize = 200_000;
-
-#[derive(Debug, Default)]
-pub struct Sources<'p> {
-    pub reads: Vec<Read<'p>>,
-    /// The variables and locals on the way, nearest first.
-    pub inputs: Vec<Input<'p>>,
-    /// Module instances in which the walk met a local and had no source to follow it.
-    pub hidden: Vec<ModuleId>,
-    /// The value calls `timestamp()`, `uuid()` or the like.
-    pub volatile: bool,
-}
-
-/// An attribute of a resource or data block.
-#[derive(Debug, Clone)]
-pub struct Read<'p> {
-    pub scope: ModuleId,
-    pub block: &'p str,
-    /// The instance key if the block has any, then attributes. [`Graph::objects_read`] splits it.
-    pub path: Path,
-    /// Read only for the instance of the referring block that has this key.
-    pub only_for: Option<Step>,
-    /// It only steers a loop.
-    pub is_loop_only: bool,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Input<'p> {
-    pub scope: ModuleId,
-    /// A variable or a local.
-    pub target: Target<'p>,
-    /// Where the plan has it: a root variable, a constant argument, a default.
-    pub value: Option<Json<'p>>,
-}
+/// Of a module call with more instances than this, one is followed for all.
+const MAX_INSTANCES_FOLLOWED: usize = 16;
+/// This many parts of an expression can be passed over in the time that one takes to follow.
+const PARTS_PER_VISIT: usize = 16;
 
 /// An expression to follow, and the part of its value that is wanted.
 #[derive(Clone)]
@@ -55,6 +26,7 @@ struct Visit<'p> {
     own: Step,
     only_for: Option<Step>,
     is_loop_only: bool,
+    spread: Option<Spread>,
 }
 
 impl<'p, K: Copy> Graph<'p, K> {
@@ -84,48 +56,6 @@ impl<'p, K: Copy> Graph<'p, K> {
         }
         walk.finish().inputs
     }
-
-    /// The objects that a read may mean, and the path within them.
-    pub fn objects_read<'r>(
-        &self,
-        read: &'r Read<'p>,
-    ) -> (Vec<ObjectId>, Option<&'r Step>, &'r [Step]) {
-        let instances = self.instances(read.scope, read.block);
-        let mut present =
-            instances.iter().copied().filter(|&id| self.objects[id].remains()).peekable();
-        let keyed = present
-            .peek()
-            .is_some_and(|&id| !self.objects[id].change.address.key_text().is_empty());
-        match read.path.split_first() {
-            Some((key @ (Step::Key(_) | Step::Index(_)), path)) if keyed => {
-                let address =
-                    self.scopes[read.scope].absolute(&[read.block, &key.bracketed()].concat());
-                (self.find(&address).into_iter().collect(), Some(key), path)
-            }
-            // A splat also takes a single object.
-            Some((key @ (Step::Any | Step::InstanceKey), path)) => {
-                (present.collect(), Some(key).filter(|_| keyed), path)
-            }
-            _ => (present.collect(), None, &read.path),
-        }
-    }
-
-    /// As [`Self::objects_read`], for the referring block's instance with this key.
-    pub fn objects_read_by<'r>(
-        &self,
-        read: &'r Read<'p>,
-        own_key: Option<&Step>,
-    ) -> (Vec<ObjectId>, &'r [Step]) {
-        if let (Some((Step::InstanceKey, path)), Some(key)) = (read.path.split_first(), own_key) {
-            let address =
-                self.scopes[read.scope].absolute(&[read.block, &key.bracketed()].concat());
-            if let Some(id) = self.find(&address) {
-                return (vec![id], path);
-            }
-        }
-        let (ids, _, path) = self.objects_read(read);
-        (ids, path)
-    }
 }
 
 impl<'p> Visit<'p> {
@@ -138,11 +68,12 @@ impl<'p> Visit<'p> {
             own: Step::InstanceKey,
             only_for: None,
             is_loop_only: false,
+            spread: None,
         }
     }
 }
 
-type Seen<'p> = (ModuleId, Target<'p>, Vec<Step>, Option<Step>, bool);
+type Seen<'p> = (ModuleId, Target<'p>, Vec<Step>, Option<Step>, bool, Option<Spread>);
 
 struct Walk<'g, 'p, K> {
     graph: &'g Graph<'p, K>,
@@ -167,6 +98,10 @@ impl<'g, 'p, K: Copy> Walk<'g, 'p, K> {
     fn finish(mut self) -> Sources<'p> {
         for _ in 0..MAX_STEPS {
             let Some(visit) = self.pending.pop() else { break };
+            let Expression { references, parts, .. } = visit.expression;
+            if !self.graph.budget.visit(1 + references.len() + parts.len() / PARTS_PER_VISIT) {
+                return Sources::default();
+            }
             self.visit(&visit);
         }
         self.found.hidden.extend(self.pending.iter().map(|visit| visit.scope));
@@ -224,18 +159,20 @@ impl<'g, 'p, K: Copy> Walk<'g, 'p, K> {
             next.path.clone(),
             next.only_for.clone(),
             next.is_loop_only,
+            next.spread,
         )) {
             return;
         }
         match target {
             Target::Block(block) => {
-                let Visit { scope, path, only_for, is_loop_only, .. } = next;
+                let Visit { scope, path, only_for, is_loop_only, spread, .. } = next;
                 self.found.reads.push(Read {
                     scope,
                     block,
                     path: Path(path),
                     only_for,
                     is_loop_only,
+                    spread,
                 });
             }
             Target::Variable(name) => self.variable(name, next),
@@ -268,12 +205,17 @@ impl<'g, 'p, K: Copy> Walk<'g, 'p, K> {
         let value = value.map(|value| value.view().at(&next.path));
         self.found.inputs.push(Input { scope: next.scope, target: Target::Variable(name), value });
         if let (Some(expression), Some(call), Some(parent)) = (argument, scope.call, scope.parent) {
-            let own = scope.key.clone().unwrap_or(Step::Any);
+            let own = match next.spread {
+                Some(Spread { below, is_by_key: true }) if below == parent => Step::InstanceKey,
+                Some(_) => Step::Any,
+                None => scope.key.clone().unwrap_or(Step::Any),
+            };
             self.pending.push(Visit {
                 scope: parent,
                 expression,
                 for_each: call.for_each.as_deref(),
                 own,
+                spread: next.spread.filter(|spread| spread.below != parent),
                 ..next
             });
         }
@@ -306,22 +248,23 @@ impl<'g, 'p, K: Copy> Walk<'g, 'p, K> {
         let beside_each_key = next.path.is_empty()
             && next.expression.references.iter().any(|other| other.target() == Target::EachKey);
         let key = if beside_each_key { &next.own } else { key };
-        let named = |key: &Step| {
-            graph.by_path.get(
-                &*graph.scopes[next.scope].absolute(&format!("module.{name}{}", key.bracketed())),
-            )
-        };
-        let chosen = match key {
-            Step::Key(_) | Step::Index(_) if is_keyed => {
-                named(key).map_or(instances, std::slice::from_ref)
-            }
+        let mut chosen = match key {
+            Step::Key(_) | Step::Index(_) if is_keyed => graph
+                .instance_of_call(next.scope, name, key)
+                .map_or(instances, std::slice::from_ref),
             _ => instances,
         };
+        let is_by_key = *key == Step::InstanceKey && is_keyed;
+        let mut spread = next.spread;
+        if chosen.len() > MAX_INSTANCES_FOLLOWED {
+            chosen = &chosen[..1];
+            spread.get_or_insert(Spread { below: next.scope, is_by_key });
+        }
         let (output, path) =
             path.split_first().map_or((None, path), |(output, path)| (output.as_key(), path));
         for &scope in chosen {
             let Some(module) = graph.scopes[scope].module else { continue };
-            let only_for = if *key == Step::InstanceKey && is_keyed {
+            let only_for = if is_by_key && spread.is_none() {
                 graph.scopes[scope].key.clone()
             } else {
                 next.only_for.clone()
@@ -334,6 +277,7 @@ impl<'g, 'p, K: Copy> Walk<'g, 'p, K> {
                 path: path.to_vec(),
                 only_for: only_for.clone(),
                 is_loop_only: next.is_loop_only,
+                spread,
                 ..Visit::of(scope, &output.expression)
             }));
         }

@@ -114,6 +114,7 @@ fn finish(mut plan: Plan, found: Option<Found>, Inputs { source, ask }: Inputs<'
 
     // Phase 2: whatever needs the values in the clear is derived. A redacted plan brings its facts.
     if plan.facts.nodes.is_empty()
+        && !plan.facts.is_over_budget
         && (plan.facts.remedies.traps.is_empty() || plan.destroy_count() > 0)
         || !plan.facts.are_sound(plan.changes.len() + plan.unlisted.len())
     {

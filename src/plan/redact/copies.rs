@@ -9,7 +9,10 @@ use super::forms::{Form, Reach, Secret, Spot};
 const MAX_DFA_FORMS: usize = 1000;
 
 pub struct Copies {
+    /// In order. Thousands of connection strings can have the same middle.
     forms: Vec<Form>,
+    /// Where each run of forms with one layout starts, and then the end. Each run is one pattern.
+    runs: Vec<usize>,
     middles: AhoCorasick,
 }
 
@@ -23,14 +26,18 @@ impl Copies {
         if forms.is_empty() {
             return None;
         }
+        let mut runs = vec![0];
+        for run in forms.chunk_by(|a, b| a.layout() == b.layout()) {
+            runs.push(runs[runs.len() - 1] + run.len());
+        }
         // A DFA searches several times as fast, but takes longer to build than a small plan to search.
         let is_worth_it = forms.len() <= (objects / 4).min(MAX_DFA_FORMS);
         let kind = if is_worth_it { AhoCorasickKind::DFA } else { AhoCorasickKind::ContiguousNFA };
         let middles = AhoCorasick::builder()
             .kind(Some(kind))
             .prefilter(is_worth_it)
-            .build(forms.iter().map(|form| &form.middle));
-        Some(Self { forms, middles: middles.expect(FITS) })
+            .build(runs.windows(2).map(|run| &forms[run[0]].middle));
+        Some(Self { forms, runs, middles: middles.expect(FITS) })
     }
 
     /// A quick test on JSON text. The forms include what Terraform's escapes make of a secret, but
@@ -43,9 +50,10 @@ impl Copies {
     pub fn find(&self, text: &str, spot: Spot) -> Vec<Range<usize>> {
         let mut found: Vec<Range<usize>> = Vec::new();
         for hit in self.middles.find_overlapping_iter(text) {
-            let form = &self.forms[hit.pattern()];
-            let Some(reach) = form.reaches.at(spot) else { continue };
-            let Some(range) = form.around(text, hit.start()) else { continue };
+            let run = hit.pattern().as_usize();
+            let alike = &self.forms[self.runs[run]..self.runs[run + 1]];
+            let Some(reach) = alike[0].reaches.at(spot) else { continue };
+            let Some(range) = Form::around(alike, text, hit.start()) else { continue };
             let is_known = |last: &Range<usize>| last.start <= range.start && range.end <= last.end;
             match reach {
                 _ if found.last().is_some_and(is_known) => {}

@@ -87,12 +87,21 @@ impl Form {
         Self { middle, reaches, offset, length: text.len(), ends }
     }
 
-    /// The whole form in `text`, given that its middle is at `at`.
-    pub fn around(&self, text: &str, at: usize) -> Option<Range<usize>> {
-        let start = at.checked_sub(self.offset)?;
-        let found = text.get(start..start + self.length)?.as_bytes();
-        let is_whole = found.starts_with(&self.ends[0]) && found.ends_with(&self.ends[1]);
-        is_whole.then_some(start..start + self.length)
+    /// Equal for the forms that only their ends tell apart.
+    pub fn layout(&self) -> (&str, Reaches, usize, usize) {
+        (&self.middle, self.reaches, self.offset, self.length)
+    }
+
+    /// Where one of these forms is in `text`, given that their middle is at `at`. They have one
+    /// layout, and are in order.
+    pub fn around(alike: &[Self], text: &str, at: usize) -> Option<Range<usize>> {
+        let start = at.checked_sub(alike[0].offset)?;
+        let range = start..start + alike[0].length;
+        let found = text.get(range.clone())?.as_bytes();
+        let sample = found.len().min(SAMPLE);
+        let ends = [&found[..sample], &found[found.len() - sample..]];
+        let order = |form: &Self| form.ends.each_ref().map(Vec::as_slice).cmp(&ends);
+        alike.binary_search_by(order).is_ok().then_some(range)
     }
 
     pub fn all_of(secret: &Secret) -> Vec<Self> {

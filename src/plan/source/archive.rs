@@ -10,6 +10,8 @@ use super::packed::Packed;
 use super::{Installed, Source, SourceError, SourceFile, join_paths};
 use crate::plan::{Kind, Plan};
 
+/// The refreshed state, which plan JSON repeats.
+const UNREAD_STATE: &[u8] = b"tfstate";
 const MAX_ENTRIES: usize = 200_000;
 const MAX_SOURCE_BYTES: u64 = 128 << 20;
 const MAX_BODY_BYTES: u64 = 256 << 20;
@@ -38,6 +40,18 @@ impl Source {
         timestamp: Option<&str>,
     ) -> Option<&'static str> {
         self.body.as_ref()?.difference(plan, timestamp)
+    }
+
+    /// The bytes of a saved plan that reading it unpacks. Zero for anything else.
+    pub fn unpacked_size(bytes: &[u8]) -> usize {
+        let Ok(mut archive) = ZipArchive::new(Cursor::new(bytes)) else { return 0 };
+        let positions = 0..archive.len();
+        let size = |position| {
+            let entry = archive.by_index_raw(position).ok()?;
+            (entry.name_raw() != UNREAD_STATE).then(|| entry.size())
+        };
+        let all = positions.filter_map(size).fold(0, u64::saturating_add);
+        usize::try_from(all).unwrap_or(usize::MAX)
     }
 
     pub fn from_archive(bytes: &[u8]) -> Result<Self, SourceError> {
@@ -99,13 +113,16 @@ fn unpack(
 ) -> Result<Vec<u8>, SourceError> {
     let entry =
         archive.by_index(position).map_err(|error| SourceError::Damaged(error.to_string()))?;
+    let size = entry.size();
+    *room = room.checked_sub(size).ok_or(SourceError::TooLarge("128 MiB of source"))?;
     let mut bytes = Vec::new();
     entry
-        .take(*room + 1)
+        .take(size + 1)
         .read_to_end(&mut bytes)
         .map_err(|error| SourceError::Damaged(error.to_string()))?;
-    *room =
-        room.checked_sub(bytes.len() as u64).ok_or(SourceError::TooLarge("128 MiB of source"))?;
+    if bytes.len() as u64 > size {
+        return Err(SourceError::Damaged("an entry is larger than it says".into()));
+    }
     Ok(bytes)
 }
 

@@ -1,9 +1,13 @@
 //! Adds the source to a plan's configuration, where the two describe the same code.
 
+use std::sync::Arc;
+
 use compact_str::format_compact;
 use foldhash::HashSet;
 
+use super::blocks::Folder;
 use super::{MAX_MODULE_DEPTH, Source, child_key};
+use crate::plan::graph::WorkBudget;
 use crate::plan::{Expression, Module, Plan, Provider, SourceGap, Target};
 
 impl Source {
@@ -17,8 +21,9 @@ impl Source {
             plan.complete = Some(plan.complete != Some(false) && !body.is_partial);
         }
         let has_only_source = plan.configuration.root.is_none();
+        let budget = WorkBudget::for_plan(plan);
         let mut root = plan.configuration.root.take().unwrap_or_default();
-        planned.add_to_module(&mut root, "", has_only_source, plan);
+        planned.add_to_module(&mut root, "", has_only_source, plan, &budget);
         plan.configuration.root = Some(root).filter(|root| root.has_source || !has_only_source);
         plan.source_gaps.sort();
         plan.source_gaps.dedup();
@@ -30,8 +35,15 @@ impl Source {
         key: &str,
         has_only_source: bool,
         plan: &mut Plan,
+        budget: &WorkBudget,
     ) {
-        match self.modules.get(key) {
+        // Each call gets a copy of what the plan lacks. Past the budget, it goes without its source.
+        let fits = |folder: &&Arc<Folder>| {
+            key.is_empty()
+                || !budget.is_exceeded()
+                    && budget.keep(copied_bytes(&folder.module, has_only_source))
+        };
+        match self.modules.get(key).filter(fits) {
             Some(folder) if has_only_source || describes(&folder.module, module) => {
                 if has_only_source {
                     module.clone_from(&folder.module)
@@ -52,10 +64,24 @@ impl Source {
         }
         if key.split('.').count() < MAX_MODULE_DEPTH {
             for (name, call) in &mut module.calls {
-                self.add_to_module(&mut call.module, &child_key(key, name), has_only_source, plan);
+                self.add_to_module(
+                    &mut call.module,
+                    &child_key(key, name),
+                    has_only_source,
+                    plan,
+                    budget,
+                );
             }
         }
     }
+}
+
+/// About what a copy of a module's locals takes, or with `is_whole` one of all its expressions.
+fn copied_bytes(module: &Module, is_whole: bool) -> usize {
+    let locals = module.locals.values().map(|local| &local.expression);
+    let others = is_whole.then(|| module.expressions()).into_iter().flatten();
+    let parts = locals.chain(others).flat_map(Expression::walk);
+    parts.map(|part| size_of::<Expression>() + size_of_val(&part.references[..])).sum()
 }
 
 fn add_provider(plan: &mut Plan, key: &str, written: &Provider, has_only_source: bool) {

@@ -5,7 +5,7 @@ use super::losses::Fate;
 use super::owned::own_keys;
 use super::reach::Lost;
 use super::summary::{How, Use};
-use crate::plan::Path;
+use crate::plan::Json;
 use crate::review::graph::{Graph, Object};
 use crate::review::impact::{keeps_identity, loss};
 use crate::review::{Loss, Risk, catalogue};
@@ -125,12 +125,12 @@ fn returns(object: &Object<'_>, used: &Use) -> bool {
     if !change.action.replaces() || keeps_identity(kind, change) != Some(true) {
         return false;
     }
-    let text = |path: &Path| change.before().at(path).as_str().map(|it| it.to_lowercase());
+    let text = |value: Json<'_>| value.as_str().map(|it| it.to_lowercase());
     let own = own_keys(object);
     let keys = if own.contains(&used.key) { std::slice::from_ref(&used.key) } else { &own[..] };
     keys.iter().map(|key| key.to_lowercase()).all(|key| {
-        let mut names = kind.identity.iter().filter_map(|it| text(&Path::dotted(it)));
-        let mut changed = change.replace_paths.iter().filter_map(text);
+        let mut names = kind.identity.iter().filter_map(|it| text(change.before().dotted(it)));
+        let mut changed = change.forced_from().filter_map(text);
         let is_part = |old: &str| old.starts_with('/') || key.split([':', '/']).any(|it| it == old);
         let is_label = |name: &str| is_host(&key) && key.split('.').any(|it| it == name);
         names.any(|it| key.ends_with(&it) || key.starts_with(&format!("{it}@")) || is_label(&it))

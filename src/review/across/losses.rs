@@ -13,15 +13,18 @@ use crate::review::catalogue;
 use crate::review::graph::{Graph, ObjectId, ROOT};
 use crate::review::impact::is_deleted;
 
-/// The keys of the uses that can matter to a plan's review. Empty if none can.
-pub fn lookups(workspace: &str, plan: &Plan) -> BTreeSet<String> {
+/// The keys of the uses that can matter to a plan's review. Empty if none can, and None past the budget of work.
+pub fn lookups(workspace: &str, plan: &Plan) -> Option<BTreeSet<String>> {
     let graph = may_take_away(plan).then(|| Graph::new(plan, catalogue::lookup));
     let losses = graph.as_ref().and_then(|graph| Losses::of(graph, workspace));
-    let Some(losses) = losses else { return BTreeSet::new() };
+    if graph.as_ref().is_some_and(|graph| graph.budget.is_exceeded()) {
+        return None;
+    }
+    let Some(losses) = losses else { return Some(BTreeSet::new()) };
     let given = losses.parts.iter().flat_map(|part| losses.only_in(part)).cloned();
     let readers = losses.identity.keys().filter(|_| !losses.parts.is_empty());
     let relays = losses.relays.iter().chain(&losses.aliases).map(|(key, _)| key);
-    losses.objects.keys().chain(relays).cloned().chain(given).chain(readers).collect()
+    Some(losses.objects.keys().chain(relays).cloned().chain(given).chain(readers).collect())
 }
 
 fn may_take_away(plan: &Plan) -> bool {

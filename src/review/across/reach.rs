@@ -35,11 +35,19 @@ pub struct Reach<'a> {
     leavers: HashMap<String, BTreeSet<&'a str>>,
 }
 
+/// About what one user of one loss takes, here and in the finding.
+const BYTES_PER_USER: usize = 400;
+
 type Users<'a> = BTreeMap<(Option<&'a str>, &'a str, &'a str), Vec<Seen<'a>>>;
 
 pub fn reach<'a>(graph: &Graph<'_>, surroundings: Surroundings<'a>) -> Reach<'a> {
     let Some(losses) = Losses::of(graph, surroundings.workspace) else { return Reach::default() };
-    let find = surroundings.finder();
+    let finder = surroundings.finder();
+    let find = |key: &str| {
+        Some(finder(key))
+            .filter(|it| graph.budget.keep(BYTES_PER_USER * it.len()))
+            .unwrap_or_default()
+    };
     let leaving = surroundings.leaving().into_iter();
     let targets: HashMap<&str, &str> = leaving.map(|it| (&*it.from, &*it.target)).collect();
     let target = |id: ObjectId| targets.get(graph.objects[id].address()).copied();
@@ -88,7 +96,8 @@ pub fn reach<'a>(graph: &Graph<'_>, surroundings: Surroundings<'a>) -> Reach<'a>
         for (reading, readers) in audience.at(&part.path) {
             // Every further unknown part would say the same to the same readers.
             let is_plain_unknown = part.fate == Fate::Unknown && objects.is_empty();
-            if !is_plain_unknown || told_unknown.insert((reading, part.path.len())) {
+            let is_new = !is_plain_unknown || told_unknown.insert((reading, part.path.len()));
+            if is_new && graph.budget.keep(BYTES_PER_USER * readers.len() * objects.len().max(1)) {
                 add_readers(&mut all, (part, &objects), reading, readers);
             }
         }

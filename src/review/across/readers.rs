@@ -13,6 +13,8 @@ use crate::review::graph::{Graph, ModuleId, Object, ObjectId, ROOT, Read};
 
 /// So many data sources in a row may pass a value on, as a policy document does.
 const MAX_PASSES: usize = 2;
+/// About what the use takes that a supply becomes.
+const BYTES_PER_USE: usize = 300;
 
 #[derive(Clone)]
 pub enum Supply<'p> {
@@ -57,6 +59,9 @@ impl<'g, 'p> Readers<'g, 'p> {
             let is_for_it = |read: &&Read<'p>| read.only_for.is_none() || read.only_for == own_key;
             for read in sources.reads.iter().filter(is_for_it) {
                 supplies.extend(self.read(read, own_key.as_ref(), passes));
+            }
+            if !self.graph.budget.keep(BYTES_PER_USE * supplies.len()) {
+                break;
             }
             found.extend(supplies.into_iter().map(|supply| (*argument, supply)));
         }

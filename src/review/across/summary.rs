@@ -19,6 +19,9 @@ pub struct Summary {
     pub uses: Vec<Use>,
     /// False for a failed or partial run, which says nothing of the uses that it lacks.
     pub is_whole: bool,
+    /// Making it passed the budget of work, so it is empty, and the plan must not pass.
+    #[serde(skip)]
+    pub is_over_budget: bool,
     pub(super) departures: Vec<Departure>,
     pub(super) arrivals: Vec<Arrival>,
     /// The accounts, regions, projects and subscriptions that it works in.
@@ -111,9 +114,16 @@ impl Summary {
     }
 
     pub fn of(plan: &Plan) -> Self {
+        let over_budget = Self { is_over_budget: true, ..Self::default() };
+        if plan.facts.is_over_budget {
+            return over_budget;
+        }
         let graph = Graph::new(plan, catalogue::lookup);
         let uses = uses::of(&graph);
         let (departures, arrivals) = (movable::departures(&graph), movable::arrivals(&graph));
+        if graph.budget.is_exceeded() {
+            return over_budget;
+        }
         let mut summary =
             Self { is_whole: !plan.errored && plan.complete != Some(false), ..Self::default() };
         if !departures.is_empty() || !arrivals.is_empty() {

@@ -20,6 +20,9 @@ use trace::Reasons;
 /// Fewer causes than this are not worth starting threads for.
 const PARALLEL_CAUSES: usize = 200;
 
+/// About what a hop, a root or an edit takes in a cause.
+const BYTES_PER_LINE: usize = 250;
+
 pub struct Explained {
     pub causes: Vec<Cause>,
     pub moved: Vec<Move>,
@@ -42,11 +45,15 @@ pub fn explain<'p>(graph: &Graph<'p>, leaving: &[&Relocation]) -> Explained {
     let moves = moves.map(|&(from, to)| Move::new(address(from), address(to)));
     let moved = moves.chain(relocations).collect();
 
-    let describe = |group: &Group<'p>| describe::cause(&trace, group);
+    let describe = |group: &Group<'p>| {
+        let cause = (!graph.budget.is_exceeded()).then(|| describe::cause(&trace, group))?;
+        let lines = cause.chain.len() + cause.roots.len() + cause.edits.len();
+        graph.budget.keep(BYTES_PER_LINE * lines).then_some(cause)
+    };
     let mut causes: Vec<Cause> = if groups.len() < PARALLEL_CAUSES {
-        groups.iter().map(describe).collect()
+        groups.iter().filter_map(describe).collect()
     } else {
-        groups.par_iter().map(describe).collect()
+        groups.par_iter().filter_map(describe).collect()
     };
     causes.sort_by_key(|cause| (Reverse(cause.risk), Reverse(cause.members.len())));
     Explained { causes, moved }

@@ -65,7 +65,7 @@ pub fn is_generated_anew(change: &Change, kind: Option<&ResourceType>, attribute
     // Many ids are only the name, or a path that is made of names.
     let text = value.text();
     let identifying = kind.into_iter().flat_map(|kind| &kind.identity).map(|it| before.dotted(it));
-    let forcing = change.replace_paths.iter().map(|path| before.at(path));
+    let forcing = change.forced_from();
     let configured = after.entries().map(|(_, value)| value);
     let mut names = identifying.chain(forcing).chain(configured).filter_map(|it| it.as_str());
     !NO_ID.contains(&&*text)

@@ -109,7 +109,7 @@ fn forcing(change: &Change) -> Vec<(String, Option<FactHash>)> {
         && matches!(change.reason, None | Some(Reason::ReplaceBecauseCannotUpdate));
     let whole = [Path::default()];
     let paths = if is_unnamed { &whole[..] } else { &change.replace_paths };
-    let leaves = paths.iter().flat_map(|path| change.leaves_at(path));
+    let leaves = change.leaves_at_each(paths).flatten();
     leaves
         .map(|leaf| {
             let values = leaf.after.map(|after| hash(&[&leaf.before.text(), &after.text()]));

@@ -99,7 +99,8 @@ impl Ingest {
         let parts = [plan, source, log];
         let sizes = self.measure(&parts).await?;
         let timeout = self.settings.client_timeout();
-        let room = self.reviewing.reserve(sizes.iter().sum(), timeout).await?;
+        let size = self.with_unpacked_source(&parts[1], sizes).await?;
+        let room = self.reviewing.reserve(size, timeout).await?;
         let known = self.store.known_workspace(&context).await?;
         // The thread takes the reservations, since it goes on when the client hangs up.
         let (Prepared { new, summary, state, creates }, _room) = spawn_blocking(move || {
@@ -188,6 +189,22 @@ impl Ingest {
             *size = spawn_blocking(move || (unpack::measure(&part, most), turn).0).await??;
         }
         if sizes.iter().sum::<usize>() > most { Err(self.too_large()) } else { Ok(sizes) }
+    }
+
+    /// The upload's size with its saved plan, which is an archive, counted as it unpacks.
+    async fn with_unpacked_source(&self, source: &Bytes, sizes: [usize; 3]) -> Result<usize> {
+        let [plan, packed, log] = sizes;
+        if packed == 0 {
+            return Ok(plan + log);
+        }
+        let room = self.reviewing.reserve(packed, self.settings.client_timeout()).await?;
+        let source = source.clone();
+        let unpacked = spawn_blocking(move || {
+            let _room = room;
+            unpack::unpack(source, packed).map(|archive| Source::unpacked_size(&archive))
+        });
+        let size = unpacked.await??.max(packed).saturating_add(plan + log);
+        if size > self.settings.max_plan_bytes() { Err(self.too_large()) } else { Ok(size) }
     }
 
     /// Hold it while decompressing what is not yet known to be small.

@@ -6,6 +6,7 @@ use std::io;
 use bytes::Bytes;
 
 use super::unpack;
+use crate::plan::facts::Facts;
 use crate::plan::{self, Action, Plan, Source};
 use crate::review;
 use crate::review::across::{Summary, lookups};
@@ -31,15 +32,20 @@ pub fn prepare(
     let (workspace, shows_state) = (context.workspace.clone(), shows_state(&context, known));
     let summarise = || {
         let (summary, encoded) = summarise(&plan, &workspace)?;
+        let is_over_budget = summary.is_over_budget;
         let state = (shows_state && summary.is_whole).then(|| NewState::new(summary, made_at));
-        io::Result::Ok((encoded, state))
+        io::Result::Ok((encoded, state, is_over_budget))
     };
     let encode = || {
         let review = with_its_past(review::review(&plan), known.had_objects);
-        NewPlan::new(context, &plan, review, known.had_objects)
+        NewPlan::new(context.clone(), &plan, review, known.had_objects)
     };
     let (summarised, new) = rayon::join(summarise, encode);
-    let (summary, state) = summarised?;
+    let (summary, state, is_over_budget) = summarised?;
+    if is_over_budget && !plan.facts.is_over_budget {
+        // The stored plan says so, and every later review of it is then a refusal too.
+        return prepare(Plan { facts: Facts::over_budget(), ..plan }, context, known);
+    }
     let creates =
         plan.changes.iter().filter(|it| known.has_approvals && it.action == Action::Create);
     let creates = creates.map(|it| it.address.as_str().into()).collect();
@@ -47,8 +53,9 @@ pub fn prepare(
 }
 
 pub fn summarise(plan: &Plan, workspace: &str) -> io::Result<(Summary, NewSummary)> {
-    let summary = Summary::of(plan);
-    let encoded = NewSummary::new(&summary, &lookups(workspace, plan))?;
+    let (mut summary, lookups) = (Summary::of(plan), lookups(workspace, plan));
+    summary.is_over_budget |= lookups.is_none();
+    let encoded = NewSummary::new(&summary, &lookups.unwrap_or_default())?;
     Ok((summary, encoded))
 }
 

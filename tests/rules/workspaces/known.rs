@@ -63,6 +63,8 @@ fn a_whole_plan_of_the_commit_supersedes_what_was_known() {
 
 #[test]
 fn only_a_plan_that_takes_something_away_looks_anything_up() {
-    assert_eq!(Vec::from_iter(lookups("core", &core())), [SUBNET]);
-    assert!(lookups("core", &of([keep("aws_subnet.a", json!({"id": SUBNET}))])).is_empty());
+    assert_eq!(Vec::from_iter(lookups("core", &core()).unwrap()), [SUBNET]);
+    assert!(
+        lookups("core", &of([keep("aws_subnet.a", json!({"id": SUBNET}))])).unwrap().is_empty()
+    );
 }

@@ -36,7 +36,7 @@ fn among(plans: &[(&str, &Plan)], known: &[Known]) -> Review {
 /// the uses that the plan's lookups find.
 fn together(plans: &[(&str, &Plan)]) -> Review {
     let (review, (workspace, first)) = (among(plans, &[]), plans[0]);
-    let keys = lookups(workspace, first);
+    let keys = lookups(workspace, first).unwrap();
     let stored = |(_, plan): &(&str, &Plan)| {
         let summary = serde_json::to_string(&Summary::of(&read(&serial_form(plan), ""))).unwrap();
         assert!(!summary.contains("(sensitive"), "{summary}");

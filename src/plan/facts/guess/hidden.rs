@@ -4,12 +4,13 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 
-use super::suppliers::{Argument, Pool, Supply};
+use super::pool::{Pool, Supply};
+use super::suppliers::{Argument, Wanted};
 use super::text::mentions;
 use super::{Guesser, MAX_CHOSEN};
 use crate::plan::facts::ID_ATTRIBUTES;
-use crate::plan::graph::{Graph, ModuleId, Object, ObjectId, ROOT};
-use crate::plan::{Action, Address, Leaf, Path, Target, split_calls};
+use crate::plan::graph::{Graph, ModuleId, ObjectId, Read, Spread};
+use crate::plan::{Action, Address, Leaf, Module, Target};
 
 impl<'p> Guesser<'_, 'p> {
     /// Objects recognised by the old value, and if `must_guess` then failing that the likeliest.
@@ -64,7 +65,7 @@ impl<'p> Guesser<'_, 'p> {
             let is_accounted_for = if argument.sources.hidden.is_empty() {
                 supply.path.is_empty()
             } else {
-                is_referenced(graph, supply.id)
+                self.is_referenced(supply.id)
             };
             (
                 kind,
@@ -93,60 +94,68 @@ impl<'p> Guesser<'_, 'p> {
 
     fn candidates(&self, id: ObjectId, argument: &Argument<'p>) -> Pool<'p> {
         let (graph, object) = (self.graph, &self.graph.objects[id]);
-        let mut ids = self.state_dependencies(id);
-        if ids.is_empty() && object.action() != Action::Create {
+        let mut reads = self.stored_dependencies(id);
+        if object.action() != Action::Create && self.changing(id, reads.clone()).is_empty() {
             // Without stored dependencies, only the reads beside the local are worth a guess.
             for &scope in &argument.sources.hidden {
-                let blocks =
-                    graph.scopes[scope].module.into_iter().flat_map(|module| &module.blocks);
-                let reads = blocks
-                    .filter(|block| block.address.starts_with("data."))
-                    .flat_map(|block| graph.instances(scope, &block.address));
-                ids.extend(
-                    reads
-                        .filter(|&&read| graph.objects[read].local_block() != object.local_block()),
-                );
+                let blocks = graph.scopes[scope].module.map_or(&[][..], |module| &module.blocks);
+                let first = blocks.partition_point(|block| block.address.as_str() < "data.");
+                let others = (blocks[first..].iter().map(|block| block.address.as_str()))
+                    .take_while(|address| address.starts_with("data.") && graph.budget.visit(1))
+                    .filter(|address| *address != object.local_block());
+                reads.extend(others.map(|address| Read::of_block(scope, address)));
             }
         }
-        ids.sort_by_key(|&id| !graph.objects[id].is_data());
-        let supply = |id: ObjectId| {
-            let supply = self.if_unknown(Supply::new(id, Path::default()))?;
-            let path = relevant_path(graph, id).filter(|_| argument.sources.hidden.is_empty());
-            Some(Supply { path: path.unwrap_or_default(), ..supply })
-        };
-        Pool::new(graph, ids.into_iter().filter_map(supply).collect())
+        reads.sort_by_key(|read| !read.block.starts_with("data."));
+        let wanted = Wanted::AnyUnknown { is_listed: argument.sources.hidden.is_empty() };
+        let reads = reads.into_iter().map(|read| (wanted, read));
+        self.pool(reads, |_, supply| !self.is_downstream(id, supply.id))
     }
 
-    /// The changing objects that the state says this one depends on.
+    /// The changing objects that the state says this one depends on. Of very many, the likeliest.
     pub fn state_dependencies(&self, id: ObjectId) -> Vec<ObjectId> {
-        self.state_dependencies_where(id, |other| other.action() != Action::NoOp)
+        let key = self.graph.objects[id].change.address.key();
+        self.changing(id, self.stored_dependencies(id)).nearest(key.as_ref())
     }
 
-    pub(super) fn state_dependencies_where(
-        &self,
-        id: ObjectId,
-        is_wanted: impl Fn(&Object<'p>) -> bool,
-    ) -> Vec<ObjectId> {
+    fn changing(&self, id: ObjectId, reads: Vec<Read<'p>>) -> Pool<'p> {
+        let reads = reads.into_iter().map(|read| (Wanted::AnyAction, read));
+        self.pool(reads, |_, supply| !self.is_downstream(id, supply.id))
+    }
+
+    /// The blocks that the state says an object depends on. A data source has no stored
+    /// dependencies, but whatever uses it has them all, and more.
+    pub(super) fn stored_dependencies(&self, id: ObjectId) -> Vec<Read<'p>> {
         let (graph, object) = (self.graph, &self.graph.objects[id]);
-        // A data source has no stored dependencies, but whatever uses it has them all, and more.
-        let own_address = object.is_data().then(|| object.change.address.config_address());
-        let dependent = own_address
-            .as_ref()
-            .map_or(Some(id), |address| self.dependents().get(&**address).copied());
-        let addresses = dependent
-            .into_iter()
-            .flat_map(|dependent| graph.objects[dependent].change.depends_on());
-        let near = addresses.flat_map(|address| match address {
-            Cow::Borrowed(address) => instances_near(graph, object.scope, address),
-            Cow::Owned(_) => Vec::new(),
-        });
-        let is_downstream = |other: ObjectId| {
-            own_address.as_ref().is_some_and(|own| {
-                graph.objects[other].change.depends_on().any(|address| address == **own)
-                    || graph.objects[other].change.address.config_address() == *own
-            })
+        let dependent = match object.is_data() {
+            true => self.dependents().get(&*object.change.address.config_address()).copied(),
+            false => Some(id),
         };
-        near.filter(|&other| is_wanted(&graph.objects[other]) && !is_downstream(other)).collect()
+        let addresses = dependent.into_iter().flat_map(|id| graph.objects[id].change.depends_on());
+        let nearest = |address| match address {
+            Cow::Borrowed(address) => nearest_instances(graph, object.scope, address),
+            Cow::Owned(_) => None,
+        };
+        addresses.take_while(|_| graph.budget.visit(1)).filter_map(nearest).collect()
+    }
+
+    /// Whether one of a data source's supposed dependencies is really itself, or depends on it.
+    pub(super) fn is_downstream(&self, id: ObjectId, other: ObjectId) -> bool {
+        let [own, other] = [id, other].map(|id| self.graph.objects[id].change);
+        own.address.is_data() && {
+            let own = own.address.config_address();
+            other.depends_on().any(|address| address == own)
+                || other.address.config_address() == own
+        }
+    }
+
+    fn is_referenced(&self, id: ObjectId) -> bool {
+        let object = &self.graph.objects[id];
+        let scope = &self.graph.scopes[object.scope];
+        let targets = || scope.module.into_iter().flat_map(Module::targets).collect();
+        let mut referred = self.referred.borrow_mut();
+        let referred = referred.entry(scope.first_instance).or_insert_with(targets);
+        referred.contains(&Target::Block(object.local_block()))
     }
 
     /// For each data source, the object with the fewest dependencies among those that depend on it.
@@ -171,39 +180,19 @@ impl<'p> Guesser<'_, 'p> {
     }
 }
 
-/// The instances of a block that is written without keys, in the module instances nearest to `from`.
-fn instances_near<'p>(graph: &Graph<'p>, from: ModuleId, address: &'p str) -> Vec<ObjectId> {
-    let own: Vec<ModuleId> = graph.enclosing(from).collect();
-    let (mut scopes, mut local) = (vec![ROOT], address);
-    for call in split_calls(address) {
-        let shared = own.iter().find(|&&scope| {
-            graph.scopes[scope].name == call.name
-                && graph.scopes[scope].parent == scopes.first().copied()
-        });
-        scopes = shared.map_or_else(
-            || scopes.iter().flat_map(|&scope| graph.calls(scope, call.name)).copied().collect(),
-            |&scope| vec![scope],
-        );
-        local = address.get(call.path.len() + 1..).unwrap_or_default();
-    }
-    let block = local.split('[').next().unwrap_or(local);
-    scopes.into_iter().flat_map(|scope| graph.instances(scope, block)).copied().collect()
-}
-
-/// An unknown attribute of the object that `relevant_attributes` lists. That list sees into dynamic
-/// blocks, though not through locals.
-fn relevant_path(graph: &Graph<'_>, id: ObjectId) -> Option<Path> {
-    let (all, change) = (&graph.plan.relevant_attributes, graph.objects[id].change);
-    let listed = all[all.partition_point(|relevant| relevant.resource < change.address)..].iter();
-    let mut paths = listed
-        .take_while(|relevant| relevant.resource == change.address)
-        .map(|relevant| &relevant.attribute);
-    paths.find(|path| !path.is_empty() && change.is_unknown(path)).cloned()
-}
-
-fn is_referenced(graph: &Graph<'_>, id: ObjectId) -> bool {
-    let object = &graph.objects[id];
-    graph.scopes[object.scope]
-        .module
-        .is_some_and(|module| module.refers_to(Target::Block(object.local_block())))
+/// A block that is written without keys, in the module instances that are nearest to `from`.
+fn nearest_instances<'p>(graph: &Graph<'p>, from: ModuleId, address: &'p str) -> Option<Read<'p>> {
+    let (first, block) = graph.split(address)?;
+    let is_around_it = |own: &ModuleId| {
+        let own = graph.scopes[*own].first_instance;
+        graph.enclosing(first).any(|scope| graph.scopes[scope].first_instance == own)
+    };
+    let shared = graph.enclosing(from).find(is_around_it)?;
+    Some(match graph.scopes[shared].first_instance == first {
+        true => Read::of_block(shared, block),
+        false => {
+            let spread = Some(Spread { below: shared, is_by_key: false });
+            Read { spread, ..Read::of_block(first, block) }
+        }
+    })
 }

@@ -143,7 +143,7 @@ fn places_of<'p>(
     }
     // A hidden local may use any variable of its module, and so may one in each caller.
     for scope in argument.sources.hidden.iter().flat_map(|&scope| graph.enclosing(scope)) {
-        for input in graph.variables_of(scope) {
+        for input in graph.variables_of(scope).into_iter().take_while(|_| graph.budget.visit(1)) {
             match input.value {
                 Some(value) if difference.is_shown_by_text(value) => {
                     places.push(Place::Shown(place(&input)))

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::suppliers::{Argument, Pool, Supply};
+use super::pool::{Pool, Supply};
+use super::suppliers::{Argument, Wanted};
 use super::text::mentions;
 use super::{Guess, Guesser, Origin, results};
 use crate::plan::facts::Basis;
-use crate::plan::graph::{Object, ObjectId, Read};
+use crate::plan::graph::{ObjectId, Read};
 use crate::plan::{Action, Json, Leaf, Path, Step};
 
 impl<'p> Guesser<'_, 'p> {
@@ -14,7 +15,7 @@ impl<'p> Guesser<'_, 'p> {
         let own = Guess { origin: Origin::Configuration, basis: self.basis(id) };
         let argument = self.argument(id, &leaf.path);
         let pool = argument.changed.get_or_init(|| self.changed(id, &argument));
-        if pool.all.is_empty() {
+        if pool.is_empty() {
             return own;
         }
         let key = self.graph.objects[id].change.address.key();
@@ -59,30 +60,26 @@ impl<'p> Guesser<'_, 'p> {
 
     /// The data sources that an argument reads, and the objects whose attribute it reads and that differs.
     fn changed(&self, id: ObjectId, argument: &Argument<'p>) -> Pool<'p> {
-        let mut supplies = self.supplies(&argument.sources, false);
-        supplies.extend(argument.sources.reads.iter().flat_map(|read| self.dropped(read)));
-        if !argument.sources.hidden.is_empty() {
-            let guess = |id| Supply::new(id, Path::default());
-            let is_data_source =
-                |other: &Object<'p>| other.is_data() && other.action() == Action::NoOp;
-            let upstream = self.state_dependencies_where(id, |other| {
-                other.action().replaces() || is_data_source(other)
-            });
-            supplies.extend(
-                upstream
-                    .into_iter()
-                    .filter(|&other| !self.shares_a_local(other, argument))
-                    .map(guess),
-            );
-        }
-        let marked = supplies
-            .into_iter()
-            .map(|supply| Supply { values: self.changed_values(&supply), ..supply });
-        Pool::new(self.graph, marked.filter(|supply| !supply.values.is_empty()).collect())
+        let reads = &argument.sources.reads;
+        let changed =
+            reads.iter().filter(|it| !it.is_loop_only).map(|it| (Wanted::Changed, it.clone()));
+        let dropped = reads.iter().map(|it| (Wanted::Dropped, it.clone()));
+        let stored = (!argument.sources.hidden.is_empty()).then(|| self.stored_dependencies(id));
+        let stored = stored.into_iter().flatten().map(|read| (Wanted::AnyChanged, read));
+        self.pool(changed.chain(dropped).chain(stored), |wanted, supply| {
+            wanted != Wanted::AnyChanged
+                || !self.is_downstream(id, supply.id) && !self.shares_a_local(supply.id, argument)
+        })
+    }
+
+    /// The supply with its old and new values, or a data source's results, if it has any.
+    pub(super) fn if_changed(&self, supply: Supply<'p>) -> Option<Supply<'p>> {
+        let values = self.changed_values(&supply);
+        (!values.is_empty()).then_some(Supply { values, ..supply })
     }
 
     /// Deleted instances of a block that is read as a whole, whose values then leave the result.
-    fn dropped(&self, read: &Read<'p>) -> Vec<Supply<'p>> {
+    pub(super) fn dropped(&self, read: &Read<'p>) -> Vec<Supply<'p>> {
         let is_deleted = |id: &&ObjectId| self.graph.objects[**id].action() == Action::Delete;
         let deleted = self.graph.instances(read.scope, read.block).iter().filter(is_deleted);
         let path = match read.path.split_first() {

@@ -1,19 +1,16 @@
-//! The objects that may supply a block's argument. They are found once for the block and indexed,
-//! so that choosing for each of its instances does not compare every pair.
+//! The objects that may supply a block's argument. They are found once for the block, so that
+//! choosing for each of its instances does not compare every pair.
 
 use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use crate::plan::graph::{Graph, ModuleId, ObjectId, Sources};
-use crate::plan::{Flow, Path, Step};
-
-/// Up to this many supplies are compared by substring. More are only looked up by whole values.
-const MAX_COMPARED: usize = 64;
-/// When nothing tells them apart, this many stand for the rest.
-pub const MAX_CHOSEN: usize = 8;
+use super::pool::{Index, MAX_COMPARED, Pool, Supply};
+use crate::plan::facts::Basis;
+use crate::plan::graph::{Graph, ModuleId, Object, ObjectId, Read, Sources};
+use crate::plan::{Action, Flow, Path, Step, Target};
 
 /// A module instance, a block in it, and a path into its arguments.
 type Place<'p> = (ModuleId, &'p str, Path);
@@ -21,7 +18,28 @@ type Place<'p> = (ModuleId, &'p str, Path);
 pub struct Guesser<'g, 'p> {
     pub graph: &'g Graph<'p>,
     arguments: RefCell<HashMap<Place<'p>, Rc<Argument<'p>>>>,
+    indexes: RefCell<HashMap<(Wanted, Read<'p>), Rc<Index<'p>>>>,
     pub(super) dependents: OnceCell<HashMap<Cow<'p, str>, ObjectId>>,
+    /// What each module's arguments and outputs refer to, by its first instance.
+    pub(super) referred: RefCell<HashMap<ModuleId, HashSet<Target<'p>>>>,
+}
+
+/// Which of the objects of a read are supplies.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Wanted {
+    /// Those whose attribute is unknown.
+    Unknown,
+    /// Those whose attribute differs, and data sources.
+    Changed,
+    /// Those that are deleted.
+    Dropped,
+    /// This and the rest are for a dependency, of which it is not known what is read.
+    AnyAction,
+    /// With `is_listed`, the attribute is looked up in the plan's `relevant_attributes`.
+    AnyUnknown {
+        is_listed: bool,
+    },
+    AnyChanged,
 }
 
 /// One argument of one block in one module instance.
@@ -33,31 +51,19 @@ pub struct Argument<'p> {
     pub(super) hidden: OnceCell<Pool<'p>>,
 }
 
-/// An attribute of an upstream object.
-#[derive(Clone)]
-pub struct Supply<'p> {
-    pub id: ObjectId,
-    /// Empty where the input does not say which attribute is read.
-    pub path: Path,
-    /// It feeds only the instance with this key.
-    pub only_for: Option<Step>,
-    /// Values by which the supply is recognised downstream: its old ones, or a data source's present ones.
-    pub values: Vec<Cow<'p, str>>,
-}
-
-#[derive(Default)]
-pub struct Pool<'p> {
-    pub all: Vec<Supply<'p>>,
-    by_value: HashMap<Cow<'p, str>, Vec<usize>>,
-    /// By the key of the instance that a supply is for, or else by its own.
-    by_key: HashMap<Step, Vec<usize>>,
-    /// Those that any instance may read.
-    open: Vec<usize>,
-}
-
 impl<'g, 'p> Guesser<'g, 'p> {
+    /// Why the references of this object's block are all that there is to go by.
+    pub(super) fn basis(&self, id: ObjectId) -> Basis {
+        if self.graph.scopes[self.graph.objects[id].scope].has_source() {
+            Basis::Opaque
+        } else {
+            Basis::References
+        }
+    }
+
     pub fn new(graph: &'g Graph<'p>) -> Self {
-        Self { graph, arguments: RefCell::default(), dependents: OnceCell::new() }
+        let (arguments, indexes, dependents, referred) = Default::default();
+        Self { graph, arguments, indexes, dependents, referred }
     }
 
     pub fn argument(&self, id: ObjectId, path: &[Step]) -> Rc<Argument<'p>> {
@@ -76,9 +82,12 @@ impl<'g, 'p> Guesser<'g, 'p> {
         let any_index =
             |step: &Step| if let Step::Index(_) = step { Step::Any } else { step.clone() };
         let path = Path(path.iter().take(depth).map(any_index).collect());
-        let find = |(scope, _, path): &Place<'p>| Argument {
-            sources: self.graph.sources_of(*scope, block, path),
-            ..Argument::default()
+        let find = |(scope, _, path): &Place<'p>| {
+            let sources = self.graph.sources_of(*scope, block, path);
+            self.graph
+                .budget
+                .keep(size_of_val(&sources.reads[..]) + size_of_val(&sources.inputs[..]));
+            Argument { sources, ..Argument::default() }
         };
         self.arguments
             .borrow_mut()
@@ -87,89 +96,90 @@ impl<'g, 'p> Guesser<'g, 'p> {
             .clone()
     }
 
-    /// Each object that the sources read, without its values. Reads that only steer a loop come apart.
-    pub(super) fn supplies(&self, sources: &Sources<'p>, is_loop_only: bool) -> Vec<Supply<'p>> {
-        let mut supplies = Vec::new();
-        for read in sources.reads.iter().filter(|read| read.is_loop_only == is_loop_only) {
-            let (ids, key, path) = self.graph.objects_read(read);
-            supplies.extend(ids.into_iter().map(|id| Supply {
-                id,
-                path: Path(path.to_vec()),
-                only_for: if key == Some(&Step::InstanceKey) {
-                    self.graph.objects[id].change.address.key()
-                } else {
-                    read.only_for.clone()
-                },
-                values: Vec::new(),
-            }));
+    /// The supplies of some reads. What a wide read gives is indexed once for all its readers, and
+    /// `keeps` is then asked only about the first, which stands for the other instances of its block.
+    pub(super) fn pool(
+        &self,
+        reads: impl IntoIterator<Item = (Wanted, Read<'p>)>,
+        keeps: impl Fn(Wanted, &Supply<'p>) -> bool,
+    ) -> Pool<'p> {
+        let (graph, mut own, mut shared) = (self.graph, Vec::new(), Vec::new());
+        for (wanted, read) in reads {
+            if graph.max_objects_read(&read) <= MAX_COMPARED {
+                own.extend(self.supplies(wanted, &read).into_iter().filter(|it| keeps(wanted, it)));
+                continue;
+            }
+            let mut indexes = self.indexes.borrow_mut();
+            let index = indexes.entry((wanted, read)).or_insert_with_key(|(_, read)| {
+                Index::new(graph, self.supplies(wanted, read)).into()
+            });
+            let index = index.clone();
+            drop(indexes);
+            if index.all.first().is_some_and(|first| keeps(wanted, first)) {
+                shared.push(index);
+            }
+        }
+        Pool::new(graph, own, shared)
+    }
+
+    fn supplies(&self, wanted: Wanted, read: &Read<'p>) -> Vec<Supply<'p>> {
+        let (graph, mut supplies) = (self.graph, Vec::new());
+        for read in graph.unspread(read) {
+            let all = graph.instances(read.scope, read.block);
+            let all = || all.iter().copied().take_while(|_| graph.budget.visit(1));
+            let with_action = |test: fn(&Object<'p>) -> bool| {
+                let ids = all().filter(move |&id| test(&graph.objects[id]));
+                ids.map(|id| Supply::new(id, Path::default()))
+            };
+            let changing = || with_action(|it| it.action() != Action::NoOp);
+            let changed = |supply| self.if_changed(supply);
+            match wanted {
+                Wanted::Unknown => {
+                    supplies.extend(self.read(&read).filter_map(|it| self.if_unknown(it)))
+                }
+                Wanted::Changed => supplies.extend(self.read(&read).filter_map(changed)),
+                Wanted::Dropped => {
+                    supplies.extend(self.dropped(&read).into_iter().filter_map(changed))
+                }
+                Wanted::AnyAction => supplies.extend(changing()),
+                Wanted::AnyUnknown { is_listed } => {
+                    supplies.extend(changing().filter_map(|supply| {
+                        let supply = self.if_unknown(supply)?;
+                        let path = is_listed.then(|| relevant_path(graph, supply.id)).flatten();
+                        Some(Supply { path: path.unwrap_or_default(), ..supply })
+                    }))
+                }
+                Wanted::AnyChanged => supplies.extend(
+                    with_action(|it| {
+                        it.action().replaces() || it.is_data() && it.action() == Action::NoOp
+                    })
+                    .filter_map(changed),
+                ),
+            }
         }
         supplies
     }
-}
 
-impl Supply<'_> {
-    pub fn new(id: ObjectId, path: Path) -> Self {
-        Self { id, path, only_for: None, values: Vec::new() }
+    /// Each object of a read in one module instance, without its values.
+    fn read<'r>(&'r self, read: &'r Read<'p>) -> impl Iterator<Item = Supply<'p>> {
+        let (ids, key, path) = self.graph.objects_read(read);
+        ids.into_iter().map(move |id| Supply {
+            only_for: match key {
+                Some(Step::InstanceKey) => self.graph.objects[id].change.address.key(),
+                _ => read.only_for.clone(),
+            },
+            ..Supply::new(id, Path(path.to_vec()))
+        })
     }
 }
 
-impl<'p> Pool<'p> {
-    pub fn new(graph: &Graph<'p>, all: Vec<Supply<'p>>) -> Self {
-        let mut pool = Self::default();
-        for (position, supply) in all.iter().enumerate() {
-            let object = &graph.objects[supply.id];
-            if all.len() > MAX_COMPARED {
-                supply.values.iter().for_each(|value| {
-                    pool.by_value.entry(value.clone()).or_default().push(position)
-                });
-            }
-            let key = supply
-                .only_for
-                .clone()
-                .or_else(|| object.change.address.key())
-                .or_else(|| graph.scopes[object.scope].key.clone());
-            key.into_iter().for_each(|key| pool.by_key.entry(key).or_default().push(position));
-            pool.open.extend(supply.only_for.is_none().then_some(position));
-        }
-        Self { all, ..pool }
-    }
-
-    /// The supplies meant for the instance with this key, or with the same key of their own.
-    pub fn with_key(&self, key: Option<&Step>) -> impl Iterator<Item = &Supply<'p>> {
-        key.and_then(|key| self.by_key.get(key))
-            .into_iter()
-            .flatten()
-            .map(|&position| &self.all[position])
-    }
-
-    pub fn open(&self) -> impl Iterator<Item = &Supply<'p>> {
-        self.open.iter().map(|&position| &self.all[position])
-    }
-
-    /// The supplies that the instance may read and one of whose values is one of `values`.
-    pub fn equal_to(&self, key: Option<&Step>, values: &[Cow<'_, str>]) -> Vec<&Supply<'p>> {
-        let is_readable =
-            |supply: &&Supply<'p>| supply.only_for.is_none() || supply.only_for.as_ref() == key;
-        if self.all.len() <= MAX_COMPARED {
-            let matching = self
-                .all
-                .iter()
-                .filter(|supply| supply.values.iter().any(|value| values.contains(value)));
-            return matching.filter(is_readable).collect();
-        }
-        let positions = values
-            .iter()
-            .filter_map(|value| self.by_value.get(&**value))
-            .flat_map(|all| all.iter().take(MAX_CHOSEN));
-        positions.map(|&position| &self.all[position]).filter(is_readable).collect()
-    }
-
-    /// The supplies that the instance may read, as far as they are few enough to compare one by one.
-    pub fn comparable(&self, key: Option<&Step>) -> impl Iterator<Item = &Supply<'p>> {
-        let is_keyed =
-            move |supply: &&Supply<'p>| supply.only_for.is_some() || self.open.len() > MAX_COMPARED;
-        self.with_key(key)
-            .filter(is_keyed)
-            .chain(self.open().take(if self.open.len() > MAX_COMPARED { 0 } else { MAX_COMPARED }))
-    }
+/// An unknown attribute of the object that `relevant_attributes` lists. That list sees into dynamic
+/// blocks, though not through locals.
+fn relevant_path(graph: &Graph<'_>, id: ObjectId) -> Option<Path> {
+    let (all, change) = (&graph.plan.relevant_attributes, graph.objects[id].change);
+    let listed = all[all.partition_point(|relevant| relevant.resource < change.address)..].iter();
+    let mut paths = listed
+        .take_while(|relevant| relevant.resource == change.address)
+        .map(|relevant| &relevant.attribute);
+    paths.find(|path| !path.is_empty() && change.is_unknown(path)).cloned()
 }

@@ -1,6 +1,7 @@
 //! Where an unknown value comes from.
 
-use super::suppliers::{Argument, Pool, Supply};
+use super::pool::Supply;
+use super::suppliers::{Argument, Wanted};
 use super::text::mentions;
 use super::{Guess, Guesser, MAX_CHOSEN, Origin};
 use crate::plan::facts::Basis;
@@ -55,17 +56,11 @@ impl<'p> Guesser<'_, 'p> {
     ) -> Vec<&'a Supply<'p>> {
         let pool = argument.unknown.get_or_init(|| {
             let unknown = |is_loop_only| {
-                self.supplies(&argument.sources, is_loop_only)
-                    .into_iter()
-                    .filter_map(|supply| self.if_unknown(supply))
-                    .collect::<Vec<_>>()
+                let reads =
+                    argument.sources.reads.iter().filter(|it| it.is_loop_only == is_loop_only);
+                self.pool(reads.map(|read| (Wanted::Unknown, read.clone())), |_, _| true)
             };
-            Pool::new(
-                self.graph,
-                Some(unknown(false))
-                    .filter(|strong| !strong.is_empty())
-                    .unwrap_or_else(|| unknown(true)),
-            )
+            Some(unknown(false)).filter(|pool| !pool.is_empty()).unwrap_or_else(|| unknown(true))
         });
         let object = &self.graph.objects[id];
         let key = object.change.address.key();
@@ -96,7 +91,7 @@ impl<'p> Guesser<'_, 'p> {
                 .any(|other| other.id != supply.id && self.is_same_block(other.id, supply.id))
         };
         if !leaf.before.is_collection() && matched.iter().any(|supply| is_alike(supply)) {
-            matched.retain(|supply| !has_alike_twin(supply));
+            matched.retain(|supply| is_alike(supply) || !has_alike_twin(supply));
         }
         if !is_whole {
             // What is created or read has no old value to be recognised by.

@@ -14,7 +14,7 @@ impl Explainer<'_, '_, '_> {
                 .holds
                 .borrow_mut()
                 .entry(barrier.clone())
-                .or_insert_with(|| !barrier.pending(graph).is_empty())
+                .or_insert_with(|| !barrier.pending(graph, graph.max_awaited()).is_empty())
         };
         let waits = |barrier| {
             self.subjects.edge(Subject::Barrier(barrier), Carries::Order, "", Evidence::Exact)

@@ -1,14 +1,15 @@
 //! The reasons for one subject, one step upstream. Each difference is evaluated, and guessed only
 //! where that fails.
 
+mod barrier;
 mod deferred_read;
 mod leaves;
 mod stated;
 mod triggers;
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::differences::{
     drop_reordered, forcing_leaves, is_argument, is_default_noise, is_derived,
@@ -51,7 +52,7 @@ impl<'g, 'a, 'p> Explainer<'g, 'a, 'p> {
     pub fn of(&self, subject: &Subject) -> Vec<Reason> {
         let mut reasons = match *subject {
             Subject::Barrier(ref barrier) => {
-                return barrier.reasons(self.subjects, self.reproducer);
+                return self.of_barrier(barrier);
             }
             Subject::Argument(id, ref name, part) => {
                 self.of_argument(id, self.subjects.path(name, part))
@@ -153,8 +154,8 @@ impl<'g, 'a, 'p> Explainer<'g, 'a, 'p> {
         leaves.retain(|leaf| !is_former_default_tag(self.subjects.graph, id, leaf));
         drop_reordered(&mut leaves);
         let mut reasons = self.of_leaves(id, &leaves);
-        let is_own_tag =
-            |tag: &Leaf<'_>| leaves.iter().any(|leaf| leaf.path.last() == tag.path.last());
+        let own_keys = LazyCell::new(|| HashSet::from_iter(leaves.iter().map(|it| it.path.last())));
+        let is_own_tag = |tag: &Leaf<'_>| own_keys.contains(&tag.path.last());
         let from_provider = derived.iter().filter(|tag| tag.after.is_some() && !is_own_tag(tag));
         reasons.extend(
             from_provider
@@ -232,11 +233,11 @@ impl<'g, 'a, 'p> Explainer<'g, 'a, 'p> {
     fn of_computed_attribute(&self, id: ObjectId, forcing: &[Leaf<'p>]) -> Vec<Reason> {
         let object = &self.subjects.graph.objects[id];
         let mut others = object.change.leaves_at(&[]);
+        let forcing = HashSet::from_iter(forcing.iter().map(|leaf| &leaf.path));
         others.retain(|leaf| {
-            let is_forcing = forcing.iter().any(|forcing| forcing.path == leaf.path);
             is_argument(object, leaf)
                 && !is_default_noise(leaf)
-                && !is_forcing
+                && !forcing.contains(&leaf.path)
                 && !is_derived(leaf.path.attribute())
         });
         let guessed = |reason: Reason| reason.weakened(Evidence::Guessed(Basis::ComputedAttribute));

@@ -52,11 +52,10 @@ fn named(graph: &Graph<'_>, id: ObjectId) -> Option<Vec<(ObjectId, Path)>> {
     let object = &graph.objects[id];
     let triggers = object.block?.origin.as_ref()?.triggers.as_ref()?;
     let mut fired = Vec::new();
+    let own_key = object.change.address.key();
     for mut read in graph.sources(object.scope, triggers).reads {
-        if let (Some(step @ Step::InstanceKey), Some(key)) =
-            (read.path.0.first_mut(), object.change.address.key())
-        {
-            *step = key;
+        if let (Some(step @ Step::InstanceKey), Some(key)) = (read.path.0.first_mut(), &own_key) {
+            step.clone_from(key);
         }
         let (ids, _, path) = graph.objects_read(&read);
         let differs =

@@ -117,12 +117,15 @@ fn attempt<'a>(
         Configuration { tree: &tree, variables: &variables, externals: &state, budget: &budget };
     let reproducer = Reproducer::new(&subjects, configuration, &state);
     let facts = explain(&subjects, Some(&reproducer));
+    if facts.is_over_budget {
+        return Ok(facts);
+    }
+    let unparsed =
+        || commits.unreadable().map_or(Ok(()), |file| Err(format!("its {file} does not parse")));
+    unparsed()?;
     let remedies =
         remedies::find(&TrialContext::new(&reproducer, &facts, source, wishes, own_code));
-    match commits.unreadable() {
-        Some(file) => Err(format!("its {file} does not parse")),
-        None => Ok(Facts { remedies, ..facts }),
-    }
+    unparsed().map(|()| Facts { remedies, ..facts })
 }
 
 fn predecessors(graph: &Graph<'_>, tree: &Tree<'_>) -> HashMap<ObjectId, ObjectId> {

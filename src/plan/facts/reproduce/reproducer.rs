@@ -1,6 +1,6 @@
 //! The worlds that have been evaluated, and the way from what a value read to a reason.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use compact_str::CompactString;
@@ -16,11 +16,16 @@ use crate::plan::facts::{Basis, Because, Carries, Evidence, Facts, Reason};
 use crate::plan::graph::{Graph, ObjectId};
 use crate::plan::{Action, Address, Json, Leaf, Step};
 
+/// Worlds with flipped switches are forgotten after this many steps, as each may hold a large table.
+const STEPS_REMEMBERED: usize = 200_000;
+
 pub struct Reproducer<'a, 'p> {
     pub(super) subjects: &'a Subjects<'a, 'p>,
     pub(super) configuration: Configuration<'a>,
     pub(super) state: &'a State<'a, 'p>,
     worlds: RefCell<HashMap<World, Rc<Evaluator<'a>>>>,
+    /// The steps that were left when worlds were last forgotten.
+    forgotten_at: Cell<usize>,
     /// The edits that some reason blames.
     listed: RefCell<IndexSet<EditId>>,
 }
@@ -45,6 +50,7 @@ impl<'a, 'p> Reproducer<'a, 'p> {
             configuration,
             state,
             worlds: RefCell::default(),
+            forgotten_at: configuration.budget.steps_left().into(),
             listed: RefCell::default(),
         }
     }
@@ -112,6 +118,11 @@ impl<'a, 'p> Reproducer<'a, 'p> {
         let mut worlds = self.worlds.borrow_mut();
         if let Some(known) = worlds.get(world) {
             return known.clone();
+        }
+        let left = self.configuration.budget.steps_left();
+        if self.forgotten_at.get() - left > STEPS_REMEMBERED {
+            worlds.retain(|world, _| world.flipped.is_empty());
+            self.forgotten_at.set(left);
         }
         worlds
             .entry(world.clone())

@@ -210,7 +210,7 @@ fn fingerprint(kind: CauseKind, members: &[&Object<'_>], impacts: &[Impact]) -> 
         } else {
             &change.replace_paths
         };
-        for leaf in forcing.iter().flat_map(|path| change.leaves_at(path)) {
+        for leaf in change.leaves_at_each(forcing).flatten() {
             fingerprint.add(&leaf.path.to_string());
             if let Some(after) = leaf.after {
                 fingerprint.add(&leaf.before.text()).add(&after.text());

@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use super::context::{Context, Explanation};
 use super::phrases::{advice, at, hcl, shell};
 use crate::plan::facts::{Barrier, Carries, Deferral, Way};
+use crate::plan::graph::Dependent;
 use crate::plan::{Action, Target, bucket};
 use crate::review::Remedy;
 use crate::review::causes::trace::Link;
@@ -200,12 +201,14 @@ fn two_steps(context: &Context<'_, '_>, reads: &[ObjectId]) -> Option<Remedy> {
         )
     })) {
         let read = &graph.objects[ids[0]];
-        let upstream = graph.upstream_of_block(read.scope, read.block?);
-        applied.extend(
-            upstream
-                .iter()
-                .flat_map(|upstream| graph.all_instances(upstream.scope, upstream.block)),
-        );
+        let max = graph.max_awaited();
+        let upstream = graph.pending_upstream(Dependent::Block(read.scope, read.block?), max + 1);
+        let objects = upstream.iter().flat_map(|it| graph.pending_instances(it.scope, it.block));
+        let known = applied.len();
+        applied.extend(objects.take(max + 1));
+        if applied.len() - known > max {
+            return None;
+        }
     }
     // Without source, a data source may depend on anything that its users do.
     for hit in context.first_hits().iter().take(MAX_FIXES) {

@@ -59,6 +59,11 @@ impl<'p> Blame<'p> {
     }
 }
 
+/// What a list takes, unless it is one that was there before.
+pub fn unshared_bytes(list: &Arc<[usize]>) -> usize {
+    if Arc::strong_count(list) == 1 { size_of_val(&**list) } else { 0 }
+}
+
 pub fn union(a: &Arc<[usize]>, b: &Arc<[usize]>) -> Arc<[usize]> {
     union_of(vec![a.clone(), b.clone()])
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::blame::{union, union_of};
 use super::{Blame, Origin, Trace, Traced};
-use crate::plan::facts::{Because, Carries, Evidence, NodeId, Reason};
+use crate::plan::facts::{Basis, Because, Carries, Evidence, NodeId, Reason};
 use crate::review::CauseKind;
 use crate::review::graph::ObjectId;
 
@@ -67,10 +67,15 @@ pub fn trace<'p>(trace: &Trace<'_, 'p>, node: NodeId) -> Traced<'p> {
     let mut evidence =
         via.iter().fold(Evidence::Exact, |all, (reason, _)| all.and(reason.evidence));
     for edge @ (reason, upstream) in passed_on {
-        let adds_roots =
-            upstream.origin.roots.iter().any(|root| roots.binary_search(root).is_err());
-        if adds_roots {
-            roots = union(&roots, &upstream.origin.roots);
+        let theirs = &upstream.origin.roots;
+        let is_new = |root| !reasons.graph.budget.visit(1) || roots.binary_search(root).is_err();
+        let mut adds_roots = !Arc::ptr_eq(&roots, theirs) && theirs.iter().any(is_new);
+        if adds_roots && !roots.is_empty() && roots.len().max(theirs.len()) >= reasons.max_roots {
+            // In a long chain of modules, each would otherwise list the roots of all before it.
+            adds_roots = false;
+            evidence = evidence.and(Evidence::Guessed(Basis::SeveralCauses));
+        } else if adds_roots {
+            roots = union(&roots, theirs);
             evidence = evidence.and(reason.evidence).and(upstream.evidence);
         }
         // Each barrier and each unknown argument has to be fixed, but not each side effect.
@@ -79,8 +84,13 @@ pub fn trace<'p>(trace: &Trace<'_, 'p>, node: NodeId) -> Traced<'p> {
         }
     }
     if via.len() > 1 && roots.len() > 1 {
-        roots =
-            roots.iter().copied().filter(|&root| !is_side_effect(trace, root, &roots)).collect();
+        let is_own = |&root: &ObjectId| !is_side_effect(trace, root, &roots);
+        let own: Arc<[ObjectId]> = roots.iter().copied().filter(is_own).collect();
+        reasons.graph.budget.visit(roots.len());
+        // An unchanged list stays the one that other reads share.
+        if own.len() < roots.len() {
+            roots = own;
+        }
     }
     // A guess about a side effect says nothing about the roots.
     let matters = |(reason, upstream): &&(&Reason, &Traced<'_>)| {

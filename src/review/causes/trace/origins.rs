@@ -3,7 +3,7 @@
 
 use foldhash::HashMap;
 
-use super::blame::union;
+use super::blame::{union, unshared_bytes};
 use super::{Blame, Origin, Reasons, Trace, Traced, deferral};
 use crate::plan::Action;
 use crate::plan::facts::{Basis, Because, Carries, Evidence, NodeId, Reason, Subject};
@@ -51,6 +51,10 @@ impl<'g, 'p> Trace<'g, 'p> {
             // An argument of a renamed or shifted object that is its own differs for that reason.
             if let Some(origin) = end.filter(|_| traced.via.is_empty()) {
                 traced.origin = origin;
+            }
+            let bytes = unshared_bytes(&traced.origin.roots) + unshared_bytes(&traced.blame.edits);
+            if !reasons.graph.budget.keep(bytes) {
+                break;
             }
             trace.nodes[node] = traced;
         }

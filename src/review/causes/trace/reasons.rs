@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::Blame;
+use super::blame::{Blame, unshared_bytes};
 use crate::plan::facts::{Facts, NodeId, Reason, Repetition, Subject};
 use crate::review::graph::{Graph, ObjectId, Symbol};
 
@@ -11,6 +11,8 @@ pub struct Reasons<'g, 'p> {
     pub facts: &'p Facts,
     /// Upstream first.
     pub(super) order: Vec<NodeId>,
+    /// How many roots a deferred read may have and still gain those of another.
+    pub(super) max_roots: usize,
     /// Each node's place in that order.
     ranks: Vec<usize>,
     /// For each node, over all of its reasons.
@@ -37,12 +39,17 @@ impl<'g, 'p> Reasons<'g, 'p> {
         let repetitions =
             facts.repetitions.iter().map(|repetition| (&*repetition.address, repetition)).collect();
         let blames = vec![Blame::none(); order.len()];
+        let barriers = facts.nodes.iter().filter(|node| node.subject.object().is_none());
+        let max_roots = graph.budget.share(barriers.count());
         let mut reasons =
-            Self { graph, facts, order, ranks, blames, objects, arguments, repetitions };
+            Self { graph, facts, order, max_roots, ranks, blames, objects, arguments, repetitions };
         for position in 0..reasons.order.len() {
             let node = reasons.order[position];
-            reasons.blames[node] =
-                Blame::any(reasons.of(node).map(|reason| reasons.blame_of(reason)));
+            let blame = Blame::any(reasons.of(node).map(|reason| reasons.blame_of(reason)));
+            if !graph.budget.keep(unshared_bytes(&blame.edits)) {
+                break;
+            }
+            reasons.blames[node] = blame;
         }
         reasons
     }

@@ -63,7 +63,9 @@ impl<'b, 'a, 'p> TrialContext<'b, 'a, 'p> {
 
     /// Whether edits went untried for lack of steps.
     pub(super) fn is_out_of_steps(&self) -> bool {
-        self.budget.is_spent() || self.reproducer.configuration.budget.is_spent()
+        self.budget.is_spent()
+            || self.graph.budget.is_exceeded()
+            || self.reproducer.configuration.budget.is_spent()
     }
 
     /// The configuration that was planned.

@@ -19,7 +19,8 @@ pub struct AwaitedObjects(RefCell<HashMap<Barrier, Rc<[ObjectId]>>>);
 
 impl AwaitedObjects {
     pub fn before(&self, graph: &Graph<'_>, read: ObjectId) -> Vec<Rc<[ObjectId]>> {
-        let behind = |barrier: &Barrier| barrier.pending(graph).iter().map(|it| it.0).collect();
+        let behind =
+            |barrier: &Barrier| barrier.pending(graph, usize::MAX).iter().map(|it| it.0).collect();
         let known = |barrier| self.0.borrow_mut().entry(barrier).or_insert_with_key(behind).clone();
         let mut all =
             Vec::from_iter(Barrier::before(graph, &graph.objects[read]).into_iter().map(known));

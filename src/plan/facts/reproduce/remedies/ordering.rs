@@ -147,7 +147,7 @@ fn keeps_order(
 ) -> bool {
     let edited = wiring.editor().and_then(|editor| context.edited(editor));
     let Some(root) = edited.and_then(|edited| context.rewired(&edited)) else { return false };
-    let graph: Graph<'_> = Graph::with_root(context.graph.plan, Some(&root), |_| None);
+    let graph = context.graph.with_root(&root);
     let (module, awaited) = (barrier.scope(&graph), barrier.resources(context.graph));
     let mut seen = HashSet::default();
     let inside = graph

@@ -9,7 +9,7 @@ use crate::plan::facts::Carries;
 use crate::plan::facts::differences::{forcing_leaves, is_default_noise};
 use crate::plan::facts::reproduce::compare::{select, to_value};
 use crate::plan::graph::ObjectId;
-use crate::plan::{Action, Change, Leaf, Path, Reason, differing_leaves};
+use crate::plan::{Action, Change, Leaf, Path, PathFinder, Reason, differing_leaves};
 
 impl<'p> Judge<'_, '_, '_, 'p> {
     pub fn of_managed(
@@ -142,15 +142,10 @@ impl<'p> Judge<'_, '_, '_, 'p> {
         if !slot.is_moved() {
             return if is.action().replaces() { forcing_leaves(is).0 } else { Vec::new() };
         }
-        let (before, after) = (was.change.before(), is.change.after());
-        let at = |path: &Path| {
-            differing_leaves(
-                path,
-                before.at(path),
-                after.at(path),
-                is.change.unknown().mask_at(path),
-            )
-        };
+        let sides = [was.change.before(), is.change.after(), is.change.unknown()];
+        let mut finder =
+            PathFinder::new(was.change.replace_paths.len() + is.change.replace_paths.len());
+        let at = |path: &Path| finder.leaves(sides, path);
         let paths = was.change.replace_paths.iter().chain(&is.change.replace_paths);
         paths.flat_map(at).filter(|leaf| !is_default_noise(leaf)).collect()
     }

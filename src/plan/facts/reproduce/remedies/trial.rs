@@ -18,7 +18,7 @@ use crate::config::{
 use crate::plan::facts::reproduce::compare::to_value;
 use crate::plan::facts::reproduce::modules::planned_module;
 use crate::plan::facts::{Tried, Way};
-use crate::plan::graph::{Graph, ModuleId, ObjectId};
+use crate::plan::graph::{ModuleId, ObjectId};
 use crate::plan::{Action, Module, Source, SourceFile};
 
 /// Each round carries what is known one object further downstream.
@@ -105,8 +105,7 @@ impl TrialContext<'_, '_, '_> {
             candidate;
         let edited = self.edited(editor)?;
         let root = if let Way::Rewire(_) = way { Some(self.rewired(&edited)?) } else { None };
-        let rewired =
-            root.as_ref().map(|root| Graph::with_root(self.graph.plan, Some(root), |_| None));
+        let rewired = root.as_ref().map(|root| self.graph.with_root(root));
         let keeps_counts = reach.is_some() || !moved.is_empty();
         let slots = self.slots(reach, moved, rewired.is_some());
 

@@ -1,0 +1,13 @@
+//! The facts as they are stored and sent.
+
+mod barrier;
+mod evidence;
+mod facts;
+mod reasons;
+mod tried;
+
+pub use barrier::{Barrier, Deferral};
+pub use evidence::{Basis, Evidence};
+pub use facts::{BaseCommit, Facts, Remedies, Repetition, Suspect};
+pub use reasons::{Because, Carries, Edge, Node, NodeId, Reason, Subject};
+pub use tried::{Rewired, Rewiring, Trap, Tried, Way};
