@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::output::{BLOCKED, print, print_styled};
 use super::threshold::Threshold;
-use super::workspaces::{Selection, Workspace, review_together};
+use super::workspaces::{Selection, Workspace, ensure_reviewed, review_together};
 use crate::render::html::Report;
 use crate::render::report::Planned;
 use crate::render::sarif::{Scanned, sarif};
@@ -75,6 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         reviews.push(Reviewed { workspace, name, review, verdict });
     }
     write(&reviews, &report, arguments)?;
+    reviews.iter().try_for_each(|it| ensure_reviewed(it.name, &it.review))?;
     let blocks = |Reviewed { review, verdict, .. }: &Reviewed| {
         arguments.threshold.is_reached(review, verdict.as_ref())
             || verdict.as_ref().is_some_and(|verdict| verdict.outcome != Outcome::Pass)

@@ -15,7 +15,7 @@ use super::client::{Client, ServerOptions, pack};
 use super::job_summary::JobSummary;
 use super::output::{BLOCKED, print_styled};
 use super::threshold::Threshold;
-use super::workspaces::{Selection, Workspace};
+use super::workspaces::{Selection, Workspace, ensure_reviewed};
 use crate::plan::Plan;
 use crate::render::{self, text, wording};
 use crate::review::prose::{code, visible};
@@ -83,16 +83,19 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     }
     let mut expected = Vec::from_iter(expected).join(",");
 
-    let mut is_blocked = false;
+    let (mut is_blocked, mut reviewed) = (false, Ok(()));
     for workspace @ Workspace { name, .. } in &workspaces {
         destination.announce("Sending", name);
         let receipt = destination.deliver(workspace, &expected).await?;
         // The server keeps the names, so they go with the first plan only.
         expected.clear();
+        // The other plans are still sent, and the server has recorded this one.
+        reviewed = reviewed.and(ensure_reviewed(name, &receipt.review));
         is_blocked |= threshold.is_reached(&receipt.review, receipt.verdict.as_ref());
         destination.without_spinner(|| print_styled(&describe(name, &receipt)))?;
         summary.add(name, &receipt.review, receipt.url.as_deref())?;
     }
+    reviewed?;
     Ok(if is_blocked { ExitCode::from(BLOCKED) } else { ExitCode::SUCCESS })
 }
 

@@ -8,6 +8,7 @@ mod diffs;
 mod expected;
 mod fix;
 mod generated;
+mod growth;
 mod inputs;
 mod manual;
 mod properties;

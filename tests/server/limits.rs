@@ -3,10 +3,13 @@
 use std::io::Write;
 
 use futures_util::stream;
+use reqwest::multipart::{Form, Part};
+use serde_json::{Map, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
-use crate::harness::{Answer, Database, REPO, Server, eventually, harmless, sha};
+use crate::check::FROM_ACTIONS;
+use crate::harness::{Answer, Database, REPO, Server, World, eventually, harmless, sha};
 use crate::uploads::gzip;
 
 async fn start(settings: &[(&str, &str)]) -> (Server, String) {
@@ -80,6 +83,48 @@ async fn a_compression_bomb_is_refused_without_being_held() {
         let peak = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
         assert!(peak.parse::<usize>().unwrap() < 256 << 10, "it took {peak} KiB");
     }
+}
+
+#[tokio::test]
+async fn a_saved_plan_counts_by_its_unpacked_size() {
+    let (server, token) = start(&[("PLANCAUSE_MAX_PLAN_MIB", "1")]).await;
+    let with_state_of = |size: usize| {
+        let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        let state = " ".repeat(size);
+        for (name, text) in
+            [("tfplan", ""), ("tfconfig/modules.json", "[]"), ("tfstate-prev", &*state)]
+        {
+            archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+            archive.write_all(text.as_bytes()).unwrap();
+        }
+        archive.finish().unwrap().into_inner()
+    };
+    let large = with_state_of(2 << 20);
+    assert!(large.len() < 10_000);
+    for (source, status) in [(gzip(&large), 413), (large, 413), (with_state_of(1000), 201)] {
+        let form =
+            Form::new().part("plan", Part::bytes(harmless())).part("source", Part::bytes(source));
+        Answer::to(server.upload(&token, &sha(1), "").multipart(form)).await.expect(status);
+    }
+}
+
+#[tokio::test]
+async fn a_plan_past_the_budget_of_work_fails_the_check() {
+    let world = World::new().await;
+    world.open(1, &["main.tf"]).await;
+    // Each instance of a module has as many calls inside it. Nothing is destroyed.
+    let calls = Map::from_iter((0..500).map(|at| (format!("m{at}"), json!({"module": {}}))));
+    let entry = |at| json!({"address": format!("module.all[{at}].a_b.c"), "change": {"actions": ["create"]}});
+    let plan = json!({
+        "format_version": "1.2", "complete": true, "resource_changes": Vec::from_iter((0..500).map(entry)),
+        "configuration": {"root_module": {"module_calls": {"all": {"module": {"module_calls": calls}}}}},
+    });
+    let query = format!("pr=1&expect=default&{FROM_ACTIONS}");
+    let answer = world.upload(&sha(1), &query, plan.to_string().into()).await;
+    assert_eq!(answer.json["review"]["failure"]["rule"], "over-budget");
+    assert_eq!(world.conclusion(&sha(1)).await, "failure");
+    assert!(!world.github.state().repo().has_ever_passed(&sha(1)));
+    assert!(world.comment(1).await.contains("budget of work"));
 }
 
 #[tokio::test]

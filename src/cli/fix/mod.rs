@@ -19,7 +19,7 @@ use self::choice::Choice;
 use self::patcher::Patcher;
 use self::relocate::Relocation;
 use super::output::{BLOCKED, print_styled};
-use super::workspaces::{Selection, Workspace};
+use super::workspaces::{Selection, Workspace, ensure_reviewed};
 use crate::review::review;
 
 #[derive(clap::Args)]
@@ -59,6 +59,7 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     let dir = arguments.dir.unwrap_or_else(|| root.clone());
 
     let review = review(plan);
+    ensure_reviewed(&workspace.name, &review)?;
     let choice = Choice::of(&review, &ids)?;
     let patcher = Patcher::open(&dir, &workspace, &choice)?;
     if arguments.verify {

@@ -10,7 +10,7 @@ use super::additions::Additions;
 use super::planner::Planner;
 use super::report;
 use super::verify::{address_in_state, objection};
-use crate::cli::workspaces::{Workspace, review_together};
+use crate::cli::workspaces::{Workspace, ensure_reviewed, review_together};
 use crate::plan::{Change, Plan, bucket};
 use crate::review::prose::{code, count, names, visible};
 use crate::review::{Cause, Hunk, Move, Remedy};
@@ -33,6 +33,9 @@ impl<'a> Relocation<'a> {
     /// With `ids`, only for the causes whose ids start with one of them.
     pub fn of(workspaces: &'a [Workspace], top: Option<&'a Path>, ids: &[String]) -> Result<Self> {
         let reviews = review_together(workspaces);
+        for (workspace, review) in workspaces.iter().zip(&reviews) {
+            ensure_reviewed(&workspace.name, review)?;
+        }
         let causes = reviews.iter().flat_map(|review| &review.causes);
         let remedies = causes.flat_map(|cause| cause.remedies.iter().map(move |it| (cause, it)));
         let mut remedies = Vec::from_iter(remedies.filter(|(_, it)| !it.additions.is_empty()));

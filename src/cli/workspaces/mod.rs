@@ -13,7 +13,7 @@ use clap::Args;
 
 use self::folder::{Gathered, PlanFiles, gather};
 use self::root_module::{main_file, root_module, selected_workspace};
-pub use self::together::review_together;
+pub use self::together::{ensure_reviewed, review_together};
 use super::ci::{self, MergeTarget};
 use super::git;
 use super::input::{self, Input, Loaded, Original};
