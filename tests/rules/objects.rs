@@ -175,3 +175,19 @@ fn a_child_that_is_only_updated_goes_with_its_parent() {
     let leaving = unknown(edit(), "resource_group_name");
     assert_eq!(raised("orphaned-child", [group(), leaving]), NOTHING);
 }
+
+#[test]
+fn among_parents_of_one_name_a_child_finds_the_one_in_its_own_place() {
+    let parent_of = |group: Value| {
+        let networks =
+            [json!("east"), json!("west"), Value::Null].into_iter().zip(0..).map(|(group, n)| {
+                let value = json!({"name": "main", "resource_group_name": group});
+                replaced(&format!("azurerm_virtual_network.a[{n}]"), value)
+            });
+        let subnet = json!({"virtual_network_name": "main", "resource_group_name": group});
+        let plan = plan(networks.chain([keep("azurerm_subnet.a", subnet)]));
+        let summary = findings("orphaned-child", &plan, "").remove(0).summary;
+        (0..3).find(|n| summary.contains(&format!("network.a[{n}]")))
+    };
+    assert_eq!([json!("WEST"), json!("north"), Value::Null].map(parent_of), [1, 2, 0].map(Some));
+}

@@ -8,7 +8,7 @@ use crate::review::catalogue::ResourceType;
 use crate::review::graph::Object;
 use crate::review::impact::{Name, is_deleted};
 
-type ByLeaf<'g, 'p> = HashMap<String, Vec<(Name, &'g Object<'p>)>>;
+type ByLeaf<'g, 'p> = HashMap<String, Namesakes<'g, 'p>>;
 
 /// Some objects, to be found by what their children call them.
 pub struct Parents<'g, 'p> {
@@ -53,15 +53,49 @@ impl<'g, 'p> Parents<'g, 'p> {
             for attribute in &link.matches {
                 let index = self.by_attribute.entry((&link.resource_type, attribute));
                 let named = index.or_insert_with(|| by_leaf(candidates, attribute)).get(&name.leaf);
-                let holds = |(own, parent): &&(Name, &Object<'_>)| {
-                    own.fits(&name) && shares_scope(parent, child)
-                };
-                if let Some((_, parent)) = named.into_iter().flatten().find(holds) {
+                if let Some(parent) = named.and_then(|named| named.around(child, &name)) {
                     return Some((parent, &link.attribute));
                 }
             }
         }
         None
+    }
+}
+
+/// Objects of one type and one name, such as a network `main` in each resource group.
+#[derive(Default)]
+struct Namesakes<'g, 'p> {
+    all: Vec<(Name, &'g Object<'p>)>,
+    /// Their positions, by the value of each attribute that tells them apart. Empty for one alone.
+    by_place: HashMap<&'static str, HashMap<Option<String>, Vec<usize>>>,
+}
+
+impl<'g, 'p> Namesakes<'g, 'p> {
+    fn index(&mut self) {
+        for (position, (_, object)) in self.all.iter().enumerate() {
+            for attribute in locating(object) {
+                let by_value = self.by_place.entry(attribute).or_default();
+                by_value.entry(place(object, attribute)).or_default().push(position);
+            }
+        }
+    }
+
+    /// The first that `child`, which calls its parent `name`, may be in.
+    fn around(&self, child: &Object<'_>, name: &Name) -> Option<&'g Object<'p>> {
+        let holds = |position: &usize| {
+            let (own, parent) = &self.all[*position];
+            own.fits(name) && shares_place(parent, child)
+        };
+        // For each attribute, those that agree with the child and those that have no value.
+        let candidates = self.by_place.iter().filter_map(|(attribute, by_value)| {
+            let values = [Some(place(child, attribute)?), None];
+            Some(values.map(|value| by_value.get(&value).map_or(&[][..], Vec::as_slice)))
+        });
+        let position = match candidates.min_by_key(|[same, open]| same.len() + open.len()) {
+            Some(lists) => lists.iter().filter_map(|it| it.iter().copied().find(holds)).min(),
+            None => (0..self.all.len()).find(holds),
+        };
+        Some(self.all[position?].1)
     }
 }
 
@@ -78,24 +112,32 @@ fn by_leaf<'g, 'p>(objects: &[&'g Object<'p>], attribute: &str) -> ByLeaf<'g, 'p
     let mut index = ByLeaf::default();
     for &object in objects {
         if let Some(name) = name_at(object, present_value(object), attribute) {
-            index.entry(name.leaf.clone()).or_default().push((name, object));
+            index.entry(name.leaf.clone()).or_default().all.push((name, object));
         }
     }
+    index.values_mut().filter(|named| named.all.len() > 1).for_each(Namesakes::index);
     index
 }
 
-/// A name can repeat in another project, resource group, region or account.
-fn shares_scope(parent: &Object<'_>, child: &Object<'_>) -> bool {
+/// The attributes that say where a parent is, such as its project.
+fn locating(parent: &Object<'_>) -> impl Iterator<Item = &'static str> + use<> {
     let identity = parent.kind.into_iter().flat_map(|kind| &kind.identity).map(String::as_str);
-    let mut scope = identity.skip(1).filter(|name| *name != "name").chain(["region"]);
-    let agrees = |attribute: &str| {
-        let [outer, inner] =
-            [parent, child].map(|side| name_at(side, present_value(side), attribute));
-        outer.zip(inner).is_none_or(|(outer, inner)| outer.leaf.eq_ignore_ascii_case(&inner.leaf))
+    identity.skip(1).filter(|name| *name != "name").chain(["region"])
+}
+
+fn place(object: &Object<'_>, attribute: &str) -> Option<String> {
+    Some(name_at(object, present_value(object), attribute)?.leaf.to_ascii_lowercase())
+}
+
+/// A name can repeat in another project, resource group, region or account.
+fn shares_place(parent: &Object<'_>, child: &Object<'_>) -> bool {
+    let agrees = |attribute| {
+        let [outer, inner] = [parent, child].map(|side| place(side, attribute));
+        outer.zip(inner).is_none_or(|(outer, inner)| outer == inner)
     };
     let depends = || {
         let parent = parent.change.address.config_address();
         child.change.depends_on().any(|address| address == parent)
     };
-    scope.all(agrees) && (same_provider(parent.block, child.block) || depends())
+    locating(parent).all(agrees) && (same_provider(parent.block, child.block) || depends())
 }

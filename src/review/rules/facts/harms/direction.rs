@@ -83,8 +83,8 @@ fn of_list(update: &Update, sides: [Json<'_>; 3], list: &str, inner: &str) -> Ve
     }
 }
 
-/// For a list of documents, such as the `values` of a Helm release. The last one that has the setting decides. Where none has it, its value
-/// is somebody else's default, which is not known.
+/// For a list of documents, such as the `values` of a Helm release. The last one that has the
+/// setting decides. Where none has it, its value is somebody else's default, which is not known.
 fn of_layers(update: &Update, inner: &str, sides: [&[JsonBuf]; 2]) -> Option<Movement> {
     let setting = |layer: &JsonBuf| {
         let value = select_one(layer.view(), inner);
@@ -183,7 +183,8 @@ pub fn size(update: &Update, value: Json<'_>) -> Option<f64> {
     }
 }
 
-/// The names of the items that a list loses. Clouds differ on case and spaces, as in `West Europe` and `westeurope`.
+/// The names of the items that a list loses. Case and spaces do not count, since clouds write both
+/// `West Europe` and `westeurope`.
 fn dropped(update: &Update, inner: &str, mut old: Vec<JsonBuf>, new: &[JsonBuf]) -> Vec<String> {
     if update.label {
         let label = inner.trim_start_matches('.');
