@@ -92,6 +92,17 @@ impl Change {
         !self.unknown.is_null() && self.unknown().select(path).into_iter().any(Json::marks_anything)
     }
 
+    /// Whether it is replaced and the plan gives neither an attribute nor another reason, as before
+    /// Terraform 0.15.3. Any difference may then be the one that forces.
+    pub fn lacks_replace_paths(&self) -> bool {
+        self.action.replaces()
+            && self.replace_paths.is_empty()
+            && matches!(
+                self.reason,
+                None | Some(Reason::ReplaceBecauseCannotUpdate | Reason::Other)
+            )
+    }
+
     /// The identifiers inside the values that were not sent, each after the name of its attribute.
     pub fn withheld_identifiers(&self) -> impl Iterator<Item = (Cow<'_, str>, Cow<'_, str>)> {
         self.identifiers.view().entries().flat_map(|(attribute, identifiers)| {

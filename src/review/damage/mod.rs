@@ -16,7 +16,7 @@ use self::upstream::Upstream;
 use super::catalogue;
 use super::impact::keeps_identity;
 use super::model::{Finding, Review, User};
-use crate::plan::{Action, Change, Path, Plan, Reason};
+use crate::plan::{Action, Change, Path, Plan};
 
 /// Parts of the names of arguments that fill a new object from a copy.
 const RESTORING: [&str; 5] = ["snapshot", "restore", "recover", "clone", "source"];
@@ -103,12 +103,8 @@ fn restored(change: &Change) -> Vec<FactHash> {
 }
 
 fn forcing(change: &Change) -> Vec<(String, Option<FactHash>)> {
-    // Old versions of Terraform name no path, so any difference may be the one that forces.
-    let is_unnamed = change.action.replaces()
-        && change.replace_paths.is_empty()
-        && matches!(change.reason, None | Some(Reason::ReplaceBecauseCannotUpdate));
     let whole = [Path::default()];
-    let paths = if is_unnamed { &whole[..] } else { &change.replace_paths };
+    let paths = if change.lacks_replace_paths() { &whole[..] } else { &change.replace_paths };
     let leaves = change.leaves_at_each(paths).flatten();
     leaves
         .map(|leaf| {
