@@ -54,6 +54,9 @@ pub struct Edit {
     /// The text on each side. None where there is none, or where it must not be shown.
     pub old: Option<String>,
     pub new: Option<String>,
+    /// For a new module call that takes the place of a call of another version: both versions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub versions: Option<[String; 2]>,
 }
 
 impl Edit {

@@ -47,7 +47,8 @@ impl<'a> Differ<'a> {
                 self.within(Extent::Part, |differ| differ.items(old, new, Extent::Part))
             }
             Op::Member => {
-                let key = self.merge(Some(&old[0]), Some(&new[0]));
+                let key =
+                    self.within(Extent::Key, |differ| differ.merge(Some(&old[0]), Some(&new[0])));
                 vec![key, self.inside(head, |differ| differ.merge(Some(&old[1]), Some(&new[1])))]
             }
             _ if old.len() == new.len() => self.within(Extent::Part, |differ| {
@@ -159,6 +160,7 @@ impl<'a> Differ<'a> {
             extent: self.extent,
             old: base.and_then(text),
             new: head.and_then(text),
+            versions: None,
         })
     }
 

@@ -6,6 +6,7 @@ mod arguments;
 mod definitions;
 mod expr;
 mod module;
+mod releases;
 
 pub use expr::{Differ, edited};
 pub use module::Merged;

@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 use super::align::{self, Pair};
 use super::arguments::{Merger, in_source_order};
 use super::definitions::renamed;
+use super::releases::Releases;
 use crate::config::syntax::{Body, Expr};
 use crate::config::{Block, Edit, EditId, Edits, Location, Module, Side};
 
@@ -107,6 +108,8 @@ impl Merged {
             to.filter(is_free).map_or_else(|| name.clone(), Into::into)
         };
         let names: Vec<CompactString> = old.iter().map(name_in_head).collect();
+        let gone =
+            Releases::of(old.iter().filter(|(name, _)| !head.contains_key(*name)).map(|it| it.1));
         for pair in renames(&old, &new, &names) {
             let (was, is) = match pair {
                 Pair::Both(i, j) => (Some(old[i]), Some(new[j])),
@@ -131,7 +134,8 @@ impl Merged {
             let [old, new] = addresses.clone().map(|address| address.map(String::from));
             let block = new.clone().or(old.clone()).unwrap_or_default();
             let edit = merger.only.unwrap_or_else(|| {
-                merger.edits.add(Edit { base, head, block, old, new, ..Edit::default() })
+                let versions = is.and_then(|(_, call)| gone.changed_by(call));
+                merger.edits.add(Edit { base, head, block, old, new, versions, ..Edit::default() })
             });
             if let [Some(old), Some(new)] = &addresses {
                 self.other_name.extend([(old.clone(), new.clone()), (new.clone(), old.clone())]);
