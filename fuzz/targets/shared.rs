@@ -14,7 +14,7 @@ pub fn check(bytes: &[u8], source: Option<&Source>) -> Vec<Review> {
         let members: usize = reviewed.causes.iter().map(|cause| cause.members.len()).sum();
         assert!(members == destroyed || reviewed.refusal().is_some());
         assert!(!markdown::review(&reviewed).contains('\u{1b}'));
-        assert!(!text::review(&reviewed, plancause::render::telling::Detail::Full).contains('\r'));
+        assert!(!text::review(&reviewed, plancause::render::sections::Detail::Full).contains('\r'));
         assert!(!diff::terminal::diffs(&plan).contains('\r'));
 
         let mut written = Vec::new();

@@ -10,7 +10,7 @@ use uuid::Uuid;
 
 use super::ci::RunContext;
 use super::client::{Client, ServerOptions, Transient, pack};
-use super::job_summary::JobSummary;
+use super::job_summary::{JobSummary, PlanSummary};
 use super::output::{BLOCKED, print_styled};
 use super::workspaces::Selection;
 use crate::render::{text, wording};
@@ -67,16 +67,18 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     let if_shut = |may_wait| if may_wait { "wait" } else { "end" };
     let (is_several, mut may_wait) = (workspaces.len() > 1, wait > 0);
     let intent = vec![("together", is_several.to_string()), ("if_shut", if_shut(may_wait).into())];
-    let (mut names, mut answers) = (Vec::new(), Vec::new());
+    let (mut entries, mut answers) = (Vec::new(), Vec::new());
     for workspace in workspaces {
         let query = [context.clone(), workspace.query(), intent.clone()].concat();
         let sent = client.send("/api/v1/gates", &query, pack(&workspace.plan)?, "").await;
-        let answer: Answer = sent.context(SHUT)?;
+        let answer: Answer = sent.context(SHUT).inspect_err(|_| _ = summary.add(&entries))?;
         print_answer(&client, &workspace.name, &answer)?;
-        summary.add(&workspace.name, &review(&workspace.plan), Some(&answer.url))?;
-        names.push(workspace.name);
+        let (review, url) = (review(&workspace.plan), Some(answer.url.clone()));
+        entries.push(PlanSummary { workspace: workspace.name, review, url });
         answers.push(answer);
     }
+    summary.add(&entries)?;
+    let names = Vec::from_iter(entries.into_iter().map(|entry| entry.workspace));
     client.progress.set_message("Waiting for a decision");
     // Each report covers the open gates too, since an approval can be revoked meanwhile.
     let mut owes_report = is_several;

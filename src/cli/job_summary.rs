@@ -7,11 +7,13 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use crate::render::markdown;
+use crate::render::report::Planned;
 use crate::review::Review;
-use crate::review::prose::code;
+use crate::review::prose::{code, listed};
 
-/// GitHub drops a step's whole summary at 1 MiB. Past this, a review gets only its headline.
+/// GitHub drops a step's whole summary at 1 MiB. Past this, the text is cut.
 const MAX_BYTES: usize = 900_000;
+const MAX_LINKS: usize = 100;
 
 #[derive(Debug, clap::Args)]
 pub struct JobSummary {
@@ -20,28 +22,59 @@ pub struct JobSummary {
     summary: Option<PathBuf>,
 }
 
+/// One plan's review, and the address of its page if it has one.
+pub struct PlanSummary {
+    pub workspace: String,
+    pub review: Review,
+    pub url: Option<String>,
+}
+
 impl JobSummary {
-    pub fn add(&self, workspace: &str, review: &Review, url: Option<&str>) -> Result<()> {
-        let Some(path) = &self.summary else { return Ok(()) };
+    /// What several plans have in common is told once.
+    pub fn add(&self, entries: &[PlanSummary]) -> Result<()> {
+        let Some(path) = self.summary.as_ref().filter(|_| !entries.is_empty()) else {
+            return Ok(());
+        };
         let append = || {
             let mut file = OpenOptions::new().create(true).append(true).open(path)?;
             let room = MAX_BYTES.saturating_sub(file.metadata()?.len() as usize);
-            let body = fitted(review, room);
-            let link = url.map(|url| format!("\n[Full review](<{url}>)\n")).unwrap_or_default();
-            writeln!(file, "# {}\n\n{body}{link}", code(workspace))
+            writeln!(file, "{}{}", fitted(body(entries), room), links(entries))
         };
         append().with_context(|| format!("cannot write to {}", path.display()))
     }
 }
 
-/// Cuts before a heading or a bullet of its own, where no fence or fold is open.
-fn fitted(review: &Review, room: usize) -> String {
-    let whole = markdown::review(review);
+fn body(entries: &[PlanSummary]) -> String {
+    if let [only] = entries {
+        return format!("# {}\n\n{}", code(&only.workspace), markdown::review(&only.review));
+    }
+    let plans = entries.iter().map(|it| Planned { workspace: &it.workspace, review: &it.review });
+    markdown::reviews(&Vec::from_iter(plans))
+}
+
+fn links(entries: &[PlanSummary]) -> String {
+    let pages = entries.iter().filter_map(|it| Some((code(&it.workspace), it.url.as_ref()?)));
+    match &Vec::from_iter(pages)[..] {
+        [] => String::new(),
+        [(_, url)] if entries.len() == 1 => format!("\n[Full review](<{url}>)\n"),
+        pages => {
+            let links = listed(pages, MAX_LINKS, |(name, url)| format!("[{name}](<{url}>)"));
+            format!("\nFull reviews: {links}\n")
+        }
+    }
+}
+
+/// Cuts before a heading or a bullet of its own, where no fence or fold is open. The first lines,
+/// up to the headline, stay in any case.
+fn fitted(whole: String, room: usize) -> String {
     if whole.len() <= room {
         return whole;
     }
     let part = &whole[..whole.floor_char_boundary(room)];
-    let end = part.rfind("\n\n### ").max(part.rfind("\n\n- **"));
-    let kept = end.map_or_else(|| markdown::headline(review), |end| part[..end].into());
+    let kept = match part.rfind("\n\n### ").max(part.rfind("\n\n- **")) {
+        Some(end) => part[..end].into(),
+        None => Vec::from_iter(whole.split("\n\n").take_while(|it| it.starts_with('#')).take(2))
+            .join("\n\n"),
+    };
     kept + "\n\nThe rest does not fit here.\n"
 }

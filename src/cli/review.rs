@@ -10,11 +10,11 @@ use serde::Serialize;
 use super::output::{BLOCKED, print, print_styled};
 use super::threshold::Threshold;
 use super::workspaces::{Selection, Workspace, ensure_reviewed, review_together};
-use crate::render::html::Report;
+use crate::render::html::HtmlReport;
 use crate::render::report::Planned;
 use crate::render::sarif::{Scanned, sarif};
-use crate::render::telling::Detail;
-use crate::render::{self, markdown, text, text_workspaces};
+use crate::render::sections::Detail;
+use crate::render::{self, markdown, text};
 use crate::review::Review;
 use crate::review::prose::code;
 use crate::verdict::{self, Outcome, Policy, Verdict};
@@ -62,7 +62,7 @@ struct Reviewed<'a> {
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let policy = arguments.policy.as_deref().map(read_policy).transpose()?;
-    let (mut reviews, mut report) = (Vec::new(), Report::default());
+    let (mut reviews, mut report) = (Vec::new(), HtmlReport::default());
     let workspaces = arguments.selection.load()?;
     for (workspace @ Workspace { name, file, plan, .. }, review) in
         workspaces.iter().zip(review_together(&workspaces))
@@ -93,7 +93,7 @@ fn read_policy(path: &Path) -> Result<Policy> {
     Policy::parse(&bytes).with_context(|| path.display().to_string())
 }
 
-fn write(reviews: &[Reviewed], report: &Report, arguments: &Arguments) -> Result<()> {
+fn write(reviews: &[Reviewed], report: &HtmlReport, arguments: &Arguments) -> Result<()> {
     match arguments.format {
         Format::Text if arguments.verbose => {
             print_styled(&(as_text(reviews, Detail::Full) + &diffs(reviews)))?
@@ -118,11 +118,11 @@ fn planned<'a>(reviews: &'a [Reviewed]) -> Vec<Planned<'a>> {
 fn as_text(reviews: &[Reviewed], detail: Detail) -> String {
     let mut out = match reviews {
         [only] => text::review(&only.review, detail),
-        _ => text_workspaces::reviews(&planned(reviews), detail),
+        _ => text::reviews(&planned(reviews), detail),
     };
     for Reviewed { name, verdict, .. } in reviews {
         let Some(verdict) = verdict else { continue };
-        out.extend((reviews.len() > 1).then(|| text_workspaces::title(name)));
+        out.extend((reviews.len() > 1).then(|| text::title(name)));
         out.extend(["\n", &render::verdict::text(verdict)]);
     }
     out
@@ -133,7 +133,7 @@ fn diffs(reviews: &[Reviewed]) -> String {
     for Reviewed { workspace, name, .. } in reviews {
         let diffs = render::diff::terminal::diffs(&workspace.plan);
         let is_titled = reviews.len() > 1 && !diffs.is_empty();
-        out.extend(is_titled.then(|| text_workspaces::title(name)).into_iter().chain([diffs]));
+        out.extend(is_titled.then(|| text::title(name)).into_iter().chain([diffs]));
     }
     out
 }

@@ -12,7 +12,7 @@ use uuid::Uuid;
 
 use super::ci::RunContext;
 use super::client::{Client, ServerOptions, pack};
-use super::job_summary::JobSummary;
+use super::job_summary::{JobSummary, PlanSummary};
 use super::output::{BLOCKED, print_styled};
 use super::threshold::Threshold;
 use super::workspaces::{Selection, Workspace, ensure_reviewed};
@@ -83,18 +83,22 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     }
     let mut expected = Vec::from_iter(expected).join(",");
 
-    let (mut is_blocked, mut reviewed) = (false, Ok(()));
+    let (mut is_blocked, mut reviewed, mut entries) = (false, Ok(()), Vec::new());
     for workspace @ Workspace { name, .. } in &workspaces {
         destination.announce("Sending", name);
-        let receipt = destination.deliver(workspace, &expected).await?;
+        let receipt = destination.deliver(workspace, &expected).await;
+        // What was sent before a failure still gets its summary.
+        let receipt = receipt.inspect_err(|_| _ = summary.add(&entries))?;
         // The server keeps the names, so they go with the first plan only.
         expected.clear();
         // The other plans are still sent, and the server has recorded this one.
         reviewed = reviewed.and(ensure_reviewed(name, &receipt.review));
         is_blocked |= threshold.is_reached(&receipt.review, receipt.verdict.as_ref());
         destination.without_spinner(|| print_styled(&describe(name, &receipt)))?;
-        summary.add(name, &receipt.review, receipt.url.as_deref())?;
+        let Receipt { review, url, .. } = receipt;
+        entries.push(PlanSummary { workspace: name.clone(), review, url });
     }
+    summary.add(&entries)?;
     reviewed?;
     Ok(if is_blocked { ExitCode::from(BLOCKED) } else { ExitCode::SUCCESS })
 }

@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::render::fit::{clip, cut, plain};
+use crate::render::markdown;
 use crate::render::report::{Part, Planned};
 use crate::review::Risk;
 use crate::verdict::{Item, Verdict};
@@ -43,7 +44,7 @@ impl TaskResult {
         // Outcomes are added to those of earlier updates, so only the last one carries them.
         let limit = if status == Status::Running { 0 } else { MAX_OUTCOMES };
         let outcomes = verdict.items.iter().filter_map(outcome).take(limit).collect();
-        let message = crate::render::comment::title(verdict);
+        let message = crate::render::wording::verdict_title(verdict);
         Self { status, message, url: Some(url.into()), outcomes }
     }
 
@@ -71,7 +72,7 @@ impl TaskResult {
 }
 
 fn outcome(item: &Item, part: Part, url: &str) -> Value {
-    let body = Some(part.markdown()).filter(|body| body.len() <= BODY_BYTES);
+    let body = Some(markdown::part(part)).filter(|body| body.len() <= BODY_BYTES);
     let severity = match item.risk {
         Risk::High => "error",
         Risk::Medium => "warning",

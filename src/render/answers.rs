@@ -1,11 +1,13 @@
 //! What a reviewer asks of a cause, answered in one order for every output. Its title says what is
 //! lost. Then come the line that did it, whether it has to, and what to do.
 
+use super::fit::clip;
 use super::wording;
+use crate::plan::bucket;
 use crate::review::prose::names;
-use crate::review::{Cause, Confidence, Consequence};
+use crate::review::{Cause, Confidence, Consequence, Impact};
 
-/// Up to so many losses of data are left to the title.
+/// A title always names so many of the objects that lose data.
 const IN_TITLE: usize = 1;
 const NAMED_LOSSES: usize = 8;
 
@@ -16,12 +18,45 @@ pub struct Answer {
     pub text: String,
 }
 
+impl Answer {
+    /// With its text shortened to about `most` bytes.
+    pub fn clipped(self, most: usize) -> Self {
+        Self { text: clip(&self.text, most), ..self }
+    }
+}
+
 fn answer(label: &'static str, text: impl Into<String>) -> Answer {
     Answer { label, text: text.into() }
 }
 
+/// Every answer that stays in view. No short form may leave one of them out.
+pub fn all(cause: &Cause) -> Vec<Answer> {
+    let side_effects = cause.consequences.iter().flat_map(side_effect);
+    before_remedy(cause).into_iter().chain(remedy(cause)).chain(side_effects).collect()
+}
+
+/// What is lost beyond the title, which line did it, how, and whether it has to.
+pub fn before_remedy(cause: &Cause) -> Vec<Answer> {
+    data_loss(cause).into_iter().chain(warnings(cause)).chain(reasons(cause)).collect()
+}
+
+/// That more is lost than the plan lists.
+pub fn warnings(cause: &Cause) -> impl Iterator<Item = Answer> {
+    let warnings = cause.impacts.iter().filter_map(|it| Some((it.warning()?, it)));
+    notes(cause, warnings).into_iter().map(|text| answer("Warning", text))
+}
+
+/// Each note once, after the members that it is about.
+pub fn notes<'a>(cause: &Cause, notes: impl Iterator<Item = (&'a str, &'a Impact)>) -> Vec<String> {
+    let worded = |(note, impacts): (&str, Vec<&Impact>)| match cause.impacts.len() {
+        1 => note.into(),
+        _ => format!("{}: {note}", names(impacts.iter().map(|it| &it.address), 1)),
+    };
+    bucket(notes).into_iter().map(worded).collect()
+}
+
 /// Which objects lose data, where the title only counts some of them.
-pub fn data_loss(cause: &Cause) -> Option<Answer> {
+fn data_loss(cause: &Cause) -> Option<Answer> {
     let losers = Vec::from_iter(cause.impacts.iter().filter(|it| it.loses.is_data_loss()));
     let named = cause.title.split("; ").next().map_or(0, |first| first.matches('`').count() / 2);
     let addresses = losers.iter().map(|it| &it.address);
@@ -48,6 +83,10 @@ pub fn remedy(cause: &Cause) -> Option<Answer> {
     Some(answer(wording::remedy_label(cause, 0), &cause.remedies.first()?.summary))
 }
 
-pub fn side_effect(consequence: &Consequence) -> Answer {
-    answer(wording::SIDE_EFFECT, wording::consequence(consequence))
+/// What happens, and its fix.
+pub fn side_effect(consequence: &Consequence) -> [Answer; 2] {
+    [
+        answer(wording::SIDE_EFFECT, wording::consequence(consequence)),
+        answer("Its fix", &consequence.fix),
+    ]
 }

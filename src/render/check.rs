@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::fit::{cut, plain};
+use super::paths::repository_path;
 use super::report::{Part, Report};
 use super::{comment, wording};
 use crate::review::Risk;
@@ -14,7 +15,6 @@ use crate::verdict::{Item, Outcome};
 /// GitHub takes no more in one request, and appends those of later ones.
 const MAX_ANNOTATIONS: usize = 50;
 const TITLE_BYTES: usize = 255;
-const MESSAGE_BYTES: usize = 4000;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Check {
@@ -43,7 +43,7 @@ pub fn check(report: &Report) -> Check {
     };
     Check {
         conclusion,
-        title: comment::title(report.verdict),
+        title: wording::verdict_title(report.verdict),
         summary: comment::body(report),
         annotations: annotations(report),
     }
@@ -54,7 +54,7 @@ fn annotations(report: &Report) -> Vec<Annotation> {
         report.verdict.items.iter().map(|item| (item.id.as_str(), item)).collect();
     let mut faults: Vec<(&Item, Part, String, u32)> = Vec::new();
     for plan in report.plans {
-        let directory = directory_of(report, plan.workspace);
+        let directory = report.directory_of(plan.workspace);
         faults.extend(Part::all_of(plan).filter_map(|part| {
             let location = part.location()?;
             let path = repository_path(directory, &location.file)?;
@@ -66,16 +66,6 @@ fn annotations(report: &Report) -> Vec<Annotation> {
     let mut marked = HashSet::new();
     faults.retain(|(_, part, path, line)| marked.insert((part.likeness(), path.clone(), *line)));
     faults.into_iter().take(MAX_ANNOTATIONS).map(annotation).collect()
-}
-
-/// The workspace's root module, from the repository's root.
-pub(super) fn directory_of<'a>(report: &Report<'a>, workspace: &'a str) -> &'a str {
-    report.directories.get(workspace).map_or_else(|| likely_directory(workspace), String::as_str)
-}
-
-/// A workspace that nobody named is called after its folder.
-fn likely_directory(workspace: &str) -> &str {
-    workspace.split('@').next().filter(|folder| *folder != "default").unwrap_or(".")
 }
 
 fn annotation((item, part, path, line): (&Item, Part, String, u32)) -> Annotation {
@@ -90,35 +80,6 @@ fn annotation((item, part, path, line): (&Item, Part, String, u32)) -> Annotatio
         end_line: line,
         annotation_level,
         title: cut(&plain(&item.title), TITLE_BYTES),
-        message: plain_account(part),
+        message: part.plain_text(),
     }
-}
-
-/// The summary, the best fix and what follows, without Markdown.
-pub(super) fn plain_account(part: Part) -> String {
-    let short = |sentence: &str| cut(&plain(sentence), MESSAGE_BYTES);
-    let fix = part.fix().map(|fix| format!("\n\nFix: {}", short(fix)));
-    let mut account = short(part.summary()) + &fix.unwrap_or_default();
-    if let Part::Cause(cause) = part {
-        for it in &cause.consequences {
-            let told = format!("{}: {}", wording::SIDE_EFFECT, wording::consequence(it));
-            account += &format!("\n\n{}\n\nFix: {}", short(&told), short(&it.fix));
-        }
-    }
-    account
-}
-
-/// Where a file of the root module in `directory` is in the repository, unless it is outside or
-/// was downloaded.
-pub(super) fn repository_path(directory: &str, file: &str) -> Option<String> {
-    let mut path = Vec::new();
-    for part in directory.split(['/', '\\']).chain(file.split(['/', '\\'])) {
-        match part {
-            "" | "." => {}
-            ".." => drop(path.pop()?),
-            ".terraform" | ".terragrunt-cache" => return None,
-            name => path.push(name),
-        }
-    }
-    (!file.starts_with('/') && !path.is_empty()).then(|| path.join("/"))
 }

@@ -1,14 +1,16 @@
 //! One commit's plans and their verdict, arranged for the comment and the check.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::telling::reading;
-use super::{markdown, markdown_cause};
-use crate::plan::{Action, Location, bucket};
+use super::fit::{cut, plain};
+use super::paths::likely_directory;
+use super::wording;
+use crate::plan::{Action, Location};
 use crate::review::rules::USED_ELSEWHERE;
 use crate::review::{Cause, CauseKind, Finding, Loss, Partial, Review, Risk};
-use crate::verdict::{Change, Comparison, Counted, Item, Verdict};
+use crate::verdict::{Comparison, Counted, Verdict};
+
+const PLAIN_SENTENCE_BYTES: usize = 4000;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Report<'a> {
@@ -26,6 +28,7 @@ pub struct Report<'a> {
     pub directories: &'a BTreeMap<String, String>,
 }
 
+/// A review, and the workspace that it is of.
 #[derive(Debug, Clone, Copy)]
 pub struct Planned<'a> {
     pub workspace: &'a str,
@@ -56,7 +59,7 @@ pub enum Likeness<'a> {
     /// With the roots, and each member's address, action, loss and forcing attributes.
     Cause(CauseKind, &'a [String], Vec<(&'a str, Action, Loss, &'a [String])>),
     Finding(&'a str, &'a str),
-    /// It names other workspaces, which no other part speaks for.
+    /// Its text names other workspaces, so it is like another only if that text is the same.
     Across(&'a str, &'a str),
     Other(&'a str),
 }
@@ -103,15 +106,6 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// All of it but a heading.
-    pub fn markdown(self) -> String {
-        match self {
-            Self::Cause(cause) => markdown_cause::cause(cause),
-            Self::Finding(finding) => markdown::findings(&[finding]),
-            Self::Partial(partial) => partial.summary.clone(),
-        }
-    }
-
     /// The best fix, in a sentence.
     pub fn fix(self) -> Option<&'a str> {
         match self {
@@ -119,6 +113,20 @@ impl<'a> Part<'a> {
             Self::Finding(finding) => Some(&finding.fix),
             Self::Partial(_) => None,
         }
+    }
+
+    /// The summary, the best fix and the side effects, for a place that shows no Markdown.
+    pub fn plain_text(self) -> String {
+        let short = |sentence: &str| cut(&plain(sentence), PLAIN_SENTENCE_BYTES);
+        let fix = self.fix().map(|fix| format!("\n\nFix: {}", short(fix)));
+        let mut text = short(self.summary()) + &fix.unwrap_or_default();
+        if let Self::Cause(cause) = self {
+            for it in &cause.consequences {
+                let effect = format!("{}: {}", wording::SIDE_EFFECT, wording::consequence(it));
+                text += &format!("\n\n{}\n\nFix: {}", short(&effect), short(&it.fix));
+            }
+        }
+        text
     }
 
     pub fn location(self) -> Option<&'a Location> {
@@ -154,94 +162,18 @@ impl<'a> Part<'a> {
     }
 }
 
-/// Items that read the same, at the same risk and status, in whichever workspaces.
-#[derive(Debug)]
-pub struct Group<'a> {
-    /// The first of them, which speaks for the rest.
-    pub item: &'a Item,
-    /// `None` for what concerns the whole pull request.
-    pub part: Option<Part<'a>>,
-    /// For a finding: it, and after [`Self::merge_findings`] the others that read the same.
-    pub findings: Vec<&'a Finding>,
-    pub ids: Vec<&'a str>,
-    pub workspaces: BTreeSet<&'a str>,
-    /// What the last push did to it, if anything.
-    pub change: Option<Change>,
-}
-
-impl<'a> Group<'a> {
-    /// What blocks comes first, then the riskiest, then what the fewest workspaces have.
-    pub fn all(
-        verdict: &'a Verdict,
-        plans: &[Planned<'a>],
-        comparison: Option<&Comparison>,
-    ) -> Vec<Self> {
-        let mut parts = Vec::from_iter(plans.iter().flat_map(Part::all_of));
-        // What the change brings to any workspace is its own, so that one comes last and stays.
-        parts.sort_by_key(|part| !part.is_from_elsewhere());
-        let parts: HashMap<&str, Part> = parts.into_iter().map(|part| (part.id(), part)).collect();
-        // In the first push everything is new, which is no news.
-        let differences =
-            comparison.iter().filter(|it| it.previous_sha.is_some()).flat_map(|it| &it.differences);
-        let came = differences.filter(|it| it.change <= Change::Changed).rev();
-        let changes: HashMap<&String, Change> =
-            came.flat_map(|it| it.ids.iter().map(|id| (id, it.change))).collect();
-        let mut places = HashMap::new();
-        let mut groups: Vec<Group> = Vec::new();
-        for item in &verdict.items {
-            let part = parts.get(item.id.as_str()).copied();
-            let likeness = part.map_or(Likeness::Other(&item.id), Part::likeness);
-            let place = *places
-                .entry((
-                    likeness,
-                    part.map(Part::is_from_elsewhere),
-                    item.risk,
-                    item.standing,
-                    &item.detail,
-                ))
-                .or_insert_with(|| {
-                    groups.push(Group {
-                        item,
-                        part,
-                        findings: match part {
-                            Some(Part::Finding(finding)) => vec![finding],
-                            _ => Vec::new(),
-                        },
-                        ids: Vec::new(),
-                        workspaces: BTreeSet::new(),
-                        change: None,
-                    });
-                    groups.len() - 1
-                });
-            let group = &mut groups[place];
-            group.ids.push(&item.id);
-            group.workspaces.extend(item.workspaces.iter().map(String::as_str));
-            group.change = group.change.into_iter().chain(changes.get(&item.id).copied()).min();
-        }
-        groups.sort_by_key(|Group { item, workspaces, .. }| {
-            (!item.standing.blocks(), Reverse(item.risk), item.subject, workspaces.len())
-        });
-        groups
-    }
-
-    /// Makes one group of findings that differ only in their addresses.
-    pub fn merge_findings(groups: Vec<Self>) -> Vec<Self> {
-        let keyed = groups.into_iter().enumerate().map(|(position, group)| {
-            let (item, reading) = (group.item, group.findings.first().map(|it| reading(it)));
-            let state = (item.risk, item.standing, &item.detail, group.change.map(Change::label));
-            ((reading.ok_or(position), state, group.workspaces.clone()), group)
-        });
-        let merge = |mut all: Self, other: Self| {
-            all.ids.extend(other.ids);
-            all.findings.extend(other.findings);
-            all
-        };
-        bucket(keyed).into_iter().filter_map(|(_, alike)| alike.into_iter().reduce(merge)).collect()
-    }
+/// Equal for findings that differ only in their address, line and id.
+pub fn text_key(finding: &Finding) -> impl std::hash::Hash + Eq + Clone + '_ {
+    (&finding.rule, finding.risk, &finding.summary, &finding.fix, &finding.code)
 }
 
 impl<'a> Report<'a> {
     pub fn planned_workspaces(&self) -> BTreeSet<&'a str> {
         self.plans.iter().map(|plan| plan.workspace).collect()
+    }
+
+    /// The workspace's root module, from the repository's root.
+    pub fn directory_of(&self, workspace: &'a str) -> &'a str {
+        self.directories.get(workspace).map_or_else(|| likely_directory(workspace), String::as_str)
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::check::{plain_account, repository_path};
 use super::fit::plain;
+use super::paths::repository_path;
 use super::report::Part;
 use crate::review::{Review, Risk};
 use crate::verdict::{Item, ItemStatus, Verdict};
@@ -21,7 +21,7 @@ pub struct Scanned<'a> {
 }
 
 impl Scanned<'_> {
-    fn top(&self) -> Value {
+    fn first_line(&self) -> Value {
         place(&repository_path(&self.directory, &self.main_file).unwrap_or_default(), 1)
     }
 }
@@ -47,7 +47,7 @@ pub fn sarif(scans: &[Scanned]) -> Value {
                 "ruleId": "plan/failed",
                 "level": "error",
                 "message": message(&format!("{}\n\nFix: {}", plain(&failure.summary), plain(&failure.fix))),
-                "locations": [scan.top()],
+                "locations": [scan.first_line()],
             }));
         }
     }
@@ -77,8 +77,8 @@ fn result(scan: &Scanned, rule: &str, item: &Item, part: Part) -> Value {
     let mut result = json!({
         "ruleId": rule,
         "level": level,
-        "message": message(&format!("{}\n\n{}", plain(&item.title), plain_account(part))),
-        "locations": [located.unwrap_or_else(|| scan.top())],
+        "message": message(&format!("{}\n\n{}", plain(&item.title), part.plain_text())),
+        "locations": [located.unwrap_or_else(|| scan.first_line())],
         "partialFingerprints": {"plancauseId/v1": item.id},
     });
     if matches!(item.standing, ItemStatus::Muted | ItemStatus::Accepted) {

@@ -1,6 +1,6 @@
 //! A verdict in a few lines, to follow a review.
 
-use super::{comment, text};
+use super::{text, wording};
 use crate::verdict::{ItemStatus, Verdict};
 
 const MAX_ITEMS: usize = 20;
@@ -21,10 +21,10 @@ fn sentences(verdict: &Verdict) -> Vec<String> {
 
 pub fn text(verdict: &Verdict) -> String {
     let lines = sentences(verdict).into_iter().map(|sentence| text::paragraph(2, &sentence));
-    format!("Verdict: {}\n{}", comment::title(verdict), lines.collect::<String>())
+    format!("Verdict: {}\n{}", wording::verdict_title(verdict), lines.collect::<String>())
 }
 
 pub fn markdown(verdict: &Verdict) -> String {
     let lines = sentences(verdict).into_iter().map(|sentence| format!("- {sentence}\n"));
-    format!("**Verdict: {}**\n\n{}", comment::title(verdict), lines.collect::<String>())
+    format!("**Verdict: {}**\n\n{}", wording::verdict_title(verdict), lines.collect::<String>())
 }

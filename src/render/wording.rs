@@ -2,7 +2,7 @@
 
 use crate::review::prose::{code, count, names};
 use crate::review::{Cause, Consequence, Counts, Finding, Impact, Loss, Review, Risk, Status};
-use crate::verdict::{Difference, Subject};
+use crate::verdict::{Difference, Subject, Verdict};
 
 /// Above the causes that the change under review did not bring, where it brought others.
 pub const NOT_BROUGHT: &str = "Not caused by this change, but applied with it";
@@ -56,28 +56,52 @@ pub fn headline(review: &Review) -> String {
     }
 }
 
+/// The verdict in one plain line.
+pub fn verdict_title(verdict: &Verdict) -> String {
+    match verdict.risk {
+        Risk::None => verdict.headline.clone(),
+        level => format!("{} · {}", verdict.headline, risk(level)),
+    }
+}
+
+/// Each count above zero, with its action and its words. As in Terraform's own summary, what does
+/// not change is not counted.
+pub fn tally(counts: &Counts) -> Vec<(usize, &'static str, &'static str)> {
+    let outputs = if counts.outputs == 1 { "output changes" } else { "outputs change" };
+    let all = [
+        (counts.create, "create", "to create"),
+        (counts.update, "update", "to update"),
+        (counts.replace, "replace", "to replace"),
+        (counts.delete, "delete", "to delete"),
+        (counts.forget, "forget", "to forget"),
+        (counts.import, "import", "to import"),
+        (counts.moved, "move", "to move"),
+        (counts.read, "read", "to read"),
+        (counts.unknown, "unknown", "with an unknown action"),
+        (counts.outputs, "output", outputs),
+    ];
+    all.into_iter().filter(|(number, ..)| *number > 0).collect()
+}
+
 /// "1 to update, 14 to replace", or nothing.
 pub fn actions(counts: &Counts) -> String {
-    let actions = [
-        (counts.create, "to create"),
-        (counts.update, "to update"),
-        (counts.replace, "to replace"),
-        (counts.delete, "to delete"),
-        (counts.forget, "to forget"),
-        (counts.import, "to import"),
-        (counts.moved, "to move"),
-        (counts.read, "to read"),
-        (counts.unknown, "with an unknown action"),
-        (counts.outputs, if counts.outputs == 1 { "output changes" } else { "outputs change" }),
-    ];
-    let taken = actions.iter().filter(|(number, _)| *number > 0);
-    taken.map(|(number, action)| format!("{number} {action}")).collect::<Vec<_>>().join(", ")
+    let all = tally(counts).into_iter().map(|(number, _, words)| format!("{number} {words}"));
+    Vec::from_iter(all).join(", ")
+}
+
+pub fn short_sha(sha: &str) -> &str {
+    &sha[..sha.floor_char_boundary(7)]
+}
+
+/// A finding about the whole state has the address `state`.
+fn object(address: &str) -> String {
+    if address == "state" { "the state".into() } else { code(address) }
 }
 
 /// "`iam-race` on `a.b`", or "on 4 objects" for findings that read the same.
 pub fn findings_title(findings: &[&Finding]) -> String {
     let objects = match findings {
-        [one] => code(&one.address),
+        [one] => object(&one.address),
         several => count(several.len(), "object", "objects"),
     };
     format!("{} on {objects}", code(&findings[0].rule))
@@ -85,7 +109,7 @@ pub fn findings_title(findings: &[&Finding]) -> String {
 
 /// Its rule and risk, its objects, and what happens to the first of them.
 pub fn consequence(it: &Consequence) -> String {
-    let (rule, first) = (code(&it.rule), names(it.addresses.first(), 1));
+    let (rule, first) = (code(&it.rule), object(it.addresses.first().map_or("", |it| it)));
     match it.addresses.len() {
         0 | 1 => format!("{rule} ({} risk) on {first}. {}", it.risk, it.summary),
         all => {
@@ -106,6 +130,21 @@ pub fn fate(impact: &Impact) -> String {
         Loss::Uptime | Loss::Nothing => "",
     };
     [impact.action.label(), loses].concat()
+}
+
+/// The shortest words for a loss: "data lost".
+pub fn loss_phrase(loss: Loss) -> &'static str {
+    match loss {
+        Loss::Data => "data lost",
+        Loss::Keys => "keys lost",
+        Loss::Contents => "contents lost",
+        Loss::Function => "stops for good",
+        Loss::Address => "IP or hostname lost",
+        Loss::Access => "access cut",
+        Loss::Uptime => "outage",
+        Loss::Unknown => "effect unknown",
+        Loss::Nothing => "harmless",
+    }
 }
 
 /// What introduces the remedy at `position`.

@@ -68,21 +68,20 @@ fn consequence(alike: &[&Finding]) -> Consequence {
     }
 }
 
-/// For `used-elsewhere`, those who use another of the objects than the first.
+/// For `used-elsewhere`: a sentence on the users that the first finding's summary does not name.
 fn other_users(alike: &[&Finding]) -> String {
-    let told: HashSet<_> = alike[0].users.iter().map(User::place).collect();
+    let named_first: HashSet<_> = alike[0].users.iter().map(User::place).collect();
     let users = alike[1..].iter().flat_map(|it| &it.users).map(User::place);
-    let users = bucket(users.filter(|user| !told.contains(user)).map(|user| (user, ())));
-    let named = users.iter().take(NAMED_USERS).map(|((repository, workspace, address), _)| {
+    let users = bucket(users.filter(|user| !named_first.contains(user)).map(|user| (user, ())));
+    if users.is_empty() {
+        return String::new();
+    }
+    let named = prose::listed(users, NAMED_USERS, |((repository, workspace, address), _)| {
         let repository =
             repository.map(|it| format!(" of {}", prose::code(it))).unwrap_or_default();
         format!("{} in {}{repository}", prose::code(address), prose::code(workspace))
     });
-    let more = (users.len() > NAMED_USERS).then(|| format!("{} more", users.len() - NAMED_USERS));
-    match Vec::from_iter(named.chain(more)) {
-        users if users.is_empty() => String::new(),
-        users => format!(" The other objects are used by {}.", prose::and(&users)),
-    }
+    format!(" The other objects are used by {named}.")
 }
 
 impl User {
@@ -91,7 +90,8 @@ impl User {
     }
 }
 
-/// The code of every finding that has the first one's fix. Where it differs, a comment says whose it is.
+/// The code of every finding that has the first one's fix. Where the code differs and does not
+/// name its object, a comment does.
 fn code(alike: &[&Finding]) -> Option<String> {
     let first = alike[0];
     let same_fix = alike.iter().filter(|it| (&it.fix, it.language) == (&first.fix, first.language));
@@ -100,7 +100,8 @@ fn code(alike: &[&Finding]) -> Option<String> {
         return first.code.clone();
     }
     let labelled = snippets.iter().map(|(code, addresses)| {
-        let labels = addresses.iter().map(|address| format!("# {}\n", visible(address)));
+        let unnamed = addresses.iter().filter(|address| !code.contains(address.as_str()));
+        let labels = unnamed.map(|address| format!("# {}\n", visible(address)));
         labels.collect::<String>() + code
     });
     Some(labelled.collect::<Vec<_>>().join("\n\n"))

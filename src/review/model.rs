@@ -144,7 +144,10 @@ pub struct Cause {
 impl Cause {
     pub fn gravest_first(&self) -> Vec<&Impact> {
         let mut impacts = Vec::from_iter(&self.impacts);
-        impacts.sort_by_key(|impact| (std::cmp::Reverse(impact.risk), impact.loses));
+        let roots = foldhash::HashSet::from_iter(&self.roots);
+        impacts.sort_by_cached_key(|Impact { risk, loses, address, .. }| {
+            (std::cmp::Reverse(*risk), !loses.is_data_loss(), !roots.contains(address), *loses)
+        });
         impacts
     }
 }
@@ -275,7 +278,11 @@ pub struct Hop {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Remedy {
+    /// What to do, and any danger in doing it.
     pub summary: String,
+    /// Why it works. Short forms leave it out, so it never holds a warning.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reasoning: Option<String>,
     /// Ready to paste, or the patch as a diff.
     pub code: Option<String>,
     pub language: Option<Language>,

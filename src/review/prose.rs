@@ -83,6 +83,12 @@ pub fn and<S: AsRef<str>>(parts: &[S]) -> String {
     }
 }
 
+/// Joins those that are not empty.
+pub fn sentences<S: AsRef<str>>(all: impl IntoIterator<Item = S>) -> String {
+    let all = Vec::from_iter(all);
+    Vec::from_iter(all.iter().map(AsRef::as_ref).filter(|it| !it.is_empty())).join(" ")
+}
+
 /// Quotes up to `most` names and counts the rest: "`a`, `b` and 3 more".
 pub fn names<S: AsRef<str>>(all: impl IntoIterator<Item = S>, most: usize) -> String {
     listed(all, most, |name| code(name.as_ref()))
@@ -103,9 +109,10 @@ pub fn listed<T>(
     and(&parts)
 }
 
-/// For a sentence that starts with a word of ours or with a code span.
+/// Leaves a code span or a name such as `terraform_data` at the start as it is.
 pub fn capitalised(mut sentence: String) -> String {
-    if let Some(first) = sentence.get_mut(..1) {
+    let is_name = sentence.split(' ').next().is_some_and(|word| word.contains('_'));
+    if let Some(first) = sentence.get_mut(..1).filter(|_| !is_name) {
         first.make_ascii_uppercase();
     }
     sentence

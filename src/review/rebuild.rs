@@ -14,16 +14,9 @@ const MIN_OBJECTS: usize = 3;
 const MIN_RENAMED: usize = 2;
 const LOCATING: [&str; 3] = ["project", "region", "location"];
 
-pub struct Rebuild<'g, 'p> {
-    /// Both counts leave out what is rebuilt unnoticed, such as generated values.
-    pub destroyed: usize,
-    pub existing: usize,
-    /// The destroyed objects that come back under another name or in another place.
-    pub renamed: Vec<&'g Object<'p>>,
-}
-
+/// The destroyed objects that come back under another name or in another place, if the plan is one.
 /// At least three in four objects must go, since shared ones stay the same in every environment.
-pub fn rebuild<'g, 'p>(graph: &'g Graph<'p>) -> Option<Rebuild<'g, 'p>> {
+pub fn rebuild<'g, 'p>(graph: &'g Graph<'p>) -> Option<Vec<&'g Object<'p>>> {
     // Where an edit of the code is known to be guilty, the inputs are not.
     let is_code = |path: &str| path.rsplit('/').next().is_some_and(SourceFile::is_configuration);
     let mut edited = graph.plan.facts.edits.iter().filter_map(|edit| edit.place());
@@ -63,11 +56,7 @@ pub fn rebuild<'g, 'p>(graph: &'g Graph<'p>) -> Option<Rebuild<'g, 'p>> {
     };
     let renamed: Vec<_> = destroyed.iter().copied().filter(is_renamed).collect();
     let returning = destroyed.iter().filter(comes_back).count();
-    (renamed.len() >= MIN_RENAMED && 2 * returning > destroyed.len()).then(|| Rebuild {
-        destroyed: destroyed.len(),
-        existing: destroyed.len() + kept.len(),
-        renamed,
-    })
+    (renamed.len() >= MIN_RENAMED && 2 * returning > destroyed.len()).then_some(renamed)
 }
 
 /// `taken` are the names that each type has now. An object that gets one of those has only shifted.

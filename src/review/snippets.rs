@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 
+use super::prose::sentences;
 use super::{Handover, Hunk, Import, Language, Move, Remedy};
 use crate::config::unified_diff;
 use crate::plan::{has_secret, is_traversal, quote};
 
 /// A longer diff would crowd everything else out of a comment.
 const MAX_DIFF_LINES: usize = 80;
+pub const REMOVED_NEEDS: &str = "Terraform 1.7 or OpenTofu 1.10, or later";
 
 /// The address, if it can go into code: it is no more than an address, and no part of it is hidden.
 pub fn pasteable(address: &str) -> Option<&str> {
@@ -74,6 +76,15 @@ impl Remedy {
             _ => remedy,
         }
     }
+
+    pub(super) fn because(self, reasoning: impl Into<String>) -> Self {
+        Self { reasoning: Some(reasoning.into()).filter(|it| !it.is_empty()), ..self }
+    }
+
+    /// Its summary, and then its reasoning.
+    pub fn in_full(&self) -> String {
+        sentences([&*self.summary, self.reasoning.as_deref().unwrap_or_default()])
+    }
 }
 
 fn diff(patch: &[Hunk]) -> Option<String> {
@@ -99,8 +110,8 @@ pub fn ignore_changes<'a>(attributes: impl IntoIterator<Item = &'a str>) -> Opti
         .then(|| format!("lifecycle {{\n  ignore_changes = [{}]\n}}", attributes.join(", ")))
 }
 
-/// It takes Terraform 1.7 or OpenTofu 1.10, and the text beside it must say so. Earlier OpenTofu
-/// refuses the `lifecycle` block, but it has to stay: without it, Terraform destroys the object.
+/// The text beside it must give [`REMOVED_NEEDS`]. Earlier OpenTofu refuses the `lifecycle` block,
+/// but that has to stay: without it, Terraform destroys the object.
 pub fn removed_block(address: &str) -> Option<String> {
     let address = pasteable(address)?;
     Some(format!("removed {{\n  from = {address}\n  lifecycle {{\n    destroy = false\n  }}\n}}"))

@@ -1,4 +1,4 @@
-// What the browser tests share. tests/server/browser.rs starts the servers and runs each script.
+// What the browser tests share. tests/server/dashboard/browser.rs starts the servers and runs each script.
 
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";

@@ -38,7 +38,7 @@ await inBrowser(async (page) => {
   await assertOnScreen(page.getByText("Approved by"));
 
   await open(shift);
-  for (const summary of await page.getByText(/other ways?$/).all()) await summary.click();
+  for (const summary of await page.getByText(/other remed(y|ies)$/).all()) await summary.click();
   const commands = page.locator("pre", { hasText: "state mv" });
   assert.ok(await commands.evaluate((pre) => pre.clientWidth > 0 && pre.scrollWidth <= pre.clientWidth));
   await page.setViewportSize({ width: 1280, height: 800 });

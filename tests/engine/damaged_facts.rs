@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fastrand::Rng;
 use plancause::plan::facts::Subject;
-use plancause::render::telling::Detail;
+use plancause::render::sections::Detail;
 use plancause::render::{markdown, text};
 use plancause::review::{read, review};
 use serde_json::{Value, json};

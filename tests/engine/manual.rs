@@ -1,16 +1,20 @@
 //! The examples in the manual are what the samples print today.
 //!
-//! A comment such as `<!-- review SAMPLE -->` says what the code block below it holds.
+//! A comment such as `<!-- review SAMPLE -->` says what the code block or the quote below it holds.
 //! `INSTA_UPDATE=always cargo test --test engine manual` writes the blocks anew.
 
 use std::path::Path;
 
+use plancause::render::comment::comment;
 use plancause::review::CauseKind;
 use rayon::prelude::*;
 use strum::IntoEnumIterator;
 
 use crate::samples::{ROOT_MODULE, Sample, all_samples};
 use crate::support::{case, plancause, printed_in, read_json};
+use crate::terraform::Workspace;
+use crate::wording::scene::Scene;
+use crate::wording::unfolded;
 
 const FENCE: &str = "```";
 
@@ -33,6 +37,15 @@ fn edit(sample: &Sample) -> String {
         .collect()
 }
 
+/// The comment as a block quote, with its folds emptied and without its link.
+fn quoted_comment(sample: &Sample) -> String {
+    let [json] = sample.printed(["review --format json"]);
+    let scene = Scene::new("").plan("prod", serde_json::from_str(&json).unwrap());
+    let comment = unfolded(&scene.render(comment)).replace("</summary>", "</summary>…</details>");
+    let (comment, _) = comment.split_once("\n\n[Full review]").unwrap();
+    comment.lines().map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect()
+}
+
 fn example(marker: &str) -> String {
     match marker.split_once(' ').expect(marker) {
         ("edit", name) => edit(&sample(name)),
@@ -46,8 +59,17 @@ fn example(marker: &str) -> String {
             plancause(&case(name), ["review", "-"], plan.to_string().as_bytes()).stdout
         }
         ("together", name) => {
-            printed_in(&case("../workspace-cases").join(name).join("plans"), &["review"], &["."])
+            // Outside a repository, the workspaces have the names of their files.
+            let (copy, sample) = (Workspace::empty(), case("../workspace-cases").join(name));
+            copy.shell(&format!("cp '{}'/plans/* .", sample.display()));
+            printed_in(copy.path(), &["review"], &["."])
         }
+        ("fix-together", name) => {
+            let (copy, sample) = (Workspace::empty(), case("../workspace-cases").join(name));
+            copy.shell(&format!("cp -r '{0}/plans' '{0}'/after/* .", sample.display()));
+            printed_in(copy.path(), &["fix", "plans"], &["--dry-run"])
+        }
+        ("comment", name) => quoted_comment(&sample(name)),
         _ => panic!("unknown example: {marker}"),
     }
 }
@@ -57,6 +79,10 @@ fn renewed(page: &str) -> String {
     let parts = Vec::from_iter(page.split("<!-- "));
     let renew = |part: &&str| {
         let (marker, rest) = part.split_once(" -->\n").unwrap();
+        if rest.starts_with('>') {
+            let (_, rest) = rest.split_once("\n\n").unwrap();
+            return format!("<!-- {marker} -->\n{}\n{rest}", example(marker));
+        }
         let (opening, rest) = rest.split_once('\n').unwrap();
         let (_, rest) = rest.split_once(FENCE).unwrap();
         format!("<!-- {marker} -->\n{opening}\n{}\n{FENCE}{rest}", example(marker).trim_end())
@@ -65,25 +91,38 @@ fn renewed(page: &str) -> String {
 }
 
 fn check(name: &str) -> String {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs").join(name);
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
     let page = std::fs::read_to_string(&path).unwrap();
     let current = renewed(&page);
     if std::env::var("INSTA_UPDATE").is_ok_and(|it| it == "always") {
         std::fs::write(path, &current).unwrap();
     } else {
-        assert!(page == current, "docs/{name} is out of date. It would now read:\n{current}");
+        assert!(page == current, "{name} is out of date. It would now read:\n{current}");
     }
     current
 }
 
 #[test]
 fn the_worked_pull_request_is_up_to_date() {
-    assert!(check("walkthrough.md").contains("depends_on"));
+    assert!(check("docs/walkthrough.md").contains("depends_on"));
+}
+
+#[test]
+fn the_comment_in_the_readme_is_up_to_date() {
+    assert!(check("README.md").contains("> /plancause approve "));
+}
+
+#[test]
+fn the_examples_across_workspaces_are_up_to_date() {
+    let page = check("docs/workspaces.md");
+    assert!(
+        page.contains("Side effect: `used-elsewhere`") && page.contains("+++ storage/moved.tf")
+    );
 }
 
 #[test]
 fn every_cause_kind_has_an_example_that_is_up_to_date() {
-    let page = check("examples.md");
+    let page = check("docs/examples.md");
     for kind in CauseKind::iter() {
         let (_, section) = page.split_once(&format!("\n## {kind}\n")).unwrap_or_default();
         let section = section.split("\n## ").next().unwrap();

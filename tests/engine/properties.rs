@@ -2,7 +2,7 @@
 
 use comrak::nodes::NodeValue;
 use plancause::plan::{Address, Step, is_traversal, quote};
-use plancause::render::telling::Detail;
+use plancause::render::sections::Detail;
 use plancause::render::{markdown, text};
 use plancause::review::{Language, read, review};
 use proptest::prelude::*;

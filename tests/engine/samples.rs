@@ -26,8 +26,12 @@ impl fmt::Debug for Sample {
 
 /// The samples in one folder of the fixtures.
 pub fn samples(set: &str) -> Vec<Sample> {
-    let set = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(set);
-    let folders = sorted(set.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+    samples_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(set))
+}
+
+pub fn samples_in(set: &Path) -> Vec<Sample> {
+    let mut folders = sorted(set.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+    folders.retain(|folder| folder.join("expected.json").exists());
     let sample = |folder: PathBuf| Sample {
         name: folder.file_name().unwrap().to_string_lossy().into(),
         expected: serde_json::from_value(read_json(&folder.join("expected.json"))).unwrap(),
@@ -62,12 +66,13 @@ impl Sample {
         repository
     }
 
-    /// What each command prints for the saved plan, with the base where there is one.
+    /// What each command prints for the saved plan or else the folder, with the base where there is one.
     pub fn printed<const N: usize>(&self, commands: [&str; N]) -> [String; N] {
         let repository = self.repository();
         let path = |name| self.folder.join(name).to_string_lossy().into_owned();
         let [plan, source] = match self.has_plan() {
-            true => ["plan.json", "tfplan"].map(path),
+            true if self.folder.join("tfplan").exists() => ["plan.json", "tfplan"].map(path),
+            true => [path("plan.json"), ".".into()],
             false => [path("log.jsonl"), ".".into()],
         };
         let base = if self.has_base() { "HEAD~1" } else { "none" };

@@ -36,7 +36,7 @@ fn a_difference_that_needs_no_edit_has_its_own_explanation_and_its_twin_has_not(
             json!(group.to_uppercase()),
             json!(group),
             json!("/subscriptions/2"),
-            "Azure takes both",
+            "Azure ignores",
         ),
         (
             "aws_iam_user.a",
@@ -44,7 +44,7 @@ fn a_difference_that_needs_no_edit_has_its_own_explanation_and_its_twin_has_not(
             json!("/Ops/"),
             json!("/ops/"),
             json!("/dev/"),
-            "If the API ignores",
+            "If the API rewrites",
         ),
         (
             "aws_msk_cluster.a",

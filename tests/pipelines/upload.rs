@@ -144,6 +144,19 @@ fn out_writes_inside_its_folder_and_over_nothing_but_its_own_files() {
 }
 
 #[test]
+fn a_job_summary_tells_a_cause_once_and_links_to_each_plan() {
+    let runner = Runner::new();
+    let same = stored(review(vec![cause("id", Risk::High, &["aws_s3_bucket.a"])], Vec::new()));
+    let upload = UPLOAD.replace("plan.json", "plans");
+    runner.sh("mkdir plans; cp plan.json plans/eu.json; cp plan.json plans/us.json").exits(0);
+    runner.reply(201, same.clone()).reply(201, same);
+    runner.sh(&format!("{upload} --summary summary.md")).exits(0);
+    let summary = runner.read("summary.md");
+    assert_eq!(summary.matches("A new name forces").count(), 1, "{summary}");
+    assert_eq!(summary.matches("`](<").count(), 2, "{summary}");
+}
+
+#[test]
 fn a_huge_review_is_cut_to_what_a_job_summary_holds() {
     let runner = Runner::new();
     let address = |number| format!("aws_s3_bucket.{}_{number}", "b".repeat(200));

@@ -1,6 +1,6 @@
 //! A finding that follows from a destroy belongs to the cause of that destroy.
 
-use plancause::render::telling::Detail;
+use plancause::render::sections::Detail;
 use plancause::render::{markdown, text};
 use plancause::review::Risk;
 use serde_json::json;

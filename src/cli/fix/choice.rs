@@ -121,7 +121,7 @@ impl Fix {
         let kept = format!("Keep what is at {} under its new address.", names(old, 3));
         Self {
             ids: vec![cause.id.clone()],
-            summary: if remedy.patch.is_empty() { kept } else { remedy.summary.clone() },
+            summary: if remedy.patch.is_empty() { kept } else { remedy.in_full() },
             caveat: cause.caveat.clone().filter(|_| is_inferred),
             spares: remedy.spares.clone(),
             patch: remedy.patch.clone(),

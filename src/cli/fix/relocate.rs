@@ -12,7 +12,7 @@ use super::report;
 use super::verify::{address_in_state, objection};
 use crate::cli::workspaces::{Workspace, ensure_reviewed, review_together};
 use crate::plan::{Change, Plan, bucket};
-use crate::review::prose::{code, count, names, visible};
+use crate::review::prose::{code, count, names, sentences, visible};
 use crate::review::{Cause, Hunk, Move, Remedy};
 
 /// The fixes for objects that move between workspaces. They are made all together or not at all,
@@ -198,8 +198,8 @@ impl<'a> Relocation<'a> {
 }
 
 fn entry(cause: &Cause, remedy: &Remedy) -> String {
-    let text = [&remedy.summary].into_iter().chain(&cause.caveat).map(String::as_str);
-    report::entry("Fix", std::slice::from_ref(&cause.id), &Vec::from_iter(text).join(" "))
+    let text = sentences([remedy.in_full()].into_iter().chain(cause.caveat.clone()));
+    report::entry("Fix", std::slice::from_ref(&cause.id), &text)
 }
 
 fn other_causes() -> String {

@@ -2,18 +2,25 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Commands, MAX_NAMES, SENTENCE_BYTES};
-use crate::render::answers::{self, Answer};
+use super::pieces::{MAX_NAMES, SENTENCE_BYTES};
 use crate::render::fit::clip;
-use crate::render::report::{Group, Part, Report};
-use crate::render::{markdown, markdown_cause, wording};
+use crate::render::group::Group;
+use crate::render::report::{Part, Report};
+use crate::render::{answers, markdown, wording};
 use crate::review::prose::{code, names};
 use crate::review::{Failure, Finding, Risk};
 use crate::verdict::{ItemStatus, Subject};
 
 const TITLE_BYTES: usize = 300;
-/// More than this is a job for the page.
+/// A command with more ids than this is not offered: the page approves them.
 const MAX_IDS: usize = 50;
+
+/// Whether `/plancause` in a reply reaches us.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Commands {
+    Enabled,
+    Disabled,
+}
 
 pub struct Entry<'a> {
     title: String,
@@ -21,8 +28,7 @@ pub struct Entry<'a> {
     about: About<'a>,
     /// Who decided, or how to.
     closing: String,
-    /// Whether it stays in view, outside the fold.
-    pub is_weighty: bool,
+    pub is_unfolded: bool,
     /// Whether it is known that the pull request did not bring it.
     pub is_from_elsewhere: bool,
     /// `None` for a failed run, which comes first.
@@ -41,30 +47,27 @@ enum About<'a> {
 impl<'a> Entry<'a> {
     pub fn of(group: &Group<'a>, planned: &BTreeSet<&str>, commands: Commands) -> Self {
         let item = group.item;
-        let standing = item.standing.label();
+        let status = item.standing.label();
         let novelty =
             group.change.map(|change| format!("**{} since the last push**", change.label()));
         let facts = [
-            Some(if item.standing.blocks() { format!("**{standing}**") } else { standing.into() }),
+            Some(if item.standing.blocks() { format!("**{status}**") } else { status.into() }),
             group.part.map(|_| wording::risk(item.risk).into()),
-            match group.part {
-                Some(Part::Cause(cause)) => Some(cause.kind.label().into()),
-                _ => None,
-            },
+            group.cause().map(|cause| cause.kind.label().into()),
             novelty,
-            whereabouts(&group.workspaces, planned),
+            in_workspaces(&group.workspaces, planned),
         ];
-        let (title, about) = match &group.findings[..] {
-            [] | [_] => (item.title.clone(), group.part.map_or(About::PullRequest, About::Part)),
-            several => (wording::findings_title(several), About::Findings(several.into())),
+        let about = match &group.findings[..] {
+            [] | [_] => group.part.map_or(About::PullRequest, About::Part),
+            several => About::Findings(several.into()),
         };
         Self {
-            title: clip(&title, TITLE_BYTES),
+            title: clip(&group.title(), TITLE_BYTES),
             facts: facts.into_iter().flatten().collect::<Vec<_>>().join(" · "),
             about,
             is_from_elsewhere: group.part.is_some_and(Part::is_from_elsewhere),
             closing: closing(group, commands),
-            is_weighty: item.standing >= ItemStatus::Approved,
+            is_unfolded: item.standing >= ItemStatus::Approved,
             subject: Some(item.subject),
             risk: item.risk,
         }
@@ -82,13 +85,13 @@ impl<'a> Entry<'a> {
         }
         let planned = report.planned_workspaces();
         let entry = |(failure, workspaces): (&'a Failure, BTreeSet<&str>)| {
-            let facts = [Some(code(&failure.rule)), whereabouts(&workspaces, &planned)];
+            let facts = [Some(code(&failure.rule)), in_workspaces(&workspaces, &planned)];
             Self {
                 title: "The run failed".into(),
                 facts: facts.into_iter().flatten().collect::<Vec<_>>().join(" · "),
                 about: About::Failure(failure),
                 closing: "Its log is in the full review.\n".into(),
-                is_weighty: true,
+                is_unfolded: true,
                 is_from_elsewhere: false,
                 subject: None,
                 risk: Risk::High,
@@ -101,7 +104,7 @@ impl<'a> Entry<'a> {
         format!("\n#### {}\n{}", self.title, self.facts)
     }
 
-    /// A cause's title has no whole address, so one is added.
+    /// The shortest form: its heading. A cause's title has no whole address, so one is added.
     pub fn brief(&self) -> String {
         let About::Part(Part::Cause(cause)) = self.about else { return self.heading() + "\n" };
         let doubt = if cause.caveat.is_some() { " · not proven" } else { "" };
@@ -113,12 +116,10 @@ impl<'a> Entry<'a> {
         let short = |sentence: &str| clip(sentence, SENTENCE_BYTES);
         let forms = match &self.about {
             About::Part(part @ Part::Cause(cause)) => {
-                let side_effects = cause.consequences.iter().map(answers::side_effect);
-                let all = answers::reasons(cause).into_iter().chain(side_effects);
-                let clipped = all.map(|it| Answer { text: short(&it.text), ..it });
-                [part.markdown(), markdown_cause::bullets(clipped)]
+                let clipped = answers::all(cause).into_iter().map(|it| it.clipped(SENTENCE_BYTES));
+                [markdown::part(*part), markdown::bullets(clipped)]
             }
-            About::Part(part) => [part.markdown(), short(part.summary())],
+            About::Part(part) => [markdown::part(*part), short(part.summary())],
             About::Findings(all) => [markdown::findings(all), short(&all[0].summary)],
             About::Failure(failure) => [markdown::failure(failure), short(&failure.summary)],
             About::PullRequest => Default::default(),
@@ -152,7 +153,7 @@ fn closing(group: &Group, commands: Commands) -> String {
 }
 
 /// Names the smaller side, so that the workspace that differs stands out.
-fn whereabouts(having: &BTreeSet<&str>, planned: &BTreeSet<&str>) -> Option<String> {
+fn in_workspaces(having: &BTreeSet<&str>, planned: &BTreeSet<&str>) -> Option<String> {
     let (some, all) = (having.len(), planned.len());
     let sentence = match all.saturating_sub(some) {
         _ if some == 0 || all < 2 => return None,

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::{aside, fold, short_sha};
+use super::pieces::{fold, short_list, short_sha};
 use crate::render::report::{Planned, Report};
-use crate::render::{markdown, wording};
+use crate::render::wording;
 use crate::review::prose::code;
 use crate::verdict::{Change, PlanState};
 
@@ -17,7 +17,7 @@ pub fn gone(report: &Report) -> String {
     }
     format!(
         "\n**Gone since the last push**\n\n{}",
-        aside(gone.into_iter().map(wording::difference))
+        short_list(gone.into_iter().map(wording::difference))
     )
 }
 
@@ -34,8 +34,8 @@ pub fn outdated(report: &Report) -> String {
     }
     plans.sort_by_key(|plan| (Reverse(plan.review.risk), plan.workspace));
     let line =
-        |plan: &Planned| format!("{}: {}", code(plan.workspace), markdown::headline(plan.review));
-    fold("What the last push planned (out of date)", &aside(plans.iter().map(line)))
+        |plan: &Planned| format!("{}: {}", code(plan.workspace), wording::headline(plan.review));
+    fold("What the last push planned (out of date)", &short_list(plans.iter().map(line)))
 }
 
 /// The last push's plans of the workspaces that still owe one for this commit.

@@ -2,17 +2,19 @@
 
 mod entry;
 mod history;
+mod pieces;
 mod workspaces;
 
 use std::cmp::Reverse;
 
-use self::entry::Entry;
-use super::fit::{Budget, clip};
-use super::report::{Group, Report};
-use super::{markdown, wording};
-use crate::review::Risk;
+use self::entry::{Commands, Entry};
+use self::pieces::{MAX_NAMES, bullet, fold, short_sha};
+use super::fit::Budget;
+use super::group::Group;
+use super::report::Report;
+use super::wording;
 use crate::review::prose::{code, count, names};
-use crate::verdict::{Outcome, PlanState, Verdict};
+use crate::verdict::{Outcome, PlanState};
 
 /// Starts every comment of ours, so that it can be found again.
 pub const MARKER: &str = "<!-- plancause -->";
@@ -20,22 +22,10 @@ pub const MARKER: &str = "<!-- plancause -->";
 /// GitHub's limits are 65,536 for a comment and 65,535 for a check's summary. The rest is for
 /// the marker and the few fixed words around the sections.
 const MAX_BYTES: usize = 64_000;
-const SENTENCE_BYTES: usize = 1000;
-const MAX_NAMES: usize = 5;
 const MAX_ENTRIES: usize = 60;
-/// Lists that are cut without losing anything that blocks.
-const ASIDE_BYTES: usize = 4000;
 
 pub fn comment(report: &Report) -> String {
     format!("{MARKER}\n{}", body(report))
-}
-
-/// The verdict in one plain line.
-pub fn title(verdict: &Verdict) -> String {
-    match verdict.risk {
-        Risk::None => verdict.headline.clone(),
-        risk => format!("{} · {}", verdict.headline, wording::risk(risk)),
-    }
 }
 
 /// The comment without its marker, which serves the check too.
@@ -44,15 +34,8 @@ pub fn body(report: &Report) -> String {
 }
 
 /// The comment for another code host, where decisions are made on the page.
-pub fn elsewhere(report: &Report) -> String {
+pub fn for_other_hosts(report: &Report) -> String {
     format!("{MARKER}\n{}", compose(report, Commands::Disabled))
-}
-
-/// Whether `/plancause` in a reply reaches us.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Commands {
-    Enabled,
-    Disabled,
 }
 
 fn compose(report: &Report, commands: Commands) -> String {
@@ -61,7 +44,7 @@ fn compose(report: &Report, commands: Commands) -> String {
         Outcome::Pending => "⏳",
         Outcome::Block => "⛔",
     };
-    let title = title(report.verdict);
+    let title = wording::verdict_title(report.verdict);
     let link = format!("[Full review](<{}>) of {}", report.url, short_sha(report.sha));
     let notices = notices(report, commands);
     let gone = history::gone(report);
@@ -77,18 +60,6 @@ fn compose(report: &Report, commands: Commands) -> String {
         format!("{gone}{}{}\n{link}\n", history::outdated(report), workspaces::table(report));
     let mut budget = Budget(MAX_BYTES.saturating_sub(head.len() + tail.len()));
     format!("{head}{}{tail}", entries(report, commands, &mut budget))
-}
-
-fn short_sha(sha: &str) -> String {
-    code(&sha[..sha.floor_char_boundary(7)])
-}
-
-fn bullet(sentence: &str) -> String {
-    format!("- {}\n", clip(sentence, SENTENCE_BYTES))
-}
-
-fn fold(summary: &str, content: &str) -> String {
-    format!("\n{}\n", markdown::fold(summary, content))
 }
 
 /// Why it does not pass, and whatever else a reader must know first.
@@ -119,7 +90,8 @@ fn notices(report: &Report, commands: Commands) -> String {
 
 /// Every entry gets a line before any gets its detail, and the riskiest choose first.
 fn entries(report: &Report, commands: Commands, budget: &mut Budget) -> String {
-    let groups = Group::merge_findings(Group::all(report.verdict, report.plans, report.comparison));
+    let groups = Group::all(report.verdict, report.plans, report.comparison);
+    let groups = Group::merge_findings(groups, usize::MAX);
     let planned = report.planned_workspaces();
     let failures = Entry::failures(report);
     let total = failures.len() + groups.len();
@@ -140,7 +112,7 @@ fn entries(report: &Report, commands: Commands, budget: &mut Budget) -> String {
     let mut placed: Vec<(&Entry, String)> = entries.iter().zip(shown).collect();
     placed.sort_by_key(|(entry, _)| (entry.is_from_elsewhere, entry.subject, Reverse(entry.risk)));
     let (open, folded): (Vec<_>, Vec<_>) =
-        placed.into_iter().partition(|(entry, _)| entry.is_weighty);
+        placed.into_iter().partition(|(entry, _)| entry.is_unfolded);
     let mut text = joined(open);
     if !folded.is_empty() {
         let summary = count(folded.len(), "change needs no approval", "changes need no approval");
@@ -158,14 +130,4 @@ fn joined(mut entries: Vec<(&Entry, String)>) -> String {
         entries[position].1.insert_str(0, &format!("\n### {}\n", wording::NOT_BROUGHT));
     }
     entries.into_iter().map(|(_, text)| text).collect()
-}
-
-/// As many bullets as fit, and a count of the rest.
-fn aside(sentences: impl ExactSizeIterator<Item = String>) -> String {
-    let total = sentences.len();
-    let mut bullets = Budget(ASIDE_BYTES).take(sentences.map(|sentence| bullet(&sentence)));
-    if total > bullets.len() {
-        bullets.push(bullet(&format!("and {} more", total - bullets.len())));
-    }
-    bullets.concat()
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::{MAX_NAMES, SENTENCE_BYTES, fold};
+use super::pieces::{MAX_NAMES, SENTENCE_BYTES, fold};
 use crate::render::fit::{Budget, clip, cut};
 use crate::render::report::{Likeness, Part, Planned, Report};
 use crate::render::wording;

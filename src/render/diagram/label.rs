@@ -1,23 +1,23 @@
 //! The three short lines inside a box.
 
-use super::Label;
-use super::fold::Stop;
+use super::graph::Vertex;
+use super::model::Label;
 use crate::config::Side;
 use crate::plan::split_calls;
-use crate::render::outline::loss_phrase;
+use crate::render::wording::loss_phrase;
 use crate::review::{Cause, CauseKind, prose};
 
 const LINE: usize = 38;
 const START: &str = "starts here";
 
 /// An address cut where the eye needs it: `module.app.` `data.aws_region` `current`.
-pub struct Parts<'a> {
+pub struct AddressParts<'a> {
     pub module: &'a str,
     pub kind: &'a str,
     pub name: &'a str,
 }
 
-impl<'a> Parts<'a> {
+impl<'a> AddressParts<'a> {
     pub fn of(address: &'a str) -> Self {
         let calls = split_calls(address).map(|call| call.path.len() + 1);
         let (module, rest) =
@@ -50,11 +50,13 @@ pub(super) fn origin(cause: &Cause) -> Label {
     }
 }
 
-pub(super) fn of(stops: &[&Stop], cause: CauseKind) -> Label {
-    let first = Parts::of(stops[0].address);
-    let one_kind = stops.iter().all(|stop| Parts::of(stop.address).kind == first.kind);
-    let steps = stops.iter().map(|stop| stop.depth.abs_diff(stops[0].depth)).max().unwrap_or(0);
-    let name = match stops.len() {
+pub(super) fn of(vertices: &[&Vertex], cause: CauseKind) -> Label {
+    let first = AddressParts::of(vertices[0].address);
+    let one_kind =
+        vertices.iter().all(|vertex| AddressParts::of(vertex.address).kind == first.kind);
+    let steps =
+        vertices.iter().map(|vertex| vertex.depth.abs_diff(vertices[0].depth)).max().unwrap_or(0);
+    let name = match vertices.len() {
         1 => {
             let calls =
                 split_calls(first.module).flat_map(|call| [call.name, call.key_text, " / "]);
@@ -64,21 +66,23 @@ pub(super) fn of(stops: &[&Stop], cause: CauseKind) -> Label {
         many if one_kind => format!("{many} resources"),
         many => format!("{many} more"),
     };
-    let worst = stops.iter().filter_map(|stop| stop.impact).max_by_key(|impact| impact.risk);
-    let starts = stops[0].depth == 0;
+    let worst = vertices.iter().filter_map(|vertex| vertex.impact).max_by_key(|impact| impact.risk);
+    let starts = vertices[0].depth == 0;
     let defers = cause == CauseKind::DeferredRead;
     let fate = match worst {
         Some(impact) => loss_phrase(impact.loses),
         None if starts => START,
         None if defers && first.kind.starts_with("data.") => "read deferred",
-        None if stops.iter().all(|stop| stop.through.is_none()) => "changes",
+        None if vertices.iter().all(|vertex| vertex.through.is_none()) => "changes",
         None => "passes it on",
     };
-    let through = stops[0]
-        .through
-        .filter(|&name| !name.is_empty() && stops.iter().all(|stop| stop.through == Some(name)));
-    let alike = stops.iter().all(|stop| stop.impact.map(|it| it.loses) == worst.map(|it| it.loses));
-    let listed: Vec<_> = stops.iter().take(8).map(|stop| shorten(stop.address, 200)).collect();
+    let through = vertices[0].through.filter(|&name| {
+        !name.is_empty() && vertices.iter().all(|vertex| vertex.through == Some(name))
+    });
+    let alike =
+        vertices.iter().all(|vertex| vertex.impact.map(|it| it.loses) == worst.map(|it| it.loses));
+    let listed: Vec<_> =
+        vertices.iter().take(8).map(|vertex| shorten(vertex.address, 200)).collect();
     Label {
         kind: if one_kind { shorten(first.kind, LINE) } else { "several types".into() },
         name: shorten(&name, LINE - 4),
@@ -90,7 +94,7 @@ pub(super) fn of(stops: &[&Stop], cause: CauseKind) -> Label {
             Some(name) => format!("{} → {fate}", shorten(name, 20)),
             None => fate.into(),
         },
-        full: listed.join("\n") + if stops.len() > listed.len() { "\n…" } else { "" },
+        full: listed.join("\n") + if vertices.len() > listed.len() { "\n…" } else { "" },
         tone: match worst {
             Some(impact) => impact.risk.to_string(),
             None => if starts { "edit" } else { "plain" }.into(),

@@ -50,8 +50,8 @@ pub fn arrange(Folded { boxes, links }: Folded) -> Diagram {
         for step in route.windows(2) {
             let (from, to) = (&slots[step[0]], &slots[step[1]]);
             let (bend, end) = (right(from) + COLUMN_GAP / 2 - 4, left(to.column) - 8);
-            let stop = if to.height == LANE_HEIGHT { right(to) } else { end + 6 };
-            path += &format!("C{bend} {0} {bend} {1} {end} {1}H{stop}", from.middle, to.middle);
+            let tip = if to.height == LANE_HEIGHT { right(to) } else { end + 6 };
+            path += &format!("C{bend} {0} {bend} {1} {end} {1}H{tip}", from.middle, to.middle);
         }
         Arrow { path, inferred }
     });

@@ -18,19 +18,19 @@ const MAX_LETTERS: usize = 28;
 
 #[derive(Default)]
 pub struct Map {
-    places: IndexMap<Key, Place>,
+    places: IndexMap<Key, MapEntry>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Key {
     Named(Option<String>, String),
-    /// Whether they are users.
+    /// All that the viewer may not see: with `true` the users, and else those that are used.
     Hidden(bool),
 }
 
 /// A workspace, or all those on one side that the viewer may not see.
 #[derive(Default)]
-pub struct Place {
+pub struct MapEntry {
     /// `None` for the repository that the map is of.
     pub repository: Option<String>,
     pub workspace: String,
@@ -68,7 +68,7 @@ impl Mark {
     }
 }
 
-impl Place {
+impl MapEntry {
     pub fn is_own(&self) -> bool {
         self.repository.is_none() && self.hidden.is_empty()
     }
@@ -104,9 +104,9 @@ impl Place {
 }
 
 impl Index<usize> for Map {
-    type Output = Place;
+    type Output = MapEntry;
 
-    fn index(&self, place: usize) -> &Place {
+    fn index(&self, place: usize) -> &MapEntry {
         &self.places[place]
     }
 }
@@ -121,7 +121,7 @@ impl Map {
         let (repository, workspace) = (repository.map(String::from), workspace.to_owned());
         let entry = self.places.entry(Key::Named(repository.clone(), workspace.clone()));
         let position = entry.index();
-        entry.or_insert(Place { repository, workspace, ..Place::default() });
+        entry.or_insert(MapEntry { repository, workspace, ..MapEntry::default() });
         position
     }
 
@@ -159,8 +159,8 @@ impl Map {
         self[place].users.iter().copied()
     }
 
-    /// Draws the workspaces that have ties or a mark, or `focus` and those that it is tied to. Also says for
-    /// how many there is no room.
+    /// Draws the workspaces that have ties or a mark, or else `focus` and its neighbours. Also returns
+    /// how many there was no room for.
     pub fn draw(&self, focus: Option<usize>) -> (Option<Diagram>, usize) {
         let ties = |place: usize| self.suppliers(place).chain(self.users(place));
         let mut drawn: Vec<usize> = match focus {
@@ -189,7 +189,7 @@ impl Map {
         ((boxes.len() > 1).then(|| layout::arrange(Folded { boxes, links })), undrawn)
     }
 
-    /// Each one goes right of those that it uses. A circle is opened at the first of `drawn` in it.
+    /// Each one goes right of those that it uses. A cycle is broken at the first of `drawn` in it.
     fn columns(&self, drawn: &[usize]) -> BTreeMap<usize, usize> {
         let (mut columns, mut left) = (BTreeMap::<usize, usize>::new(), drawn.to_vec());
         while !left.is_empty() {

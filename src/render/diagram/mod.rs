@@ -2,105 +2,20 @@
 //! laid out left to right.
 
 mod fold;
+mod graph;
 mod label;
 mod layout;
 mod map;
+mod model;
 
-pub use self::label::{Parts, shorten};
-pub use self::map::{Map, Mark, Place};
-use crate::review::{Cause, prose};
-
-/// However long or wide the chain, this holds a few dozen boxes at most.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Diagram {
-    pub width: usize,
-    pub height: usize,
-    pub nodes: Vec<Node>,
-    pub arrows: Vec<Arrow>,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Node {
-    pub x: usize,
-    pub y: usize,
-    pub width: usize,
-    pub height: usize,
-    pub label: Label,
-    /// The nodes whose arrows end here, and whether each is inferred.
-    pub sources: Vec<(usize, bool)>,
-}
-
-impl Node {
-    pub fn is_inferred(&self) -> bool {
-        self.sources.iter().any(|&(_, inferred)| inferred)
-    }
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Label {
-    /// The resource type, above the name.
-    pub kind: String,
-    pub name: String,
-    /// What happens here, below the name.
-    pub note: String,
-    /// The addresses behind the box, for its tooltip.
-    pub full: String,
-    /// `edit`, `plain` or a risk.
-    pub tone: String,
-}
-
-/// One line of a label. The drawing holds it to `width`, so it fits its box in any font.
-pub struct Line<'a> {
-    pub text: &'a str,
-    pub class: &'static str,
-    pub baseline: usize,
-    pub width: usize,
-}
-
-impl Label {
-    /// The widths of letters, in tenths of a pixel, are those of the stylesheet's monospace sizes.
-    pub fn lines(&self) -> [Line<'_>; 3] {
-        let lines = [
-            (&self.kind, "kind", 18, 66),
-            (&self.name, "name", 35, 72),
-            (&self.note, "note", 52, 66),
-        ];
-        lines.map(|(text, class, baseline, letter)| Line {
-            text,
-            class,
-            baseline,
-            width: text.chars().count() * letter / 10,
-        })
-    }
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Arrow {
-    /// SVG path data.
-    pub path: String,
-    pub inferred: bool,
-}
+pub use self::label::{AddressParts, shorten};
+pub use self::map::{Map, MapEntry, Mark};
+pub use self::model::{Arrow, Diagram, Label, Node};
+use crate::review::Cause;
 
 impl Diagram {
-    /// `None` for a cause that does not travel.
+    /// The drawing of a cause's chain. `None` if that has no hop between two addresses.
     pub fn of(cause: &Cause) -> Option<Self> {
         cause.chain.iter().any(|hop| hop.from != hop.to).then(|| layout::arrange(fold::fold(cause)))
-    }
-
-    /// The columns, for a screen on which the chain reads downwards.
-    pub fn steps(&self) -> impl Iterator<Item = &[Node]> {
-        self.nodes.chunk_by(|a, b| a.x == b.x)
-    }
-
-    /// What leads to the node, unless that is simply the whole step before.
-    pub fn sources_of(&self, node: &Node) -> Option<String> {
-        let before = self.steps().take_while(|step| step[0].x < node.x).last()?;
-        let sources = || node.sources.iter().map(|&(source, _)| &self.nodes[source]);
-        let named = sources().map(|it| format!("{} {}", it.label.kind, it.label.name));
-        (!sources().eq(before)).then(|| prose::and(&named.collect::<Vec<_>>()))
-    }
-
-    pub fn has_inferred(&self) -> bool {
-        self.arrows.iter().any(|arrow| arrow.inferred)
     }
 }

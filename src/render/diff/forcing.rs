@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::layout::Weight;
-use super::{Edit, Line, Node, Place, Sign, Tone, Value, whole};
+use super::{Edit, Force, Line, Node, Place, Sign, Tone, Value, whole};
 use crate::plan::facts::is_derived;
 use crate::plan::{Change, Json, Reason, Step};
 use crate::review::catalogue;
@@ -11,21 +11,9 @@ use crate::review::catalogue;
 /// How many forcing paths are listed where none of them differs.
 const UNCHANGED_PATHS: usize = 10;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-pub enum Force {
-    /// The plan says so.
-    #[strum(to_string = "forces replacement")]
-    Stated,
-    /// The catalogue says so, or there is no other candidate.
-    #[strum(to_string = "likely forces replacement")]
-    Likely,
-    #[strum(to_string = "may force replacement")]
-    Possible,
-}
-
 /// Marks the nodes. Where no forcing value differs, as when it is write-only, gives lines for those.
 pub fn mark(change: &Change, nodes: &mut [Node]) -> Vec<Line> {
-    if is_unexplained(change) {
+    if change.lacks_replace_paths() && !change.tainted {
         guess(change, nodes);
     }
     follow(Vec::from_iter(change.replace_paths.iter().map(|path| &path[..])), nodes);
@@ -51,16 +39,10 @@ pub fn note(change: &Change) -> Option<&'static str> {
         reason if change.tainted || reason == Some(Reason::ReplaceBecauseTainted) => {
             Some("Replaced because it is tainted.")
         }
-        _ => is_unexplained(change).then_some("The plan does not say what forces the replacement."),
+        _ => change
+            .lacks_replace_paths()
+            .then_some("The plan does not say what forces the replacement."),
     }
-}
-
-/// Plans have had `replace_paths` since Terraform 0.15.3.
-fn is_unexplained(change: &Change) -> bool {
-    change.action.replaces()
-        && change.replace_paths.is_empty()
-        && !change.tainted
-        && matches!(change.reason, None | Some(Reason::ReplaceBecauseCannotUpdate | Reason::Other))
 }
 
 fn follow(paths: Vec<&[Step]>, nodes: &mut [Node]) {

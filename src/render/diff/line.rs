@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use super::Force;
 use crate::review::prose::visible;
 
 #[derive(Debug, Clone)]
@@ -23,6 +22,19 @@ pub enum Sign {
     Changed,
     #[strum(to_string = " ")]
     Same,
+}
+
+/// How sure it is that an edit forces the replacement.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+pub enum Force {
+    /// The plan says so.
+    #[strum(to_string = "forces replacement")]
+    Stated,
+    /// The catalogue says so, or there is no other candidate.
+    #[strum(to_string = "likely forces replacement")]
+    Likely,
+    #[strum(to_string = "may force replacement")]
+    Possible,
 }
 
 #[derive(Debug, Clone)]

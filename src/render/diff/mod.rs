@@ -17,8 +17,7 @@ use std::fmt;
 
 pub use compare::{Edit, Node, Place, edits};
 pub use document::Format;
-pub use forcing::Force;
-pub use line::{Line, Sign, Span, Tone};
+pub use line::{Force, Line, Sign, Span, Tone};
 pub use value::Value;
 
 use self::layout::{Layout, Weight};
@@ -103,7 +102,10 @@ fn summary(label: &str, names: &[String]) -> String {
 fn notes(change: &Change, nodes: &[Node]) -> Vec<String> {
     let mut notes = Vec::new();
     notes.extend(change.previous_address.iter().map(|old| format!("Moved from {}.", code(old))));
-    notes.extend(change.importing.then(|| "Imported into the state.".into()));
+    notes.extend(change.importing.then(|| match change.action.destroys() {
+        true => "Imported into the state, and then destroyed.".into(),
+        false => "Imported into the state.".into(),
+    }));
     notes.extend(change.action.forgets().then(|| "Leaves the state, and is not destroyed.".into()));
     notes.extend(forcing::note(change).map(String::from));
     if nodes.is_empty() && notes.is_empty() {

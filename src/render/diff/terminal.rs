@@ -6,11 +6,9 @@ use anstyle::{AnsiColor, Style};
 
 use super::{Diff, Line, Sign, Tone};
 use crate::plan::{Change, Plan};
-use crate::render::text::paragraph;
+use crate::render::text::{BOLD, DIM, paragraph};
 use crate::review::prose::visible;
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
 const RED: Style = AnsiColor::Red.on_default();
 const GREEN: Style = AnsiColor::Green.on_default();
 

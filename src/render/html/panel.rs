@@ -9,6 +9,7 @@ use url::form_urlencoded::byte_serialize;
 
 use super::pages::{ITEM, with_query};
 use crate::ids::PullNumber;
+use crate::render::wording::short_sha;
 use crate::verdict::{
     DecisionKind, Evaluation, Item, ItemDecision, ItemStatus, PlanState, Rights, Verdict, Workspace,
 };
@@ -17,7 +18,7 @@ pub struct Panel {
     pub verdict: Verdict,
     /// Sentences on what a decision here holds for, or why none can be made.
     pub scope: String,
-    /// For somebody who may at least hold things back.
+    /// Set for somebody who may at least reject.
     pub controls: Option<Controls>,
     /// The repository's name, and the pull request that the page is about.
     pub place: (String, Option<PullNumber>),
@@ -125,7 +126,7 @@ impl Panel {
                 let sha = &decision.sha;
                 Some((
                     format!("/plans?repo={repository}&sha={sha}"),
-                    format!("a plan of commit {sha:.7}"),
+                    format!("a plan of commit {}", short_sha(sha)),
                 ))
             }
             _ => None,

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use askama::Template;
 use url::Url;
 
-use super::{Excerpt, Index, Pages, Panel, view};
-use crate::plan::{Location, join_paths};
-use crate::render::outline::{Card, Outline};
-use crate::review::{Finding, FoundChange, Risk};
+use super::{Card, Excerpt, FindingCard, Index, Outline, Pages, Panel, view};
+use crate::plan::Location;
+use crate::render::paths::repository_path;
+use crate::review::{FoundChange, Risk};
 use crate::verdict::Item;
 
 /// A longer fix gets a page of its own, since half of one is of no use.
@@ -22,7 +22,7 @@ pub struct PlanPage {
     pub index: Index,
     pub cards: Vec<Card>,
     pub cause_pages: Pages,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<FindingCard>,
     pub finding_pages: Pages,
     pub changes: Changes,
 }
@@ -85,6 +85,11 @@ impl Site {
         !self.url.is_empty()
     }
 
+    /// How many items of a list to show. A report has no other page for the rest, so it shows all.
+    fn most(&self, on_a_page: usize) -> usize {
+        if self.is_served() { on_a_page } else { usize::MAX }
+    }
+
     fn fits(&self, fix: &str) -> bool {
         !self.is_served() || fix.len() <= LONGEST_FIX
     }
@@ -99,14 +104,9 @@ impl Site {
     }
 
     /// `None` for a file that is not in the repository, such as a downloaded module's.
-    fn source_url(&self, location: &Location) -> Option<Url> {
-        let (commit, directory) =
-            self.source.as_ref().filter(|_| !location.file.starts_with('/'))?;
-        let path = join_paths(directory, &location.file);
-        if path.split('/').any(|folder| matches!(folder, ".." | ".terraform" | ".terragrunt-cache"))
-        {
-            return None;
-        }
+    pub fn source_url(&self, location: &Location) -> Option<Url> {
+        let (commit, directory) = self.source.as_ref()?;
+        let path = repository_path(directory, &location.file)?;
         let mut url = commit.clone();
         url.path_segments_mut().ok()?.extend(path.split('/'));
         url.set_fragment(Some(&format!("L{}", location.line)));

@@ -6,16 +6,18 @@ use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use super::{Changes, Excerpt, Index, Pages, Panel, PlanPage, SCRIPT, STYLE, Site, view};
+use super::{
+    Card, Changes, Excerpt, FindingCard, Index, Outline, Pages, Panel, PlanPage, SCRIPT, STYLE,
+    Site, alike_findings, view,
+};
 use crate::plan::Plan;
-use crate::render::outline::{Card, Outline};
 use crate::review::{FoundChange, Review};
 use crate::verdict::Verdict;
 
 /// Its `Display` is the whole document.
 #[derive(Default, Template)]
 #[template(path = "report.html")]
-pub struct Report {
+pub struct HtmlReport {
     plans: Vec<PlanPage>,
 }
 
@@ -25,9 +27,9 @@ struct Heading<'a> {
     name: &'a str,
 }
 
-impl Report {
+impl HtmlReport {
     pub fn add(&mut self, name: &str, plan: &Plan, review: &Review, verdict: Option<Verdict>) {
-        let mut page = page(name, plan, review);
+        let mut page = page(name, plan, review, verdict.as_ref());
         page.site.panel = verdict.map(|verdict| Panel {
             verdict,
             scope: String::new(),
@@ -41,7 +43,7 @@ impl Report {
     }
 }
 
-fn page(name: &str, plan: &Plan, review: &Review) -> PlanPage {
+fn page(name: &str, plan: &Plan, review: &Review, verdict: Option<&Verdict>) -> PlanPage {
     let members: HashSet<&str> =
         review.causes.iter().flat_map(|cause| &cause.members).map(String::as_str).collect();
     let changes = plan.changes.iter().chain(&plan.outputs);
@@ -55,9 +57,16 @@ fn page(name: &str, plan: &Plan, review: &Review) -> PlanPage {
         },
         outline: Outline::of(review),
         index: Index::of(&review.causes),
-        cards: review.causes.iter().map(|cause| Card::of(cause, 0..usize::MAX)).collect(),
+        cards: review
+            .causes
+            .iter()
+            .map(|cause| Card::of(cause, 0..usize::MAX, usize::MAX))
+            .collect(),
         cause_pages: Pages::default(),
-        findings: review.separate_findings().cloned().collect(),
+        findings: alike_findings(review, verdict, usize::MAX)
+            .iter()
+            .map(|it| FindingCard::of(it))
+            .collect(),
         finding_pages: Pages::default(),
         changes: Changes {
             rows: others

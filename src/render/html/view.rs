@@ -1,17 +1,19 @@
-//! Small wordings and lookups that templates call.
+//! Small functions that templates call.
 
 use chrono::{DateTime, Utc};
 use strum::IntoEnumIterator;
 
+pub use super::tone::{change_tone, outcome_tone, state_tone, status_tone};
 use crate::plan::Action;
-use crate::render::diagram::{Parts, shorten};
-pub use crate::render::outline::loss_phrase;
+use crate::render::diagram::{AddressParts, shorten};
 use crate::render::wording;
+pub use crate::render::wording::{loss_phrase, short_sha, tally};
 use crate::review::rules::RULES;
 use crate::review::{CauseKind, Counts, Risk, Status, prose};
-use crate::verdict::{Change, DecisionKind, ItemStatus, Outcome, PlanState, Verdict};
+use crate::verdict::DecisionKind;
 
 const LONGEST_TEXT: usize = 600;
+const LONGEST_OPTION: usize = 16;
 
 /// The values and labels of a `<select>`.
 pub type Options = Vec<(String, String)>;
@@ -27,14 +29,15 @@ pub fn lines(text: &str) -> String {
     text.split('\n').map(line).collect::<Vec<_>>().join("\n")
 }
 
-/// The module path and the rest.
-pub fn address(address: &str) -> (String, String) {
-    let module = Parts::of(address).module;
-    (text(module), text(&address[module.len()..]))
+/// Whether it is like `--source`, which a browser would break after its hyphens.
+pub fn is_option(code: &str) -> bool {
+    code.starts_with('-') && code.len() <= LONGEST_OPTION
 }
 
-pub fn short(sha: &str) -> &str {
-    &sha[..sha.floor_char_boundary(7)]
+/// The module path and the rest.
+pub fn address(address: &str) -> (String, String) {
+    let module = AddressParts::of(address).module;
+    (text(module), text(&address[module.len()..]))
 }
 
 pub fn count(number: impl TryInto<usize>, one: &str, many: &str) -> String {
@@ -95,24 +98,6 @@ pub fn kind_label(kind: &str) -> &str {
     kind.parse().map_or(kind, |kind: CauseKind| kind.label())
 }
 
-/// Each count above zero, with its words and the action to search for, which is also its class.
-pub fn tally(counts: Counts) -> Vec<(usize, &'static str, &'static str)> {
-    let all = [
-        (counts.replace, "replace", "to replace"),
-        (counts.delete, "delete", "to delete"),
-        (counts.unknown, "unknown", "with an unknown action"),
-        (counts.forget, "forget", "to forget"),
-        (counts.update, "update", "to update"),
-        (counts.create, "create", "to create"),
-        (counts.import, "import", "to import"),
-        (counts.moved, "move", "to move"),
-        (counts.read, "read", "to read"),
-        (counts.outputs, "output", if counts.outputs == 1 { "output" } else { "outputs" }),
-        (counts.noop, "", "unchanged"),
-    ];
-    all.into_iter().filter(|(number, ..)| *number > 0).collect()
-}
-
 /// The section of a plan's page that lists changes with this action.
 pub fn section_of(action: &str) -> &'static str {
     if matches!(action, "replace" | "delete") { "causes" } else { "changes" }
@@ -127,47 +112,9 @@ pub fn tally_line(counts: Counts, status: Status) -> String {
     }
 }
 
-pub fn status_tone(status: ItemStatus) -> &'static str {
-    match status {
-        ItemStatus::BelowThreshold | ItemStatus::Muted | ItemStatus::Accepted => "plain",
-        ItemStatus::Approved | ItemStatus::Applied => "approved",
-        ItemStatus::NeedsApproval => "waiting",
-        ItemStatus::Rejected | ItemStatus::Protected => "rejected",
-    }
-}
-
-pub fn outcome_tone(verdict: &Verdict) -> &'static str {
-    let worst = verdict.items.iter().map(|item| item.standing).max();
-    match verdict.outcome {
-        Outcome::Pass => "approved",
-        Outcome::Pending => "waiting",
-        Outcome::Block if worst == Some(ItemStatus::NeedsApproval) => "waiting",
-        Outcome::Block if worst == Some(ItemStatus::Applied) => "approved",
-        Outcome::Block => "rejected",
-    }
-}
-
 pub fn decided(kind: DecisionKind) -> &'static str {
     match kind {
         DecisionKind::Approval => "Approved",
         DecisionKind::Rejection => "Rejected",
-    }
-}
-
-/// The class that colours it, as for the action that it is like.
-pub fn change_tone(change: Change) -> &'static str {
-    match change {
-        Change::New | Change::Grown => "delete",
-        Change::Changed | Change::PartlyGone => "update",
-        Change::Gone => "create",
-    }
-}
-
-/// `None` for a complete plan, where the risk says more.
-pub fn state_tone(state: PlanState) -> Option<&'static str> {
-    match state {
-        PlanState::Complete => None,
-        PlanState::Partial | PlanState::Awaited => Some("waiting"),
-        PlanState::Missing | PlanState::Failed => Some("failed"),
     }
 }

@@ -5,28 +5,27 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::MAX_COMMENTS;
 use crate::config::{Hunk, Side, unified_diff};
-use crate::render::answers::{self, Answer};
-use crate::render::check::{directory_of, repository_path};
 use crate::render::fit::clip;
+use crate::render::paths::repository_path;
 use crate::render::report::Report;
-use crate::render::{markdown, markdown_cause, wording};
+use crate::render::{answers, markdown, wording};
 use crate::review::prose::names;
 use crate::review::{Cause, Language, Remedy};
 use crate::verdict::{Item, ItemStatus};
 
+pub const MAX_COMMENTS: usize = 5;
 const SENTENCE_BYTES: usize = 2000;
 const MAX_FIX_BYTES: usize = 20_000;
 const MAX_NAMES: usize = 5;
 
 /// A line as the plan counts it, in a file whose path starts at the repository's root.
-pub(super) type Place = (String, Side, u32);
+pub(super) type GuiltyLine = (String, Side, u32);
 
 /// A cause, with those of its guilty lines that no riskier cause has. Its texts are Markdown.
 #[derive(Debug, Default, Serialize)]
 pub struct Blame {
-    pub(super) places: Vec<Place>,
+    pub(super) places: Vec<GuiltyLine>,
     pub(super) workspaces: BTreeSet<String>,
     pub(super) heading: String,
     pub(super) account: String,
@@ -41,11 +40,11 @@ pub struct Blame {
 /// The riskiest first. Only lines in `changed_files` count, since no others can take a comment.
 pub fn blames(report: &Report, changed_files: &[String]) -> Vec<Blame> {
     let changed: HashSet<&String> = changed_files.iter().collect();
-    let mut owners: HashMap<Place, usize> = HashMap::new();
+    let mut owners: HashMap<GuiltyLine, usize> = HashMap::new();
     // Each with the titles of the other causes that have its lines.
     let mut found: Vec<(Blame, &Item, BTreeSet<&str>)> = Vec::new();
     for (item, workspace, cause) in causes_with_lines(report) {
-        let directory = directory_of(report, workspace);
+        let directory = report.directory_of(workspace);
         let patch = cause.remedies.first().and_then(|it| patch_from_root(it, directory));
         let patch = patch.unwrap_or_default();
         let places = cause.edits.iter().filter_map(|edit| {
@@ -104,8 +103,10 @@ fn patch_from_root(remedy: &Remedy, directory: &str) -> Option<Vec<Hunk>> {
 
 fn worded(item: &Item, cause: &Cause, patch: Vec<Hunk>) -> Blame {
     let short = |sentence: &String| clip(sentence, SENTENCE_BYTES);
-    let reasons = answers::reasons(cause).into_iter();
-    let account = markdown_cause::bullets(reasons.map(|it| Answer { text: short(&it.text), ..it }));
+    // The remedy comes last, beside its suggestion.
+    let side_effects = cause.consequences.iter().flat_map(answers::side_effect);
+    let answers = answers::before_remedy(cause).into_iter().chain(side_effects);
+    let account = markdown::bullets(answers.map(|it| it.clipped(SENTENCE_BYTES)));
     let [fix, fix_with_code] = cause.remedies.first().map_or_else(Default::default, |remedy| {
         let (label, summary) = (wording::remedy_label(cause, 0), short(&remedy.summary));
         let fix = markdown::advice(label, &summary, None, None);

@@ -108,14 +108,14 @@ impl Row<'_> {
     }
 }
 
-pub struct Diff {
+pub struct PullDiff {
     files: Vec<ChangedFile>,
     /// By the file's name at the merge base.
     shifts: HashMap<String, u32>,
     knows_every_shift: bool,
 }
 
-impl Diff {
+impl PullDiff {
     /// `on_base` is what the base branch has changed since the merge base, or only a part of it.
     pub fn new(files: Vec<ChangedFile>, on_base: &[ChangedFile], is_whole: bool) -> Self {
         let shifts = on_base.iter().map(|it| (it.name_on(Side::Base).into(), it.first_shift()));

@@ -7,11 +7,10 @@ mod tests;
 
 use std::collections::BTreeSet;
 
-pub use self::blame::{Blame, blames};
-pub use self::diff::{Anchor, ChangedFile, Diff, Lines};
+pub use self::blame::{Blame, MAX_COMMENTS, blames};
+pub use self::diff::{Anchor, ChangedFile, Lines, PullDiff};
 use crate::review::prose::{and, code, visible};
 
-pub const MAX_COMMENTS: usize = 5;
 const MAX_SUGGESTION_BYTES: usize = 20_000;
 
 /// What is left of a comment that has replies, once it no longer applies.
@@ -37,7 +36,7 @@ struct Draft {
 }
 
 /// One for each guilty line, and one for each part of a fix that lies elsewhere in the diff.
-pub fn line_comments<'a>(blames: &'a [Blame], diff: &Diff) -> Vec<LineComment<'a>> {
+pub fn line_comments<'a>(blames: &'a [Blame], diff: &PullDiff) -> Vec<LineComment<'a>> {
     let mut drafts = on_guilty_lines(blames, diff);
     for (position, blame) in blames.iter().enumerate() {
         suggest(&mut drafts, position, blame, diff);
@@ -52,7 +51,7 @@ pub fn line_comments<'a>(blames: &'a [Blame], diff: &Diff) -> Vec<LineComment<'a
 }
 
 /// Each cause gets a comment before any gets a second.
-fn on_guilty_lines(blames: &[Blame], diff: &Diff) -> Vec<Draft> {
+fn on_guilty_lines(blames: &[Blame], diff: &PullDiff) -> Vec<Draft> {
     let mut drafts: Vec<Draft> = Vec::new();
     for round in 0..MAX_COMMENTS {
         for (position, blame) in blames.iter().enumerate() {
@@ -71,7 +70,7 @@ fn on_guilty_lines(blames: &[Blame], diff: &Diff) -> Vec<Draft> {
 }
 
 /// Suggests every hunk of the patch, or none.
-fn suggest(drafts: &mut Vec<Draft>, position: usize, blame: &Blame, diff: &Diff) {
+fn suggest(drafts: &mut Vec<Draft>, position: usize, blame: &Blame, diff: &PullDiff) {
     let anchors = blame.patch.iter().map(|it| diff.replaced_by(it).filter(|_| is_plain(&it.text)));
     let Some(anchors) = anchors.collect::<Option<Vec<Anchor>>>() else { return };
     let host = |drafts: &[Draft], anchor: &Anchor| {

@@ -10,8 +10,8 @@ fn file(patch: &str) -> ChangedFile {
     ChangedFile { filename: "main.tf".into(), previous_filename: None, patch: Some(patch.into()) }
 }
 
-fn diff() -> Diff {
-    Diff::new(vec![file(PATCH)], &[], true)
+fn diff() -> PullDiff {
+    PullDiff::new(vec![file(PATCH)], &[], true)
 }
 
 fn hunk(first_line: u32, old_text: &str, text: &str) -> Hunk {
@@ -31,7 +31,7 @@ fn blame(lines: &[u32], patch: &[Hunk]) -> Blame {
 }
 
 /// Each comment's first and last line, and its suggestion as a Markdown parser reads it.
-fn shown(blames: &[Blame], diff: &Diff) -> Vec<(u32, u32, Option<String>)> {
+fn shown(blames: &[Blame], diff: &PullDiff) -> Vec<(u32, u32, Option<String>)> {
     let read = |comment: LineComment| {
         let arena = comrak::Arena::new();
         let document = comrak::parse_document(&arena, &comment.text, &Default::default());
@@ -50,7 +50,7 @@ fn a_fix_within_the_diff_is_suggested_exactly() {
     for text in ["\tx = \"@all\"\n\ny\n", ""] {
         let blames = [blame(&[3], &[hunk(3, "new\nb {\n", text)])];
         assert_eq!(shown(&blames, &diff()), [(3, 4, Some(text.into()))]);
-        let crlf = Diff::new(vec![file(&PATCH.replace('\n', "\r\n"))], &[], true);
+        let crlf = PullDiff::new(vec![file(&PATCH.replace('\n', "\r\n"))], &[], true);
         assert_eq!(shown(&blames, &crlf), [(3, 4, Some(text.into()))]);
     }
 }
@@ -89,18 +89,18 @@ fn lines_count_only_above_what_the_base_branch_has_moved() {
     // Three lines further up there is the same text.
     let blames = [blame(&[3], &[hunk(5, "}\n", "x\n")])];
     let after =
-        |on_base: &str| shown(&blames, &Diff::new(vec![file(PATCH)], &[file(on_base)], true));
+        |on_base: &str| shown(&blames, &PullDiff::new(vec![file(PATCH)], &[file(on_base)], true));
     assert_eq!(after("@@ -1 +1,4 @@\n+1\n+2\n+3\n a {"), [(0, 0, None)]);
     for harmless in ["@@ -9 +9,2 @@\n+1\n z", "@@ -1 +1 @@\n-a {\n+z {"] {
         assert_eq!(after(harmless), [(3, 3, None), (5, 5, Some("x\n".into()))]);
     }
-    assert_eq!(shown(&blames, &Diff::new(vec![file(PATCH)], &[], false)), [(0, 0, None)]);
+    assert_eq!(shown(&blames, &PullDiff::new(vec![file(PATCH)], &[], false)), [(0, 0, None)]);
 }
 
 #[test]
 fn a_removed_line_is_found_under_its_files_old_name() {
     let renamed = ChangedFile { previous_filename: Some("old.tf".into()), ..file(PATCH) };
-    let diff = Diff::new(vec![renamed], &[], true);
+    let diff = PullDiff::new(vec![renamed], &[], true);
     for (line, side) in [(3, Side::Base), (4, Side::Head)] {
         let lines = Some(Lines { side, first: line, last: line });
         let anchor = Anchor { path: "main.tf".into(), lines };

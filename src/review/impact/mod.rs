@@ -15,6 +15,10 @@ use super::prose::{and, code, count};
 use super::{CauseKind, Impact, Loss, Risk};
 use crate::plan::{Action, Change, Json, Leaf, Path};
 
+const REVOKES_MORE: &str =
+    "Deleting it also revokes this access from everyone who was given it elsewhere.";
+const DELETES_MORE: &str = "Deleting it also affects what is in it or depends on it, even if Terraform does not manage that.";
+
 impl Loss {
     pub fn risk(self) -> Risk {
         match self {
@@ -32,6 +36,19 @@ impl Loss {
 }
 
 impl Impact {
+    /// The note that more is lost than the object itself.
+    pub fn warning(&self) -> Option<&str> {
+        self.notes
+            .iter()
+            .map(String::as_str)
+            .find(|note| [REVOKES_MORE, DELETES_MORE].contains(note))
+    }
+
+    /// The notes other than [`Self::warning`].
+    pub fn remarks(&self) -> impl Iterator<Item = &str> {
+        self.notes.iter().map(String::as_str).filter(|note| self.warning() != Some(note))
+    }
+
     /// What it loses, if that is data or keys.
     pub fn held(&self) -> &str {
         match self.loses {
@@ -65,8 +82,7 @@ pub fn loses_data(object: &Object<'_>) -> bool {
     is_deleted(object) && loss(object).is_data_loss()
 }
 
-/// What is missing afterwards, if nothing takes the place of an object that a replacement would
-/// not disturb.
+/// What stops for good if the object is deleted and not created again, such as a scheduled backup.
 fn missed(object: &Object<'_>, cause: CauseKind) -> Option<&'static str> {
     let comes_back = object.action().creates()
         || object.change.deposed.is_some()
@@ -81,7 +97,7 @@ pub fn impact(graph: &Graph<'_>, object: &Object<'_>, cause: CauseKind) -> Impac
         Some(_) => Loss::Function,
         None => loss(object),
     };
-    // The new object may be what another address is deleting, so no order is safe to advise.
+    // In a shift the new object may be one that another address deletes, so no order is safe.
     let takes_neighbours = cause == CauseKind::IndexShift;
     let mut notes = Vec::from_iter(missed.map(|missed| format!("Without it, {missed}.")));
     if let Some(kind) = object.kind {
@@ -94,8 +110,8 @@ pub fn impact(graph: &Graph<'_>, object: &Object<'_>, cause: CauseKind) -> Impac
         );
         if kind.reaches_beyond_state && !is_abandoned(object) {
             notes.push(String::from(match kind.grant {
-                Some(_) => "Deleting it also revokes this access from everyone who was given it elsewhere.",
-                None => "Deleting it also affects what is in it or depends on it, even if Terraform does not manage that.",
+                Some(_) => REVOKES_MORE,
+                None => DELETES_MORE,
             }));
         }
     }

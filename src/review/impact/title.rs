@@ -13,7 +13,7 @@ const MAX_NAMED: usize = 3;
 /// After the first, a name is given only while all of them fit in this.
 const NAME_BYTES: usize = 72;
 /// What modules call their one object of a type. The module's own name says more.
-const BLAND_NAMES: [&str; 3] = ["this", "default", "main"];
+const GENERIC_NAMES: [&str; 3] = ["this", "default", "main"];
 
 #[derive(Clone, Copy)]
 pub struct Destroyed<'a, 'p> {
@@ -40,12 +40,12 @@ impl<'a, 'p> Losses<'a, 'p> {
             return capitalised(format!("{} {}", subject(worst, self.0.len()), fate(&self.0)));
         };
         let mut title = format!("{} {first}", subject(worst, worst.len()));
-        let mut told = worst.len();
+        let mut counted = worst.len();
         if let Some(next) = groups.get(1).filter(|next| weight(&next[0]).0 == Risk::High) {
             title += &format!("; {} {}", subject(next, next.len()), harm(next).unwrap_or_default());
-            told += next.len();
+            counted += next.len();
         }
-        if let rest @ [_, ..] = &self.0[told..] {
+        if let rest @ [_, ..] = &self.0[counted..] {
             title +=
                 &format!("; {} {}", count(rest.len(), "more object", "more objects"), fate(rest));
         }
@@ -108,10 +108,14 @@ fn short_name(object: &Object<'_>, among: &[Destroyed<'_, '_>]) -> String {
     let mut parts = Vec::from_iter(address.calls().map(|call| [call.name, call.key_text].concat()));
     let name = object.local_block().rsplit('.').next().unwrap_or_default();
     let instances = among.iter().filter(|it| it.object.change.address.block() == address.block());
-    let is_bland = BLAND_NAMES.contains(&name) || parts.last().is_some_and(|last| last == name);
-    match parts.last_mut().filter(|_| is_bland) {
+    let is_generic = GENERIC_NAMES.contains(&name) || parts.last().is_some_and(|last| last == name);
+    match parts.last_mut().filter(|_| is_generic) {
         Some(_) if address.key_text() == "[0]" && instances.count() == 1 => {}
         Some(module) => module.push_str(address.key_text()),
+        // Without a module's name before it, `this` would name nothing.
+        None if name == "this" && address.calls().next().is_none() => {
+            return address.as_str().into();
+        }
         None => parts.push([name, address.key_text()].concat()),
     }
     parts.join(".")

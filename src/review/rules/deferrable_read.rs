@@ -53,7 +53,7 @@ fn hit(context: &RuleContext<'_, '_>, trap: &Trap) -> Option<Hit> {
     let advice = match trap.remedy.as_ref().map(|tried| (tried, &tried.way)) {
         Some((tried, Way::Rewire(steps))) => Advice {
             code: Snippet::Patch(tried.patch.clone()).written(),
-            ..Advice::new(summary, rewiring::told(graph, steps))
+            ..Advice::new(summary, rewiring::instruction(graph, steps))
         },
         _ => Advice::new(summary, RULE.fix),
     };

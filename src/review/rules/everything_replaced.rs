@@ -23,18 +23,12 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
     let may_be = context.changing.iter().any(|object| object.action().destroys());
-    let Some(rebuild) = may_be.then(|| rebuild(context.graph)).flatten() else { return Vec::new() };
-    let share = match rebuild.destroyed == rebuild.existing {
-        true => format!("all {} in the state are destroyed", rebuild.destroyed),
-        false => {
-            format!("{} of the {} in the state are destroyed", rebuild.destroyed, rebuild.existing)
-        }
-    };
+    let Some(renamed) = may_be.then(|| rebuild(context.graph)).flatten() else { return Vec::new() };
     let summary = format!(
-        "Not counting objects that are harmless to lose, {share}, and {} come back under another name or in another place. The variables, the workspace or the account may be another environment's.",
-        rebuild.renamed.len()
+        "Most of the state is destroyed, and {} objects come back under another name or in another place. The variables, the workspace or the account may be another environment's.",
+        renamed.len()
     );
     let hit = Hit::at("state", None, Advice::new(summary, RULE.fix));
-    let addresses = rebuild.renamed.iter().map(|object| object.address());
-    vec![hit.with_id_facts(addresses).following(rebuild.renamed[0])]
+    let addresses = renamed.iter().map(|object| object.address());
+    vec![hit.with_id_facts(addresses).following(renamed[0])]
 }

@@ -38,7 +38,7 @@ fn check(context: &RuleContext<'_, '_>) -> Vec<Hit> {
             continue;
         }
         let destroyed = destroyed.get_or_insert_with(|| Parents::destroyed(&context.changing));
-        let others = names(added.iter().map(|held| held.object.address()), 2);
+        let others = names(added.iter().map(|held| held.object.address()), 1);
         // A target that is itself destroyed gets a new policy, and its cause says so.
         let removed = removed.filter(|held| destroyed.around(held.object).is_none());
         hits.extend(removed.map(|held| hit(target, held, &others)));

@@ -37,7 +37,7 @@ mod service_stops;
 mod unknown_action;
 mod unreadable_value;
 mod update_deletes_data;
-pub(super) mod used_elsewhere;
+pub mod used_elsewhere;
 
 use std::cmp::Reverse;
 

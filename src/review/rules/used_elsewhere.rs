@@ -2,7 +2,7 @@
 
 use super::facts::noun;
 use super::{Advice, Hit, Raised, Reads, Rule};
-use crate::review::across::{Effect, Fate, How, Lost, Reach, Reached};
+use crate::review::across::{Effect, Fate, How, Lost, Reach, Reached, Use};
 use crate::review::graph::{Graph, ROOT};
 use crate::review::prose::{code, count, names};
 use crate::review::{Finding, Loss, Risk, User};
@@ -92,12 +92,10 @@ fn opening(graph: &Graph<'_>, lost: &Lost, users: usize) -> String {
     format!("{what}, and {users} it.")
 }
 
-fn told(Reached { seen, effect, .. }: &Reached<'_>) -> String {
-    let (used, attribute) = (seen.used, code(&seen.used.attribute));
-    let repository = seen.repository().map(|it| format!(" of {}", code(it))).unwrap_or_default();
-    let age =
-        seen.known.map(|it| format!(" (as of {})", it.as_of.date_naive())).unwrap_or_default();
-    let tie = match &used.how {
+/// How a resource uses an object, to follow its address: "is inside it".
+pub fn tie(used: &Use) -> String {
+    let attribute = code(&used.attribute);
+    match &used.how {
         How::Manages => "is the same object".into(),
         How::LivesIn => "is inside it".into(),
         How::Holds => format!("has it in {attribute}"),
@@ -109,7 +107,14 @@ fn told(Reached { seen, effect, .. }: &Reached<'_>) -> String {
         How::Reads { path, .. } => {
             format!("takes {attribute} from the output {}", code(path.attribute()))
         }
-    };
+    }
+}
+
+fn told(Reached { seen, effect, .. }: &Reached<'_>) -> String {
+    let (used, tie) = (seen.used, tie(seen.used));
+    let repository = seen.repository().map(|it| format!(" of {}", code(it))).unwrap_or_default();
+    let age =
+        seen.known.map(|it| format!(" (as of {})", it.as_of.date_naive())).unwrap_or_default();
     let loss = match used.loses {
         Loss::Data => ", and loses its data",
         Loss::Keys => ", and loses its key material",

@@ -36,7 +36,8 @@ async fn markdown(
     uploader: &Uploader,
     evaluation: Evaluation,
 ) -> Result<impl IntoResponse + use<>, Problem> {
-    let text = app.publisher.report(&uploader.repository, &evaluation, comment::elsewhere).await?;
+    let text =
+        app.publisher.report(&uploader.repository, &evaluation, comment::for_other_hosts).await?;
     Ok(([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], text))
 }
 

@@ -7,7 +7,7 @@ use axum::response::Response;
 use axum_extra::extract::CookieJar;
 use serde::Deserialize;
 
-use super::cookies::Secret;
+use super::cookies::CookieKind;
 use super::shell::{PageError, Result};
 use crate::ids::PlanId;
 use crate::service::{Actor, Error, Freshness, Viewer};
@@ -80,6 +80,10 @@ impl Reader {
     pub fn url(&self) -> String {
         format!("/repos/{}", self.repository.name)
     }
+
+    pub fn settings_url(&self) -> String {
+        self.url() + "/settings"
+    }
 }
 
 async fn viewer(parts: &Parts, app: &AppState, freshness: Freshness) -> Result<Viewer> {
@@ -87,7 +91,7 @@ async fn viewer(parts: &Parts, app: &AppState, freshness: Freshness) -> Result<V
     if parts.uri.to_string().contains("%00") {
         return Err(Error::BadRequest("An address cannot hold a NUL character.".into()).into());
     }
-    let viewer = match Secret::Session.read(app, &CookieJar::from_headers(&parts.headers)) {
+    let viewer = match CookieKind::Session.read(app, &CookieJar::from_headers(&parts.headers)) {
         Some(secret) => app.sessions.viewer(&secret, freshness).await?,
         None => None,
     };

@@ -11,7 +11,7 @@ use axum_extra::extract::CookieJar;
 use serde::Deserialize;
 
 use super::access::Operator;
-use super::cookies::Secret;
+use super::cookies::CookieKind;
 use super::shell::{POLICY, Result, Tab, page};
 use super::sign_in::{Parameters, callback_url};
 use crate::github::{PERMISSIONS, escape, manifest};
@@ -58,7 +58,7 @@ pub async fn begin(
     };
     // This is the one form that may leave the server.
     let policy = [(header::CONTENT_SECURITY_POLICY, format!("{POLICY} {web}"))];
-    let jar = Secret::Setup.keep(&app, jar, state, TIME_AT_GITHUB);
+    let jar = CookieKind::Setup.keep(&app, jar, state, TIME_AT_GITHUB);
     Ok((jar, policy, page(&viewer, Tab::Settings, "Create the App", content)))
 }
 
@@ -67,14 +67,15 @@ pub async fn complete(
     jar: CookieJar,
     Query(query): Query<Parameters>,
 ) -> Result<(CookieJar, Redirect)> {
-    if Secret::Setup.read(&app, &jar).is_none_or(|state| digest(&state) != digest(&query.state)) {
+    if CookieKind::Setup.read(&app, &jar).is_none_or(|state| digest(&state) != digest(&query.state))
+    {
         return Err(Error::Forbidden(
             "The set-up took too long, or began in another browser.".into(),
         )
         .into());
     }
     app.installations.complete_setup(&query.code).await?;
-    Ok((Secret::Setup.forget(&app, jar), Redirect::to("/settings")))
+    Ok((CookieKind::Setup.forget(&app, jar), Redirect::to("/settings")))
 }
 
 pub async fn remove(State(app): State<AppState>) -> Result<Redirect> {

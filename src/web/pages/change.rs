@@ -9,7 +9,7 @@ use serde::Deserialize;
 use strum::IntoEnumIterator;
 
 use super::access::PlanReader;
-use super::plan::{frame, site};
+use super::plan_frame::{frame, site};
 use super::shell::{PageError, Result};
 use crate::github::escape;
 use crate::plan::{Action, Change};
@@ -29,7 +29,7 @@ const ON_A_PAGE: usize = 80_000;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Wanted {
+pub struct PageQuery {
     q: String,
     action: String,
     loses: Option<Loss>,
@@ -49,21 +49,17 @@ pub async fn search(
     State(app): State<AppState>,
     Extension(access): Extension<PlanReader>,
     uri: Uri,
-    Query(wanted): Query<Wanted>,
+    Query(query): Query<PageQuery>,
 ) -> Result {
-    let actions = Action::iter().filter(|action| view::verb(*action) == wanted.action).collect();
-    let search = ChangeSearch {
-        address: wanted.q.trim(),
-        actions,
-        class: &wanted.action,
-        only_others: false,
+    let actions = Action::iter().filter(|action| view::verb(*action) == query.action).collect();
+    let search =
+        ChangeSearch { address: query.q.trim(), actions, class: &query.action, only_others: false };
+    let (rows, pages) = match query.loses {
+        Some(loss) => losing(&*app.store.review(&access.plan).await?, loss, &uri, query.page),
+        None => find(&app, &access.plan, &search, &uri, query.page).await?,
     };
-    let (rows, pages) = match wanted.loses {
-        Some(loss) => losing(&*app.store.review(&access.plan).await?, loss, &uri, wanted.page),
-        None => find(&app, &access.plan, &search, &uri, wanted.page).await?,
-    };
-    let heading = wanted.loses.map_or("changes", view::loss_phrase);
-    let changes = Changes { rows, search: wanted.q, action: wanted.action, pages };
+    let heading = query.loses.map_or("changes", view::loss_phrase);
+    let changes = Changes { rows, search: query.q, action: query.action, pages };
     Ok(frame(&access, SearchPage { site: site(&app, &access), heading, changes }))
 }
 
@@ -112,10 +108,10 @@ struct ChangePage<'a> {
 pub async fn page(
     State(app): State<AppState>,
     Extension(access): Extension<PlanReader>,
-    Query(wanted): Query<Wanted>,
+    Query(query): Query<PageQuery>,
 ) -> Result {
-    let (change, address) = (load(&app, &access, &wanted).await?, &wanted.address);
-    let mut diff = Excerpt::within(&change, wanted.from, ON_A_PAGE);
+    let (change, address) = (load(&app, &access, &query).await?, &query.address);
+    let mut diff = Excerpt::within(&change, query.from, ON_A_PAGE);
     let url = |route| link(&access.plan, route, address);
     diff.links
         .extend(diff.next.map(|next| (format!("{}&from={next}", url("change")), "More lines")));
@@ -141,19 +137,19 @@ pub async fn page(
 pub async fn text(
     State(app): State<AppState>,
     Extension(access): Extension<PlanReader>,
-    Query(wanted): Query<Wanted>,
+    Query(query): Query<PageQuery>,
 ) -> Result<String> {
-    Ok(Diff::of(&load(&app, &access, &wanted).await?).to_string())
+    Ok(Diff::of(&load(&app, &access, &query).await?).to_string())
 }
 
 /// What a row shows once it is opened.
 pub async fn fragment(
     State(app): State<AppState>,
     Extension(access): Extension<PlanReader>,
-    Query(wanted): Query<Wanted>,
+    Query(query): Query<PageQuery>,
 ) -> Result {
-    let diff = Excerpt::within(&load(&app, &access, &wanted).await?, 0, IN_A_ROW);
-    Ok(Html(with_link(diff, &access.plan, &wanted.address).to_string()))
+    let diff = Excerpt::within(&load(&app, &access, &query).await?, 0, IN_A_ROW);
+    Ok(Html(with_link(diff, &access.plan, &query.address).to_string()))
 }
 
 /// What a card shows of its first member.
@@ -175,6 +171,6 @@ fn link(plan: &PlanRecord, route: &str, address: &str) -> String {
     format!("/plans/{}/{route}?address={}", plan.id, escape(address))
 }
 
-async fn load(app: &App, access: &PlanReader, wanted: &Wanted) -> Result<Change> {
-    app.store.change_at(&access.plan, &wanted.address).await?.ok_or_else(PageError::not_found)
+async fn load(app: &App, access: &PlanReader, query: &PageQuery) -> Result<Change> {
+    app.store.change_at(&access.plan, &query.address).await?.ok_or_else(PageError::not_found)
 }

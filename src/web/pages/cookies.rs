@@ -9,10 +9,10 @@ use crate::render::html::Draft;
 use crate::service::{App, FormSeed};
 
 /// How long somebody has to sign in and find their page and their words again.
-pub const ERRAND: Duration = Duration::from_hours(1);
+pub const RESUME_WITHIN: Duration = Duration::from_hours(1);
 
 #[derive(Clone, Copy)]
-pub enum Secret {
+pub enum CookieKind {
     Session,
     /// Ties GitHub's answer to the browser that left to sign in.
     SignIn,
@@ -23,7 +23,7 @@ pub enum Secret {
     Draft,
 }
 
-impl Secret {
+impl CookieKind {
     pub fn read(self, app: &App, jar: &CookieJar) -> Option<String> {
         jar.get(self.cookie(app, String::new()).name()).map(|cookie| cookie.value().into())
     }
@@ -61,15 +61,15 @@ impl Secret {
 
 /// For a form with this `nonce`, sent by somebody who is signed in.
 pub fn form_seed(app: &App, jar: &CookieJar, nonce: &str) -> FormSeed {
-    let session = Secret::Session.read(app, jar);
+    let session = CookieKind::Session.read(app, jar);
     session.map_or_else(FormSeed::random, |secret| FormSeed::new(&secret, nonce))
 }
 
 pub fn keep_draft(app: &App, jar: CookieJar, Draft { form, reason }: Draft) -> CookieJar {
-    Secret::Draft.keep(app, jar, format!("{form}.{reason}"), ERRAND)
+    CookieKind::Draft.keep(app, jar, format!("{form}.{reason}"), RESUME_WITHIN)
 }
 
 pub fn draft(app: &App, jar: &CookieJar) -> Option<Draft> {
-    let kept = Secret::Draft.read(app, jar)?;
+    let kept = CookieKind::Draft.read(app, jar)?;
     kept.split_once('.').map(|(form, reason)| Draft { form: form.into(), reason: reason.into() })
 }

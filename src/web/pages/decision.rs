@@ -12,10 +12,11 @@ use chrono::Utc;
 use serde::Deserialize;
 
 use super::access::{PlanReader, Reader};
-use super::cookies::{self, Secret};
-use super::pull_request::Number;
+use super::cookies::{self, CookieKind};
+use super::parameters::PullPath;
 use super::shell::{Result, local_path};
 use crate::render::html::{Controls, Draft, ITEM, Panel, parameter};
+use crate::review::prose::sentences;
 use crate::service::{App, Command, Error, Request, Seen, Subject};
 use crate::verdict::{Evaluation, PullRequestState};
 use crate::web::AppState;
@@ -78,33 +79,33 @@ pub async fn panel(
     (base, Visit { here, draft }): (&str, Visit),
     scope: String,
 ) -> Result<Panel> {
-    let (verdict, focus) = (evaluation.verdict.clone(), parameter(&here, ITEM));
-    let place = (reader.repository.name.clone(), evaluation.pull.as_ref().map(|it| it.pull.number));
+    let pull_request = evaluation.pull.as_ref().map(|it| it.pull.number);
+    let mut panel = Panel {
+        verdict: evaluation.verdict.clone(),
+        place: (reader.repository.name.clone(), pull_request),
+        focus: parameter(&here, ITEM),
+        now: Utc::now(),
+        scope,
+        controls: None,
+    };
     // An approval of a merged pull request still opens the gate, so it can still be revoked.
     let is_merged = evaluation.pull.as_ref().is_some_and(|it| {
         it.pull.facts.state == PullRequestState::Merged && it.pull.facts.head_sha == evaluation.sha
     });
     if let Some(why) = evaluation.why_past_approving().filter(|_| !is_merged) {
-        return Ok(Panel {
-            verdict,
-            place,
-            focus,
-            now: Utc::now(),
-            scope: why.into(),
-            controls: None,
-        });
+        return Ok(Panel { scope: why.into(), ..panel });
     }
     let Reader { repository, viewer, role } = reader;
     let Some(rights) =
         app.decisions.rights_in_role(repository, evaluation, &viewer.actor, *role).await?
     else {
         let scope = "Deciding takes write access to the repository.".into();
-        return Ok(Panel { verdict, place, focus, now: Utc::now(), scope, controls: None });
+        return Ok(Panel { scope, ..panel });
     };
-    let scope = format!("{scope} {}", rights.limit.as_deref().unwrap_or_default()).trim().into();
+    panel.scope = sentences([&*panel.scope, rights.limit.as_deref().unwrap_or_default()]);
     let (path, evaluation) = (format!("{base}/decisions"), evaluation.clone());
-    let controls = Some(Controls { path, here, draft, evaluation, rights });
-    Ok(Panel { verdict, place, focus, now: Utc::now(), scope, controls })
+    panel.controls = Some(Controls { path, here, draft, evaluation, rights });
+    Ok(panel)
 }
 
 pub async fn on_plan(
@@ -115,19 +116,19 @@ pub async fn on_plan(
     Form(form): Form<Submission>,
 ) -> Result<(CookieJar, Redirect)> {
     decide(&app, &reader, Subject::Plan(plan.id), form).await?;
-    Ok((Secret::Draft.forget(&app, jar), Redirect::to(local_path(&back))))
+    Ok((CookieKind::Draft.forget(&app, jar), Redirect::to(local_path(&back))))
 }
 
 pub async fn on_pull_request(
     State(app): State<AppState>,
     Extension(reader): Extension<Reader>,
     jar: CookieJar,
-    Path(Number { number }): Path<Number>,
+    Path(PullPath { number }): Path<PullPath>,
     Query(Return { back }): Query<Return>,
     Form(form): Form<Submission>,
 ) -> Result<(CookieJar, Redirect)> {
     decide(&app, &reader, Subject::PullRequest(number), form).await?;
-    Ok((Secret::Draft.forget(&app, jar), Redirect::to(local_path(&back))))
+    Ok((CookieKind::Draft.forget(&app, jar), Redirect::to(local_path(&back))))
 }
 
 async fn decide(app: &App, reader: &Reader, subject: Subject, form: Submission) -> Result<()> {
@@ -165,7 +166,7 @@ pub async fn dismiss_plan(
 pub async fn dismiss_pull_request(
     State(app): State<AppState>,
     Extension(reader): Extension<Reader>,
-    Path(Number { number }): Path<Number>,
+    Path(PullPath { number }): Path<PullPath>,
     Query(Return { back }): Query<Return>,
 ) -> Result<Redirect> {
     app.decisions

@@ -6,7 +6,7 @@ use axum::response::Redirect;
 use axum::{Extension, Form};
 
 use super::access::{Admin, Reader};
-use super::settings::{self, Numbered};
+use super::parameters::Numbered;
 use super::shell::Result;
 use crate::ids::JobId;
 use crate::render::html::view;
@@ -61,7 +61,7 @@ pub async fn retry_in_repository(
     Form(form): Form<Numbered<JobId>>,
 ) -> Result<Redirect> {
     app.administration.retry_job(Some(admin.repository.id), form.id).await?;
-    Ok(back_to(&settings::url(&admin)))
+    Ok(back_to(&admin.settings_url()))
 }
 
 pub async fn dismiss_in_repository(
@@ -70,7 +70,7 @@ pub async fn dismiss_in_repository(
     Form(form): Form<Numbered<JobId>>,
 ) -> Result<Redirect> {
     app.administration.dismiss_job(Some(admin.repository.id), form.id, &admin.viewer.actor).await?;
-    Ok(back_to(&settings::url(&admin)))
+    Ok(back_to(&admin.settings_url()))
 }
 
 fn back_to(page: &str) -> Redirect {

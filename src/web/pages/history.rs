@@ -11,7 +11,7 @@ use super::access::Reader;
 use super::chart::{Chart, DAYS};
 use super::lists;
 use super::shell::{Result, Tab, page};
-use super::start::Start;
+use super::start::GettingStarted;
 use super::users::Users;
 use crate::ids::PlanId;
 use crate::render::html::{Pages, view};
@@ -27,7 +27,7 @@ struct HistoryPage<'a> {
     is_admin: bool,
     chart: Chart,
     recurring: Vec<Recurring>,
-    start: Option<Start>,
+    start: Option<GettingStarted>,
 }
 
 pub async fn repository(
@@ -76,7 +76,7 @@ pub async fn resource(
     Query(Resource { address, newest, page: number }): Query<Resource>,
 ) -> Result {
     let Reader { viewer, repository, .. } = &reader;
-    let users = Users::of(&app.store, &reader, &address).await?;
+    let users = Users::of(&app.store, &reader, &address, &uri).await?;
     let rows = |offset, limit| {
         app.store.resource_history(repository.id, &address, Stretch { newest, offset, limit })
     };

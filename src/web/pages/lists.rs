@@ -7,7 +7,7 @@ use axum::http::Uri;
 
 use super::filter::Filter;
 use super::shell::{Result, Tab, page};
-use super::start::Start;
+use super::start::GettingStarted;
 use crate::github::escape;
 use crate::render::fit;
 use crate::render::html::Pages;
@@ -35,7 +35,7 @@ struct InboxPage<'a> {
     entries: Vec<InboxEntry>,
     lags: bool,
     pages: Pages,
-    start: Option<Start>,
+    start: Option<GettingStarted>,
 }
 
 impl InboxPage<'_> {
@@ -99,7 +99,7 @@ struct PlansPage {
     workspaces: Vec<String>,
     plans: Vec<ListedPlan>,
     pages: Pages,
-    start: Option<Start>,
+    start: Option<GettingStarted>,
 }
 
 pub async fn plans(
@@ -145,7 +145,7 @@ fn gist(listed: &ListedPlan) -> String {
 struct RepositoriesPage {
     repositories: Vec<ListedRepository>,
     pages: Pages,
-    start: Option<Start>,
+    start: Option<GettingStarted>,
 }
 
 pub async fn repositories(
@@ -194,7 +194,11 @@ pub async fn repository_options(app: &App, viewer: &Viewer) -> Result<Options> {
 }
 
 /// How to begin, for as long as these repositories have no plan.
-pub async fn start(app: &App, viewer: &Viewer, visible: &VisibleRepos) -> Result<Option<Start>> {
+pub async fn start(
+    app: &App,
+    viewer: &Viewer,
+    visible: &VisibleRepos,
+) -> Result<Option<GettingStarted>> {
     if !app.store.recent_plans(visible, &Criteria::default(), Stretch::first(1)).await?.is_empty() {
         return Ok(None);
     }
@@ -204,5 +208,5 @@ pub async fn start(app: &App, viewer: &Viewer, visible: &VisibleRepos) -> Result
             .is_some_and(|found| viewer.role_in(found.id) == Some(Role::Admin)),
         None => viewer.actor == Actor::Operator,
     };
-    Ok(Some(Start { server: app.links.public_url().into(), repository, is_admin }))
+    Ok(Some(GettingStarted { server: app.links.public_url().into(), repository, is_admin }))
 }

@@ -11,9 +11,10 @@ use axum::{Extension, Form};
 use serde::Deserialize;
 
 use super::access::{Admin, Reader};
+use super::parameters::Named;
 use super::shell::{self, PageError, Result, Tab};
 use crate::ids::PullNumber;
-use crate::render::diagram::{Diagram, Map, Mark, Place};
+use crate::render::diagram::{Diagram, Map, MapEntry, Mark};
 use crate::render::html::{Pages, view};
 use crate::store::{Dependencies, KnownState};
 use crate::verdict::Evaluation;
@@ -23,7 +24,7 @@ const ROWS: usize = 50;
 const NAMED: usize = 8;
 
 #[derive(Deserialize)]
-pub struct Position {
+pub struct PageQuery {
     pr: Option<PullNumber>,
     /// Draws this workspace and its neighbours.
     workspace: Option<String>,
@@ -46,43 +47,46 @@ struct MapPage<'a> {
 }
 
 struct Row<'a> {
-    place: &'a Place,
+    place: &'a MapEntry,
     known: Option<&'a KnownState>,
-    uses: Vec<&'a Place>,
-    used_by: Vec<&'a Place>,
+    uses: Vec<&'a MapEntry>,
+    used_by: Vec<&'a MapEntry>,
+    /// How many of each to name. The row of the workspace in focus names all.
+    named: usize,
 }
 
 pub async fn page(
     State(app): State<AppState>,
     Extension(reader): Extension<Reader>,
     uri: Uri,
-    Query(at): Query<Position>,
+    Query(query): Query<PageQuery>,
 ) -> Result {
     let repository = &reader.repository;
     let dependencies = app.store.dependencies(repository).await?;
     let mut map = as_seen_by(&reader, &dependencies);
-    if let Some(number) = at.pr {
+    if let Some(number) = query.pr {
         let evaluation = app.verdicts.of_pull_request(repository, number).await?;
         mark_reach(&mut map, &evaluation.ok_or_else(PageError::not_found)?);
     }
-    let focus = at.workspace.as_deref().and_then(|name| map.find(name));
+    let focus = query.workspace.as_deref().and_then(|name| map.find(name));
     let (diagram, undrawn) = map.draw(focus);
 
     let own = dependencies.states.iter().filter(|state| state.repository_id == repository.id);
     let known: HashMap<&str, &KnownState> = own.map(|state| (&*state.workspace, state)).collect();
     let mut listed = Vec::from_iter(map.own());
     listed.sort_by_key(|&it| (Some(it) != focus, Reverse(map[it].weight()), &map[it].workspace));
-    let (shown, pages) = Pages::window(&uri, "page", at.page, ROWS, listed.len());
+    let (shown, pages) = Pages::window(&uri, "page", query.page, ROWS, listed.len());
     let row = |&it: &usize| Row {
         place: &map[it],
         known: known.get(&*map[it].workspace).copied(),
         uses: map.suppliers(it).map(|other| &map[other]).collect(),
         used_by: map.users(it).map(|other| &map[other]).collect(),
+        named: if Some(it) == focus { usize::MAX } else { NAMED },
     };
     let content = MapPage {
         name: &repository.name,
         is_admin: reader.is_admin(),
-        pull_request: at.pr,
+        pull_request: query.pr,
         focus: focus.map(|it| &*map[it].workspace),
         diagram,
         undrawn,
@@ -128,15 +132,10 @@ fn mark_reach(map: &mut Map, evaluation: &Evaluation) {
     }
 }
 
-#[derive(Deserialize)]
-pub struct Retired {
-    name: String,
-}
-
 pub async fn forget(
     State(app): State<AppState>,
     Extension(Admin(admin)): Extension<Admin>,
-    Form(Retired { name }): Form<Retired>,
+    Form(Named { name }): Form<Named>,
 ) -> Result<Redirect> {
     match app.administration.forget_workspace(admin.repository.id, &name, &admin.viewer.actor).await
     {

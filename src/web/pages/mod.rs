@@ -14,7 +14,10 @@ mod history;
 mod lists;
 mod map;
 mod operator;
+mod parameters;
 mod plan;
+mod plan_frame;
+mod plan_list;
 mod pull_request;
 mod refusal;
 mod reviewers;
@@ -82,6 +85,7 @@ fn for_plan_readers() -> Routes {
         ("/plans/{id}", get(plan::page)),
         ("/plans/{id}/causes/{item}", get(plan::cause)),
         ("/plans/{id}/fixes/{item}", get(plan::fix)),
+        ("/plans/{id}/list", get(plan_list::page)),
         ("/plans/{id}/changes", get(change::search)),
         ("/plans/{id}/change", get(change::page)),
         ("/plans/{id}/change.txt", get(change::text)),

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::failed_jobs::FailedJobs;
 use super::lists::repository_options;
-use super::settings::Named;
+use super::parameters::Named;
 use super::shell::{Result, Tab, page};
 use crate::render::html::view::Options;
 use crate::review::prose::code;

@@ -1,6 +1,5 @@
 //! A stored plan's page, and one of its causes in full.
 
-use askama::Template;
 use axum::Extension;
 use axum::extract::{Path, Query, State};
 use serde::Deserialize;
@@ -8,12 +7,15 @@ use tokio::task::spawn_blocking;
 
 use super::access::PlanReader;
 use super::decision::Visit;
-use super::shell::{self, PageError, Result, Tab};
+use super::plan_frame::{frame, site};
+use super::shell::{PageError, Result};
 use super::{change, decision};
-use crate::render::html::{CausePage, Index, Pages, PlanPage, Site, view};
-use crate::render::outline::{Card, Outline};
-use crate::review::CauseKind;
+use crate::render::html::{
+    Card, CausePage, FindingCard, Index, MAX_ALIKE, Outline, Pages, PlanPage, Site, alike_findings,
+    view,
+};
 use crate::review::prose::code;
+use crate::review::{CauseKind, Finding};
 use crate::service::App;
 use crate::verdict::{Evaluation, PlanRecord};
 use crate::web::AppState;
@@ -21,15 +23,18 @@ use crate::web::AppState;
 const CARDS: usize = 10;
 const INDEXED: usize = 100;
 const FINDINGS: usize = 20;
+const HOPS: usize = 12;
 const MEMBERS_ON_A_CARD: usize = 6;
 const MEMBERS_ON_A_PAGE: usize = 100;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Position {
+pub struct PageQuery {
     /// A cause or a finding, whose page is shown.
     item: String,
     kind: Option<CauseKind>,
+    /// Gives each finding a card of its own, so that it can be decided alone.
+    apart: bool,
     index: Option<u32>,
     causes: u32,
     findings: u32,
@@ -46,39 +51,43 @@ pub async fn page(
     State(app): State<AppState>,
     Extension(access): Extension<PlanReader>,
     visit: Visit,
-    Query(at): Query<Position>,
+    Query(query): Query<PageQuery>,
 ) -> Result {
     let (review, uri) = (app.store.review(&access.plan).await?, &visit.here);
     let listed: Vec<usize> = (0..review.causes.len())
-        .filter(|&place| at.kind.is_none_or(|kind| review.causes[place].kind == kind))
+        .filter(|&place| query.kind.is_none_or(|kind| review.causes[place].kind == kind))
         .collect();
-    let separate: Vec<_> = review.separate_findings().collect();
+    let evaluation = app.verdicts.of_plan(&access.reader.repository, &access.plan).await?;
+    let most = if query.apart { 1 } else { MAX_ALIKE };
+    let separate = alike_findings(&review, Some(&evaluation.verdict), most);
+    let has_item = |alike: &Vec<&Finding>| alike.iter().any(|it| it.id == query.item);
     let page_of = |place: Option<usize>, size| place.map(|place| (place / size) as u32);
-    let cause_page = page_of(listed.iter().position(|&it| review.causes[it].id == at.item), CARDS);
-    let finding_page = page_of(separate.iter().position(|it| it.id == at.item), FINDINGS);
+    let cause_page =
+        page_of(listed.iter().position(|&it| review.causes[it].id == query.item), CARDS);
+    let finding_page = page_of(separate.iter().position(has_item), FINDINGS);
 
     let (causes, cause_pages) =
-        Pages::window(uri, "causes", cause_page.unwrap_or(at.causes), CARDS, listed.len());
-    let index_page = at.index.unwrap_or((causes.start / INDEXED) as u32);
+        Pages::window(uri, "causes", cause_page.unwrap_or(query.causes), CARDS, listed.len());
+    let index_page = query.index.unwrap_or((causes.start / INDEXED) as u32);
     let (indexed, pages) = Pages::window(uri, "index", index_page, INDEXED, listed.len());
     let lines = Index::of(listed[indexed].iter().map(|&place| &review.causes[place]));
-    let index = Index { pages: pages.at("causes"), kind: at.kind, ..lines };
+    let index = Index { pages: pages.at("causes"), kind: query.kind, ..lines };
     let (findings, finding_pages) = Pages::window(
         uri,
         "findings",
-        finding_page.unwrap_or(at.findings),
+        finding_page.unwrap_or(query.findings),
         FINDINGS,
         separate.len(),
     );
-    let findings = separate[findings].iter().copied().cloned().collect();
+    let findings = separate[findings].iter().map(|alike| FindingCard::of(alike)).collect();
     let drawing = spawn_blocking(move || {
-        let card = |&place: &usize| Card::of(&review.causes[place], 0..MEMBERS_ON_A_CARD);
+        let card = |&place: &usize| Card::of(&review.causes[place], 0..MEMBERS_ON_A_CARD, HOPS);
         (Outline::of(&review), listed[causes].iter().map(card).collect::<Vec<_>>())
     });
-    let changes = change::others(&app, &access.plan, uri, at.page).await?;
+    let changes = change::others(&app, &access.plan, uri, query.page).await?;
     let (outline, cards) = drawing.await?;
     let content = PlanPage {
-        site: site_with(&app, &access, visit, &cards).await?,
+        site: site_with(&app, &access, &evaluation, visit, &cards).await?,
         outline,
         index,
         cards,
@@ -95,7 +104,7 @@ pub async fn cause(
     Extension(access): Extension<PlanReader>,
     visit: Visit,
     Path(Item { item }): Path<Item>,
-    Query(at): Query<Position>,
+    Query(query): Query<PageQuery>,
 ) -> Result {
     let review = app.store.review(&access.plan).await?;
     let place =
@@ -103,12 +112,13 @@ pub async fn cause(
     let (members, pages) = Pages::window(
         &visit.here,
         "page",
-        at.page,
+        query.page,
         MEMBERS_ON_A_PAGE,
         review.causes[place].impacts.len(),
     );
-    let card = spawn_blocking(move || Card::of(&review.causes[place], members)).await?;
-    let site = site_with(&app, &access, visit, std::slice::from_ref(&card)).await?;
+    let card = spawn_blocking(move || Card::of(&review.causes[place], members, HOPS)).await?;
+    let evaluation = app.verdicts.of_plan(&access.reader.repository, &access.plan).await?;
+    let site = site_with(&app, &access, &evaluation, visit, std::slice::from_ref(&card)).await?;
     Ok(frame(&access, CausePage { site, card, pages }))
 }
 
@@ -117,7 +127,7 @@ pub async fn fix(
     State(app): State<AppState>,
     Extension(access): Extension<PlanReader>,
     Path(Item { item }): Path<Item>,
-    Query(at): Query<Position>,
+    Query(query): Query<PageQuery>,
 ) -> Result<String> {
     let review = app.store.review(&access.plan).await?;
     let remedies = review.causes.iter().filter(|cause| cause.id == item).flat_map(|cause| {
@@ -126,7 +136,7 @@ pub async fn fix(
     });
     let fixes =
         review.findings.iter().filter(|finding| finding.id == item).map(|finding| &finding.code);
-    let code = remedies.chain(fixes).nth(at.number);
+    let code = remedies.chain(fixes).nth(query.number);
     code.and_then(|code| code.as_deref()).map(view::lines).ok_or_else(PageError::not_found)
 }
 
@@ -146,35 +156,18 @@ fn scope(plan: &PlanRecord, evaluation: &Evaluation) -> String {
     }
 }
 
-#[derive(Template)]
-#[template(path = "plan/heading.html")]
-struct Heading<'a> {
-    repository: &'a str,
-    plan: &'a PlanRecord,
-}
-
-pub fn site(app: &App, PlanReader { reader, plan }: &PlanReader) -> Site {
-    let repository = &reader.repository;
-    let commit = repository
-        .github_id
-        .map(|_| format!("{}/{}/blob/{}", app.hosts.web, repository.name, plan.sha));
-    Site {
-        url: format!("/plans/{}", plan.id),
-        heading: Heading { repository: &repository.name, plan }.to_string(),
-        source: commit
-            .and_then(|url| url.parse().ok())
-            .map(|url| (url, plan.directory.clone().unwrap_or_default())),
-        ..Site::default()
-    }
-}
-
 /// With the verdict, and the diff of each card's first member, if an attribute forces its replacement.
-async fn site_with(app: &App, access: &PlanReader, visit: Visit, cards: &[Card]) -> Result<Site> {
+async fn site_with(
+    app: &App,
+    access: &PlanReader,
+    evaluation: &Evaluation,
+    visit: Visit,
+    cards: &[Card],
+) -> Result<Site> {
     let mut site = site(app, access);
     let PlanReader { reader, plan } = access;
-    let evaluation = app.verdicts.of_plan(&reader.repository, plan).await?;
-    let scope = scope(plan, &evaluation);
-    site.panel = Some(decision::panel(app, reader, &evaluation, (&site.url, visit), scope).await?);
+    let scope = scope(plan, evaluation);
+    site.panel = Some(decision::panel(app, reader, evaluation, (&site.url, visit), scope).await?);
     let firsts = cards.iter().filter_map(|card| card.cause.impacts.first());
     for impact in firsts.filter(|impact| !impact.forced_by.is_empty()) {
         site.diffs.extend(
@@ -184,12 +177,4 @@ async fn site_with(app: &App, access: &PlanReader, visit: Visit, cards: &[Card])
         );
     }
     Ok(site)
-}
-
-pub fn frame(
-    PlanReader { reader, plan }: &PlanReader,
-    content: impl Template,
-) -> axum::response::Html<String> {
-    let title = format!("{} · {}", plan.workspace, reader.repository.name);
-    shell::page(&reader.viewer, Tab::Plans, &title, content)
 }

@@ -10,15 +10,14 @@ use serde::Deserialize;
 
 use super::access::Reader;
 use super::decision::{self, Visit};
-use crate::render::html::{Pages, Panel, view};
-
+use super::parameters::PullPath;
 use super::shell::{self, PageError, Result, Tab};
-use crate::ids::PullNumber;
 use crate::render::answers::{self, Answer};
 use crate::render::diagram::Diagram;
-use crate::render::report::{Group, Part, Planned};
+use crate::render::group::Group;
+use crate::render::html::{MAX_ALIKE, Pages, Panel, view};
+use crate::render::report::{Part, Planned};
 use crate::render::wording;
-
 use crate::verdict::{
     Change, Comparison, Counted, Evaluation, Item, PullRequest, PullRequestState, Workspace,
 };
@@ -31,12 +30,7 @@ const LINKED_WORKSPACES: usize = 8;
 const LISTED_WORKSPACES: usize = 300;
 
 #[derive(Deserialize)]
-pub struct Number {
-    pub number: PullNumber,
-}
-
-#[derive(Deserialize)]
-pub struct Position {
+pub struct PageQuery {
     #[serde(default)]
     page: u32,
     /// A cause or a finding, whose page is shown.
@@ -69,15 +63,18 @@ struct Entry<'a> {
     item: &'a Item,
     /// With spaces between them.
     ids: String,
+    title: String,
     label: Option<&'static str>,
+    /// For a part that is no cause.
     summary: Option<&'a str>,
     answers: Vec<Answer>,
+    /// Where several findings share the entry, their addresses.
+    addresses: Vec<&'a str>,
     diagram: Option<Diagram>,
-    /// What introduces the best remedy, and its sentence.
-    fix: Option<(&'static str, &'a str)>,
-    side_effects: Vec<Answer>,
     change: Option<Change>,
     workspaces: usize,
+    /// Whether it is known that the pull request did not bring it.
+    is_from_elsewhere: bool,
     /// The first few workspaces, each with the address of the item in its plan.
     places: Vec<(&'a str, String)>,
 }
@@ -86,8 +83,8 @@ pub async fn page(
     State(app): State<AppState>,
     Extension(reader): Extension<Reader>,
     visit: Visit,
-    Path(Number { number }): Path<Number>,
-    Query(at): Query<Position>,
+    Path(PullPath { number }): Path<PullPath>,
+    Query(query): Query<PageQuery>,
 ) -> Result {
     let repository = &reader.repository;
     let evaluation = app.verdicts.of_pull_request(repository, number).await?;
@@ -95,8 +92,9 @@ pub async fn page(
     let pull = &evaluation.pull.as_ref().ok_or_else(PageError::not_found)?.pull;
     let pushes = app.verdicts.pushes(repository, evaluation, PUSHES).await?;
     let groups = Group::all(&evaluation.verdict, &Planned::all(&evaluation.plans), pushes.first());
-    let place = groups.iter().position(|group| group.ids.contains(&&*at.item));
-    let page = place.map_or(at.page, |place| (place / ENTRIES) as u32);
+    let groups = Group::merge_findings(groups, MAX_ALIKE);
+    let place = groups.iter().position(|group| group.ids.contains(&&*query.item));
+    let page = place.map_or(query.page, |place| (place / ENTRIES) as u32);
     let (shown, pages) = Pages::window(&visit.here, "page", page, ENTRIES, groups.len());
     let base = format!("{}/pulls/{number}", reader.url());
     let content = PullRequestPage {
@@ -125,28 +123,21 @@ fn entry<'a>(group: &Group<'a>, evaluation: &'a Evaluation) -> Entry<'a> {
             };
         Some((workspace, url))
     });
-    let cause = match group.part {
-        Some(Part::Cause(cause)) => Some(cause),
-        _ => None,
-    };
+    let cause = group.cause();
+    let addresses = group.findings.iter().filter(|_| group.findings.len() > 1);
+    let fix = group.findings.first().map(|it| Answer { label: "Fix", text: it.fix.clone() });
     Entry {
         item: group.item,
-        diagram: cause.and_then(Diagram::of),
-        fix: group
-            .part
-            .and_then(Part::fix)
-            .map(|fix| (cause.map_or("Fix", |cause| wording::remedy_label(cause, 0)), fix)),
         ids: group.ids.join(" "),
+        title: group.title(),
         label: cause.map(|cause| cause.kind.label()),
         summary: group.part.filter(|_| cause.is_none()).map(Part::summary),
-        answers: cause.map(answers::reasons).unwrap_or_default(),
-        side_effects: cause
-            .iter()
-            .flat_map(|it| &it.consequences)
-            .map(answers::side_effect)
-            .collect(),
+        answers: cause.map_or_else(|| Vec::from_iter(fix), answers::all),
+        addresses: addresses.map(|it| &*it.address).collect(),
+        diagram: cause.and_then(Diagram::of),
         change: group.change,
         workspaces: group.workspaces.len(),
+        is_from_elsewhere: group.part.is_some_and(Part::is_from_elsewhere),
         places: places.take(LINKED_WORKSPACES).collect(),
     }
 }

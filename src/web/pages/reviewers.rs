@@ -7,7 +7,8 @@ use axum_extra::extract::CookieJar;
 
 use super::access::Operator;
 use super::cookies::form_seed;
-use super::settings::{Named, SecretPage};
+use super::parameters::Named;
+use super::settings::SecretPage;
 use super::shell::{Result, Tab, page};
 use crate::review::prose::code;
 use crate::service::{Error, Reach, reach_in_words};

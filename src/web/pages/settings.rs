@@ -10,8 +10,9 @@ use serde::Deserialize;
 use super::access::{Admin, Reader};
 use super::cookies::form_seed;
 use super::failed_jobs::FailedJobs;
+use super::parameters::Numbered;
 use super::shell::{self, PageError, Result, Tab};
-use super::start::Start;
+use super::start::GettingStarted;
 use crate::ids::TokenId;
 use crate::render::html::view;
 use crate::service::{Actor, random_secret};
@@ -22,20 +23,10 @@ use crate::web::AppState;
 const MAX_TOKENS: usize = 300;
 
 #[derive(Deserialize)]
-pub struct Named {
-    pub name: String,
-}
-
-#[derive(Deserialize)]
 pub struct NewToken {
     name: String,
     #[serde(default)]
     nonce: String,
-}
-
-#[derive(Deserialize)]
-pub struct Numbered<Id> {
-    pub id: Id,
 }
 
 #[derive(Template)]
@@ -61,7 +52,7 @@ pub struct SecretPage {
     /// Prose.
     pub advice: String,
     pub secret: String,
-    pub start: Option<Start>,
+    pub start: Option<GettingStarted>,
     pub back: String,
 }
 
@@ -106,12 +97,12 @@ pub async fn create_token(
             .administration
             .create_token(name, form.name.trim(), &admin.viewer.actor, &seed)
             .await?,
-        start: Some(Start {
+        start: Some(GettingStarted {
             server: app.links.public_url().into(),
             repository: Some(name.clone()),
             is_admin: true,
         }),
-        back: url(&admin),
+        back: admin.settings_url(),
     };
     Ok(shell::page(&admin.viewer, Tab::Repositories, "New token", content))
 }
@@ -127,9 +118,5 @@ pub async fn revoke_token(
         return Err(PageError::not_found());
     }
     app.administration.revoke_token(repository_id, form.id, &admin.viewer.actor).await?;
-    Ok(Redirect::to(&url(&admin)))
-}
-
-pub fn url(reader: &Reader) -> String {
-    format!("{}/settings", reader.url())
+    Ok(Redirect::to(&admin.settings_url()))
 }

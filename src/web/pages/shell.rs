@@ -1,14 +1,15 @@
 //! The frame around every page, and refusals as pages.
 
 use std::fmt::Display;
+use std::sync::LazyLock;
 
 use askama::Template;
 use axum::Extension;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
+use sha2::{Digest, Sha256};
 
-use super::assets::VERSION;
-use crate::render::html::view;
+use crate::render::html::{ICON, SCRIPT, STYLE, view};
 use crate::service::{Error, Viewer};
 use crate::web::Problem;
 
@@ -16,6 +17,10 @@ pub const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self
     connect-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'";
 
 pub const NOTHING_HERE: &str = "There is nothing here, or nothing that you may see.";
+
+/// Part of the assets' addresses, so that browsers can keep them for good.
+static VERSION: LazyLock<String> =
+    LazyLock::new(|| hex::encode(&Sha256::digest([STYLE, SCRIPT, ICON].concat())[..6]));
 
 pub type Result<T = Html<String>> = std::result::Result<T, PageError>;
 

@@ -10,7 +10,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
 use serde::Deserialize;
 
-use super::cookies::{self, ERRAND, Secret};
+use super::cookies::{self, CookieKind, RESUME_WITHIN};
 use super::shell::{PageError, Result, bare_page, local_path};
 use crate::github::Attempt;
 use crate::render::html::view;
@@ -63,14 +63,17 @@ pub async fn page(
     Query(Parameters { next, .. }): Query<Parameters>,
 ) -> Result<(CookieJar, Html<String>)> {
     let next = Some(next).filter(|next| !next.is_empty());
-    let next = next.or_else(|| Secret::Return.read(&app, &jar)).unwrap_or_default();
+    let next = next.or_else(|| CookieKind::Return.read(&app, &jar)).unwrap_or_default();
     let content = SignInPage {
         has_github: app.installations.github().await?.is_some_and(|github| github.signs_in()),
         is_demo: app.settings.is_demo,
         has_draft: cookies::draft(&app, &jar).is_some(),
         next: local_path(&next),
     };
-    Ok((Secret::Return.keep(&app, jar, content.next.into(), ERRAND), bare_page("Sign in", content)))
+    Ok((
+        CookieKind::Return.keep(&app, jar, content.next.into(), RESUME_WITHIN),
+        bare_page("Sign in", content),
+    ))
 }
 
 pub async fn single_sign_on(State(app): State<AppState>) -> Html<String> {
@@ -115,7 +118,7 @@ pub async fn leave_for_github(
     let url = app.installations.github().await?.and_then(|github| github.authorize_url(&attempt));
     let kept = [state, verifier, local_path(&query.next).into()].join(".");
     Ok((
-        Secret::SignIn.keep(&app, jar, kept, TIME_AT_GITHUB),
+        CookieKind::SignIn.keep(&app, jar, kept, TIME_AT_GITHUB),
         Redirect::to(&url.ok_or_else(PageError::not_found)?),
     ))
 }
@@ -125,7 +128,7 @@ pub async fn return_from_github(
     jar: CookieJar,
     Query(query): Query<Parameters>,
 ) -> Result<(CookieJar, Redirect)> {
-    let kept = Secret::SignIn.read(&app, &jar).unwrap_or_default();
+    let kept = CookieKind::SignIn.read(&app, &jar).unwrap_or_default();
     let (state, verifier, next) = match kept.splitn(3, '.').collect::<Vec<_>>()[..] {
         [state, verifier, next]
             if digest(state) == digest(&query.state) && !query.code.is_empty() =>
@@ -141,7 +144,7 @@ pub async fn return_from_github(
     };
     let attempt = Attempt { callback_url: &callback_url(&app), state, verifier };
     let session = app.sessions.sign_in_by_github(&attempt, &query.code).await?;
-    enter(&app, Secret::SignIn.forget(&app, jar), session, Some(next)).await
+    enter(&app, CookieKind::SignIn.forget(&app, jar), session, Some(next)).await
 }
 
 pub async fn sign_out(
@@ -149,8 +152,8 @@ pub async fn sign_out(
     jar: CookieJar,
 ) -> Result<(CookieJar, Redirect)> {
     end_session(&app, &jar).await?;
-    let jar = Secret::Draft.forget(&app, jar);
-    Ok((Secret::Session.forget(&app, jar), Redirect::to("/sign-in")))
+    let jar = CookieKind::Draft.forget(&app, jar);
+    Ok((CookieKind::Session.forget(&app, jar), Redirect::to("/sign-in")))
 }
 
 pub fn callback_url(app: &App) -> String {
@@ -164,19 +167,24 @@ async fn enter(
     session: NewSession,
     next: Option<&str>,
 ) -> Result<(CookieJar, Redirect)> {
-    let asked_for = Secret::Return.read(app, &jar).unwrap_or_default();
+    let asked_for = CookieKind::Return.read(app, &jar).unwrap_or_default();
     // The second request of a double click may already carry the session that it gets again.
-    if Secret::Session.read(app, &jar).as_ref() != Some(&session.secret) {
+    if CookieKind::Session.read(app, &jar).as_ref() != Some(&session.secret) {
         end_session(app, &jar).await?;
     }
     Ok((
-        Secret::Session.keep(app, Secret::Return.forget(app, jar), session.secret, session.life),
+        CookieKind::Session.keep(
+            app,
+            CookieKind::Return.forget(app, jar),
+            session.secret,
+            session.life,
+        ),
         Redirect::to(local_path(next.unwrap_or(&asked_for))),
     ))
 }
 
 async fn end_session(app: &App, jar: &CookieJar) -> Result<()> {
-    if let Some(secret) = Secret::Session.read(app, jar) {
+    if let Some(secret) = CookieKind::Session.read(app, jar) {
         app.sessions.sign_out(&secret).await?;
     }
     Ok(())

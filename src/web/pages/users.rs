@@ -2,22 +2,25 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use axum::http::Uri;
 use chrono::{DateTime, Utc};
 
 use super::access::Reader;
 use super::shell::Result;
-use crate::review::across::How;
+use crate::render::html::{Pages, parameter};
+use crate::review::rules::used_elsewhere;
 use crate::store::{IndexedUse, Store};
 
 const ROWS: usize = 100;
+/// The query's key for the page of this list.
+const PAGE: &str = "users";
 
 /// The users of the object at one address, in each workspace that has one.
-#[derive(Default)]
 pub struct Users {
     /// Whether the index knows an identifier of it at all.
     pub is_known: bool,
     pub listed: Vec<User>,
-    pub unlisted: usize,
+    pub pages: Pages,
     /// In repositories that the viewer may not see.
     pub hidden: usize,
 }
@@ -33,7 +36,7 @@ pub struct User {
 }
 
 impl Users {
-    pub async fn of(store: &Store, reader: &Reader, address: &str) -> Result<Self> {
+    pub async fn of(store: &Store, reader: &Reader, address: &str, here: &Uri) -> Result<Self> {
         let repository = &reader.repository;
         let keys = store.keys_at(repository.id, address).await?;
         let uses = store.uses_of(repository.owner(), keys.iter().map(|(_, key)| key)).await?;
@@ -49,12 +52,7 @@ impl Users {
                 hidden.insert(place);
                 continue;
             }
-            let tie = match used.how {
-                How::Manages => "is the same object".into(),
-                How::LivesIn => "is inside it".into(),
-                How::LooksUp => "looks it up".into(),
-                _ => format!("has it in {}", crate::review::prose::code(&used.attribute)),
-            };
+            let tie = used_elsewhere::tie(&used);
             let (of, address) = (of.clone(), used.address);
             shown.entry(place).or_insert(User {
                 of,
@@ -65,10 +63,12 @@ impl Users {
                 as_of,
             });
         }
+        let page = parameter(here, PAGE).and_then(|it| it.parse().ok()).unwrap_or_default();
+        let (rows, pages) = Pages::window(here, PAGE, page, ROWS, shown.len());
         Ok(Self {
             is_known: !keys.is_empty(),
-            unlisted: shown.len().saturating_sub(ROWS),
-            listed: shown.into_values().take(ROWS).collect(),
+            pages,
+            listed: shown.into_values().skip(rows.start).take(ROWS).collect(),
             hidden: hidden.len(),
         })
     }

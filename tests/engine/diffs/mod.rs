@@ -1,6 +1,8 @@
 //! The diff that the page, the report and `review --verbose` share.
 
 mod applied;
+mod forcing;
+mod strings;
 
 use std::time::Instant;
 
@@ -10,7 +12,7 @@ use plancause::render::diff::Diff;
 use plancause::review::read;
 use serde_json::{Value, json};
 
-use crate::support::{case, change, plan_with, plancause, printed_in, read_json, review_of};
+use crate::support::{case, change, plan_with, plancause, printed_in, read_json};
 
 const REPLACE: &[&str] = &["delete", "create"];
 
@@ -44,114 +46,9 @@ fn verbose(name: &str, first: &str) -> String {
 }
 
 #[test]
-fn a_policy_is_compared_as_data() {
-    let name = "gcp-bucket-policy-keeps-admin";
-    assert_snapshot!(verbose(name, "google_storage_bucket_iam_policy.archive: update"), @r#"
-    google_storage_bucket_iam_policy.archive: update
-      ~ policy_data  # JSON
-        - bindings[1]
-          - role = "roles/storage.legacyBucketOwner"
-          - members = ["projectEditor:harbor-prod", "projectOwner:harbor-prod"]
-        - bindings[2]
-          - role = "roles/storage.legacyObjectOwner"
-          - members = ["projectEditor:harbor-prod", "projectOwner:harbor-prod"]
-    "#);
-    assert!(!printed_in(&case(name), &["review"], &["plan.json"]).contains("bindings["));
-    let policy = |first: &str, effect: &str| {
-        let statement =
-            |effect, action| json!({"Effect": effect, "Action": action, "Resource": "*"});
-        let all = [("Allow", first), (effect, "s3:DeleteBucket"), ("Allow", "sqs:*")];
-        json!({"Statement": all.map(|(effect, action)| statement(effect, action))}).to_string()
-    };
-    assert_snapshot!(updated(policy("s3:Get*", "Deny"), policy("s3:*", "Allow")), @r#"
-    ~ it  # JSON
-      ~ Statement[0]  # Effect = "Allow", Resource = "*"
-        ~ Action = "s3:Get*" -> "s3:*"
-      ~ Statement[1]  # Action = "s3:DeleteBucket", Resource = "*"
-        ~ Effect = "Deny" -> "Allow"
-    "#);
-    assert_snapshot!(updated(r#"{"a":1,"b":2}"#, r#"{"b": 2, "a": 1}"#), @r#"~ it  # the same JSON data, written differently"#);
-    assert_snapshot!(updated(r#"{"a":{},"b":null}"#, r#"{"a":[],"c":null}"#), @r#"
-    ~ it  # JSON
-      ~ a = {} -> []
-      - b = null
-      + c = null
-    "#);
-}
-
-#[test]
-fn yaml_is_compared_as_data_unless_that_hides_something() {
-    let values = |tag: &str| format!("replicas: 2\nimage:\n  repository: web\n  tag: {tag}\n");
-    assert_snapshot!(updated(values("v1"), values("v2")), @r#"
-    ~ it  # YAML
-      ~ image.tag = "v1" -> "v2"
-    "#);
-    assert_snapshot!(updated(values("1.9"), values("1.10")), @r#"
-    ~ it
-        replicas: 2
-        image:
-          repository: web
-      -   tag: 1.9
-      +   tag: 1.10
-    "#);
-    assert_snapshot!(updated(format!("#cloud-config\n{}", values("v1")), values("v2")), @r#"
-    ~ it
-      - #cloud-config
-        replicas: 2
-        image:
-          repository: web
-      -   tag: v1
-      +   tag: v2
-    "#);
-}
-
-#[test]
-fn a_script_is_compared_by_line() {
-    let script = |edited: &[usize]| {
-        let flag = |step| if edited.contains(&step) { " --force" } else { "" };
-        String::from_iter((1..=83).map(|step| format!("run step{step}{}\n", flag(step))))
-    };
-    assert_snapshot!(updated(script(&[]), script(&[2, 40, 83])), @r#"
-    ~ it
-        run step1
-      - run step2
-      + run step2 --force
-        run step3
-        run step4
-        # 33 unchanged lines
-        run step38
-        run step39
-      - run step40
-      + run step40 --force
-        run step41
-        run step42
-        # 38 unchanged lines
-        run step81
-        run step82
-      - run step83
-      + run step83 --force
-    "#);
-    assert_snapshot!(updated("a\nb\nc\n", "a \nb\nc"), @r#"
-    ~ it
-      - "a\n"
-      + "a \n"
-        b
-      - "c\n"
-      + "c"
-    "#);
-}
-
-#[test]
 fn an_item_never_moves_from_its_own_place() {
     let diff = updated(json!(["a", "b", "c"]), json!(["c", "b", "a"]));
     assert!(diff.contains("moved from") && !diff.contains("moved from [1]"), "{diff}");
-}
-
-#[test]
-fn json_that_repeats_a_key_hides_neither_value() {
-    let policy = |first, id| format!(r#"{{"Effect":"{first}","Effect":"Deny","Id":{id}}}"#);
-    let diff = updated(policy("Deny", 1), policy("Allow", 2));
-    assert!(diff.contains("Allow"), "{diff}");
 }
 
 #[test]
@@ -177,92 +74,6 @@ fn blocks_are_aligned_by_what_identifies_them() {
     + it[0] = { name = "dns", port = 53 }  # forces replacement
     ~ a = 1 -> 2
     "#);
-}
-
-#[test]
-fn what_forces_comes_first_however_slight() {
-    assert_snapshot!(forced(json!(null), json!(""), json!(["it"])), @r#"
-    ~ it = null -> ""  # forces replacement
-    ~ a = 1 -> 2
-    "#);
-    assert_snapshot!(forced(json!([]), json!(null), json!(["it"])), @r#"
-    ~ it = [] -> null  # forces replacement
-    ~ a = 1 -> 2
-    "#);
-    assert_snapshot!(forced(json!("key"), json!("key\n"), json!(["it"])), @r#"
-    ~ it = "key" -> "key\n"  # forces replacement
-    ~ a = 1 -> 2
-    "#);
-    assert_snapshot!(forced(json!("a b"), json!("a\u{a0}b"), json!(["it"])), @r#"
-    ~ it = "a b" -> "a\u00a0b"  # forces replacement
-    ~ a = 1 -> 2
-    "#);
-    assert_snapshot!(forced(json!("{\"a\":1}"), json!("{\"a\": 1}"), json!(["it"])), @r#"
-    ~ it  # the same JSON data, written differently  # forces replacement
-      - "{\"a\":1}"
-      + "{\"a\": 1}"
-    ~ a = 1 -> 2
-    "#);
-    assert_snapshot!(forced(json!("same"), json!("same"), json!(["it"])), @r#"
-      it = "same"  # the plan shows no difference  # forces replacement
-    ~ a = 1 -> 2
-    "#);
-    let disk = |size: u8, kind: &str| json!([{"size": size, "type": kind}]);
-    assert_snapshot!(forced(disk(1, "hdd"), disk(2, "ssd"), json!(["it", 0, "type"])), @r#"
-    ~ it[0]
-      ~ type = "hdd" -> "ssd"  # forces replacement
-      ~ size = 1 -> 2
-    ~ a = 1 -> 2
-    "#);
-}
-
-#[test]
-fn a_summary_tells_null_from_empty() {
-    let mut object = change("a_b.c", REPLACE, json!({"zone": null}), json!({"zone": ""}));
-    object["change"]["replace_paths"] = json!([["zone"]]);
-    let summary = &review_of(&plan_with([object])).causes[0].summary;
-    assert!(summary.contains("from `null` to `\"\"`"), "{summary}");
-}
-
-#[test]
-fn a_plan_without_forcing_paths_has_its_candidates_marked() {
-    let first = "module.app.null_resource.bucket: replace";
-    assert_snapshot!(verbose("deferred-read-on-terraform-0-13", first), @r#"
-    module.app.null_resource.bucket: replace
-      The plan does not say what forces the replacement.
-      ~ triggers.name = "uploads-123456789012" -> (known after apply)  # likely forces replacement
-        # known after apply: id
-
-    module.app.null_resource.policy: replace
-      The plan does not say what forces the replacement.
-      ~ triggers.bucket = "391152766392263179" -> (known after apply)  # likely forces replacement
-        # known after apply: id
-
-    module.app.data.local_file.account: read
-        # known after apply: content, content_base64, content_base64sha256, content_base64sha512, content_md5, content_sha1 and 3 more
-
-    time_sleep.network: update
-      ~ create_duration = "1ms" -> "2ms"
-    "#);
-    let (before, after) = (json!({"a": 1, "b": 1}), json!({"a": 2, "b": 2}));
-    assert_snapshot!(shown(&changed(REPLACE, before, after, json!({}))), @r#"
-    The plan does not say what forces the replacement.
-    ~ a = 1 -> 2  # may force replacement
-    ~ b = 1 -> 2  # may force replacement
-    "#);
-}
-
-#[test]
-fn what_only_becomes_unknown_or_empty_is_folded() {
-    let before = json!({"arn": "x", "id": "y", "name": "n", "tags": {}, "disk": [{"id": "z"}]});
-    let unknown = json!({"arn": true, "id": true, "name": true, "disk": [{"id": true}]});
-    let more = json!({"after_unknown": unknown, "replace_paths": [["name"]]});
-    assert_snapshot!(shown(&changed(REPLACE, before, json!({"disk": [{}]}), more)), @r#"
-    ~ name = "n" -> (known after apply)  # forces replacement
-    # known after apply: arn, disk[0].id, id
-    # empty or unset: tags
-    "#);
-    assert_snapshot!(updated(json!(null), ""), @r#"~ it = null -> """#);
 }
 
 #[test]

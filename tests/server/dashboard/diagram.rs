@@ -99,7 +99,7 @@ fn a_member_without_a_hop_hangs_from_the_cause() {
     let diagram = Diagram::of(&Cause { impacts, ..cause([(0, 1, false)]) }).unwrap();
     assert_eq!(names(&diagram), ["Deferred read", "m0 / name[0]", "alone", "m1 / name[1]"]);
     let sources: Vec<_> = diagram.nodes.iter().map(|node| diagram.sources_of(node)).collect();
-    assert_eq!(sources, [None, None, None, Some("type_0 m0 / name[0]".into())]);
+    assert_eq!(sources, [None, None, None, Some("type_0 (m0 / name[0])".into())]);
     assert_eq!(diagram.arrows.len(), 3);
 }
 

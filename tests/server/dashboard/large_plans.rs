@@ -6,19 +6,21 @@ use super::browser::run_script;
 use super::pages::assert_shows;
 use crate::harness::{REPO, Solo, cascade, case_file, database, failed, plan_of};
 
-/// 300 causes, then 25 findings, for an action that no release knows.
+/// A finding, for an action that no release knows.
+fn unknown_action(number: usize) -> Value {
+    json!({
+        "address": format!("null_resource.odd{number:02}"), "mode": "managed", "type": "null_resource",
+        "name": format!("odd{number:02}"), "change": { "actions": ["polish"], "before": {}, "after": {} },
+    })
+}
+
+/// 300 causes, then 25 findings.
 fn crowded() -> Vec<u8> {
     let cause = |number| {
         let (name, key) = (format!("db{number:03}"), format!("key-{number}"));
         database(&name, &format!("id-{number}"), ("kms_key_id", "old", &key))
     };
-    let finding = |number| {
-        json!({
-            "address": format!("null_resource.odd{number:02}"), "mode": "managed", "type": "null_resource",
-            "name": format!("odd{number:02}"), "change": { "actions": ["polish"], "before": {}, "after": {} },
-        })
-    };
-    plan_of(&Vec::from_iter((0..300).map(cause).chain((0..25).map(finding))))
+    plan_of(&Vec::from_iter((0..300).map(cause).chain((0..25).map(unknown_action))))
 }
 
 #[tokio::test]
@@ -38,19 +40,60 @@ async fn every_count_cause_and_finding_is_a_link_away() {
         &format!(r#"{url}?causes=29#cards" aria-label="Page 30""#),
         &format!("?item={0}#item-{0}", id("causes", 99)),
     ];
-    assert_shows(&first, &links.map(String::as_str), &[&card(id("findings", 24))]);
+    assert_shows(&first, &links.map(String::as_str), &[&card(id("causes", 299)), "unchanged"]);
+    let apart = operator.page(&format!("{url}?apart=true")).await;
+    assert_shows(&apart, &[&card(id("findings", 19))], &[&card(id("findings", 24))]);
     for id in [id("causes", 299), id("findings", 24)] {
-        assert_shows(&operator.page(&format!("{url}?item={id}")).await, &[&card(id)], &[]);
+        let page = operator.page(&format!("{url}?apart=true&item={id}")).await;
+        assert_shows(&page, &[&card(id)], &[]);
     }
     let last = operator.page(&format!("{lost}&page=5")).await;
     assert_eq!(last.matches(">Its cause<").count(), 50);
     assert_shows(&last, &[&format!("/causes/{}", id("causes", 299))], &["Next"]);
 
-    let mut links = String::new();
-    for page in 30..33 {
-        links += &operator.page(&format!("/repos/{REPO}/pulls/1?page={page}")).await;
+    let pull_request = operator.page(&format!("/repos/{REPO}/pulls/1?page=30")).await;
+    assert_shows(&pull_request, &[&format!("{url}?item={0}#item-{0}", id("findings", 0))], &[]);
+}
+
+#[tokio::test]
+async fn findings_that_read_alike_share_a_card_and_a_decision() {
+    let solo = Solo::new(&[]).await;
+    let plan = plan_of(&Vec::from_iter((0..3).map(unknown_action)));
+    let url = format!("/plans/{}", solo.pipeline().upload(1, "pr=1", plan).await.id());
+    let operator = solo.server.operator().await;
+    for path in [&url, &format!("/repos/{REPO}/pulls/1")] {
+        let page = operator.page(path).await;
+        assert_eq!(page.matches("what is at stake").count(), 1, "{page}");
+        assert_shows(&page, &["odd00", "odd01", "odd02"], &[]);
     }
-    assert_shows(&links, &[&format!("{url}?item={0}#item-{0}", id("findings", 24))], &[]);
+
+    // One that is decided alone no longer shares the card of the others.
+    operator.decide(&format!("{url}?apart=true"), "approve", "").await.expect(303);
+    assert_eq!(operator.page(&url).await.matches("what is at stake").count(), 2);
+    let mut page = operator.get(&url).await;
+    page.text = page.text.split_off(page.text.rfind("Needs approval").unwrap());
+    operator.decide_on(&page, "approve", "").await.expect(303);
+    assert_shows(&operator.page(&url).await, &["Approved by"], &["Needs approval"]);
+}
+
+#[tokio::test]
+async fn the_rest_of_a_long_chain_is_a_link_away() {
+    let solo = Solo::new(&[]).await;
+    let change = |number: usize, name: &str, action: &str| {
+        let bucket = json!({ "bucket": format!("data-{number}") });
+        let [before, after] = ["delete", "create"].map(|it| (it == action).then_some(&bucket));
+        json!({
+            "address": format!("aws_s3_bucket.{name}[{number}]"), "mode": "managed", "type": "aws_s3_bucket",
+            "name": name, "index": number, "change": { "actions": [action], "before": before, "after": after },
+        })
+    };
+    let renamed = (0..60).flat_map(|it| [change(it, "old", "delete"), change(it, "new", "create")]);
+    let id = solo.pipeline().upload(1, "", plan_of(&Vec::from_iter(renamed))).await.id();
+    let operator = solo.server.operator().await;
+    let page = operator.get(&format!("/plans/{id}")).await;
+    let query = page.between("/list?", r#"">and 48 more"#).replace("&amp;", "&");
+    let last = operator.page(&format!("/plans/{id}/list?{query}&page=1")).await;
+    assert_eq!(last.matches(" → ").count(), 10, "{last}");
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Answer, CASCADE, Database, REPO, Server, Visitor, World};
+use crate::harness::{Answer, CASCADE, Database, REPO, Server, Solo, Visitor, World};
 use crate::harness::{cascade, case_file, cases, deleting, harmless, sha};
 
 const BUCKET: &str = "module.ingest.google_storage_bucket.landing";
@@ -158,6 +158,15 @@ async fn the_causes_on_a_page_can_be_approved_together() {
     page.text = page.text.split_off(page.text.find("The 3 above").unwrap());
     reviewer.decide_on(&page, "approve", "").await.expect(303);
     assert_eq!(world.conclusion(&sha(1)).await, "success");
+}
+
+#[tokio::test]
+async fn the_losses_add_up_to_the_destroys() {
+    let solo = Solo::new(&[]).await;
+    let plan = case_file("rename-without-moved", "plan.json");
+    let id = solo.pipeline().upload(1, "", plan).await.id();
+    let page = solo.server.operator().await.page(&format!("/plans/{id}")).await;
+    assert_shows(&page, &["2 destroys", "data lost · 1", "harmless · 1"], &[]);
 }
 
 #[tokio::test]

@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 
-use super::caveat::caveat;
+use super::caveat::{Inputs, caveat};
 use super::context::{Context, Explanation};
-use super::necessity::necessity;
 use super::{
-    data_changed, deferred_read, drift, edits, first_advice, forced_attribute, index_shift,
-    relocated, removed, renamed, requested, scaled_down, succeeded, tried, triggered, unasked,
-    unedited, unexplained, unknown_value,
+    avoidable, data_changed, deferred_read, deposed, destroy_plan, drift, edits, forced_attribute,
+    index_shift, relocated, removed, renamed, requested, scaled_down, special_cases, successor,
+    tainted, tried, triggered, unasked, unexplained, unknown_value,
 };
 use crate::config::Side;
 use crate::plan::Path;
@@ -20,12 +19,12 @@ use crate::review::causes::trace::{Trace, chain};
 use crate::review::fingerprint::Fingerprint;
 use crate::review::graph::Object;
 use crate::review::impact::{Destroyed, Losses};
-use crate::review::prose::names;
+use crate::review::prose::{names, sentences};
 use crate::review::{Account, Cause, CauseKind, Confidence, EditedLine, Hop, Impact, impact};
 
 pub fn cause<'p>(trace: &Trace<'_, 'p>, group: &Group<'p>) -> Cause {
     let (graph, kind) = (trace.reasons.graph, group.kind);
-    // What stands in the place of a removed block is another block, and no part of the cause.
+    // If another block takes a removed one's place, the guilty line is the removed block's.
     let side = if matches!(kind, CauseKind::Removed | CauseKind::Relocated)
         && is_replaced_in_place(trace, group)
     {
@@ -45,9 +44,9 @@ pub fn cause<'p>(trace: &Trace<'_, 'p>, group: &Group<'p>) -> Cause {
         edits: guilty,
     };
     let mut explanation = explain(&context);
-    let is_unasked = unasked::retell(&context, &mut explanation);
+    let is_unasked = unasked::replace_explanation(&context, &mut explanation);
     tried::add(&context, &mut explanation.remedies);
-    first_advice::correct(&context, &mut explanation);
+    special_cases::replace_remedies(&context, &mut explanation);
 
     let members: Vec<&Object<'_>> = group.members.iter().map(|&id| &graph.objects[id]).collect();
     let impacts: Vec<Impact> =
@@ -59,13 +58,13 @@ pub fn cause<'p>(trace: &Trace<'_, 'p>, group: &Group<'p>) -> Cause {
     }));
     let introduced = introduced(&context);
     let [edit, opening] = match introduced {
-        Some(true) => [(); 2].map(|()| edits::told(&context.edits, side)),
+        Some(true) => [(); 2].map(|()| edits::describe(&context.edits, side)),
         Some(false) => not_this_change(&context, is_unasked),
         None => Default::default(),
     };
     let (title, summary) =
         (losses.title(), sentences([&opening, &explanation.summary, &losses.by_address()]));
-    let avoidable = necessity(&context, &explanation.remedies, is_unasked);
+    let avoidable = avoidable::answer(&context, &explanation.remedies, is_unasked);
     let account = Some(Account { edit, effect: explanation.summary, avoidable });
     let evidence = if introduced.is_some() {
         group.evidence.and(group.blame.evidence)
@@ -75,8 +74,7 @@ pub fn cause<'p>(trace: &Trace<'_, 'p>, group: &Group<'p>) -> Cause {
     let (confidence, caveat) = match (kind, evidence) {
         (CauseKind::Unexplained, _) => (Confidence::Unknown, explanation.caveat),
         (_, Evidence::Guessed(basis)) => {
-            let has_base = graph.plan.facts.base == BaseCommit::Used;
-            (Confidence::Inferred, Some(caveat(basis, has_base, introduced == Some(false))))
+            (Confidence::Inferred, Some(caveat(basis, inputs(&context), introduced == Some(false))))
         }
         (_, Evidence::Exact) => (Confidence::Proven, None),
     };
@@ -116,25 +114,32 @@ fn explain(context: &Context<'_, '_>) -> Explanation {
         CauseKind::DataChanged => data_changed::explain(context),
         CauseKind::Drift => drift::explain(context),
         CauseKind::Triggered => triggered::explain(context),
-        CauseKind::Tainted | CauseKind::Requested => requested::explain(context),
-        CauseKind::Renamed if !context.group.successions.is_empty() => succeeded::explain(context),
+        CauseKind::Tainted => tainted::explain(context),
+        CauseKind::Requested => requested::explain(context),
+        CauseKind::Renamed if !context.group.successions.is_empty() => successor::explain(context),
         CauseKind::Renamed => renamed::explain(context),
         CauseKind::Relocated => relocated::explain(context),
         CauseKind::IndexShift => index_shift::explain(context),
         CauseKind::Removed => removed::explain(context),
         CauseKind::ScaledDown => scaled_down::explain(context),
-        CauseKind::DestroyPlan | CauseKind::Deposed => unedited::explain(context),
+        CauseKind::DestroyPlan => destroy_plan::explain(),
+        CauseKind::Deposed => deposed::explain(context),
         CauseKind::Unexplained => unexplained::explain(context),
+    }
+}
+
+fn inputs(Context { graph, group, .. }: &Context<'_, '_>) -> Inputs {
+    let objects = group.members.iter().chain(group.moves.iter().map(|(_, new)| new));
+    let mut scopes = objects.map(|&id| &graph.scopes[graph.objects[id].scope]);
+    Inputs {
+        has_base: graph.plan.facts.base == BaseCommit::Used,
+        has_source: scopes.all(|scope| scope.module.is_none() || scope.has_source()),
     }
 }
 
 fn is_replaced_in_place(trace: &Trace<'_, '_>, group: &Group<'_>) -> bool {
     let mut edits = group.blame.edits.iter().map(|&edit| &trace.reasons.facts.edits[edit]);
     edits.any(|edit| edit.is_block() && edit.base.is_some() && edit.head.is_some())
-}
-
-fn sentences<const N: usize>(all: [&str; N]) -> String {
-    Vec::from_iter(all.into_iter().filter(|sentence| !sentence.is_empty())).join(" ")
 }
 
 /// That no line of the change did it, and what did: as an answer, and as the start of a summary.

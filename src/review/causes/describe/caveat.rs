@@ -7,7 +7,14 @@ const BASE: &str = "To be sure, give the saved plan, and the base commit as `--b
 const PLAN_BASE: &str = "To be sure, plan the base commit.";
 const REPLAN: &str = "To be sure, plan again with the edit undone.";
 
-pub fn caveat(basis: Basis, has_base: bool, is_unedited: bool) -> String {
+/// What the review had to go by.
+pub struct Inputs {
+    pub has_base: bool,
+    /// Whether it has the source of each module that the cause destroys something in.
+    pub has_source: bool,
+}
+
+pub fn caveat(basis: Basis, Inputs { has_base, has_source }: Inputs, is_unedited: bool) -> String {
     let base = if has_base { REPLAN } else { BASE };
     let (from, remedy) = match basis {
         Basis::StateDependencies => (
@@ -23,12 +30,13 @@ pub fn caveat(basis: Basis, has_base: bool, is_unedited: bool) -> String {
             SOURCE,
         ),
         Basis::HiddenFunction => ("an unknown value that nothing upstream supplies", SOURCE),
-        Basis::References => {
-            ("references, because plan JSON omits the expressions around them", SOURCE)
-        }
+        Basis::References => ("plan JSON, which has only an expression's references", SOURCE),
         Basis::Resemblance => ("values that resemble one another", base),
+        Basis::Opaque if has_base && !has_source => {
+            ("references alone, as a module's source is missing", SOURCE)
+        }
         Basis::Opaque => (
-            "references, because a part of the configuration cannot be evaluated from this input",
+            "the references of an expression that cannot be evaluated",
             if has_base {
                 REPLAN
             } else {
@@ -84,7 +92,7 @@ pub fn caveat(basis: Basis, has_base: bool, is_unedited: bool) -> String {
             "Fixing one and planning again shows the other.",
         ),
         Basis::SharedInput => (
-            "objects that share a block, a local or a variable, which may be several edits",
+            "a block, local or variable that these objects share, so there may be several edits",
             if has_base {
                 "The commit that was last applied, as `--base`, would settle it."
             } else {

@@ -17,7 +17,7 @@ pub struct Context<'a, 'p> {
     pub group: &'a Group<'p>,
     /// Upstream first.
     pub chain: Vec<Link<'p>>,
-    /// The guilty ones, in the order of their lines. The summary has already named them.
+    /// The guilty ones, in the order of their lines. The summary starts with them, so no kind repeats them.
     pub edits: Vec<&'p Edit>,
 }
 
@@ -49,7 +49,7 @@ impl<'a, 'p> Context<'a, 'p> {
         self.trace.of(id).map_or(&[], |traced| &traced.via)
     }
 
-    /// The forcing differences that those explain.
+    /// The differences that force its replacement for those reasons.
     pub fn leaves_of(&self, id: ObjectId) -> Vec<Leaf<'p>> {
         let mut leaves = forcing_leaves(&self.graph.objects[id]).0;
         leaves.retain(|leaf| {
@@ -101,11 +101,13 @@ impl<'a, 'p> Context<'a, 'p> {
     /// The pending change of an object as the subject of a sentence, without repeating the edits.
     pub fn pending_change(&self, id: ObjectId) -> String {
         let object = &self.graph.objects[id];
-        let is_told = matches!(&self.edits[..], [edit] if edit.block == object.change.address.block() && !edit.name.is_empty());
-        if is_told && object.action() == Action::Update {
-            "That update".into()
-        } else {
-            pending_change(self.graph, id)
+        let is_said = matches!(&self.edits[..], [edit] if edit.block == object.change.address.block() && !edit.name.is_empty());
+        match object.action() {
+            Action::Update if is_said => "That update".into(),
+            Action::Update if !self.edits.is_empty() => {
+                format!("Updating {}", code(object.address()))
+            }
+            _ => pending_change(self.graph, id),
         }
     }
 

@@ -1,7 +1,8 @@
 //! A data source, read while planning, returned a new value.
 
 use super::context::{Context, Explanation};
-use super::phrases::{advice, from_to};
+use super::remedy::advice;
+use super::values::from_to;
 use crate::plan::facts::Way;
 use crate::review::prose::code;
 

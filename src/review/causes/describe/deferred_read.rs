@@ -1,22 +1,20 @@
-//! What defers the read and where, the lasting fix, and the way out for today.
-
-use std::borrow::Cow;
+//! What defers the read and where, and the lasting fix.
 
 use foldhash::HashSet;
 
 use super::context::{Context, Explanation};
-use super::phrases::{advice, at, hcl, shell};
+use super::phrases::at;
+use super::remedy::{advice, hcl};
+use super::two_steps::two_steps;
 use crate::plan::facts::{Barrier, Carries, Deferral, Way};
-use crate::plan::graph::Dependent;
-use crate::plan::{Action, Target, bucket};
+use crate::plan::{Target, bucket};
 use crate::review::Remedy;
 use crate::review::causes::trace::Link;
 use crate::review::graph::{Graph, ObjectId};
-use crate::review::prose::{code, names};
-use crate::review::snippets::{pasteable, shell_word};
+use crate::review::prose::{code, names, sentences};
+use crate::review::rewiring::EARLY_READ;
+use crate::review::snippets::pasteable;
 
-const IF_SAME: &str = "The destroys go away if the data source returns what it did before.";
-const IF_NEW: &str = "In a new environment, check that it can be read before anything is applied.";
 const MAX_FIXES: usize = 4;
 
 pub fn explain<'p>(context: &Context<'_, 'p>) -> Explanation {
@@ -37,15 +35,8 @@ pub fn explain<'p>(context: &Context<'_, 'p>) -> Explanation {
             [&other] => format!(", as does the change of {}", code(graph.objects[other].address())),
             ref others => format!(", as do {} more pending changes", others.len()),
         };
-    let value = match hits.first().map(|hit| (hit.from, hit.edge.supplied.as_deref())) {
-        Some((read, Some(supplied))) if read == first.to => format!("Its {}", code(supplied)),
-        Some((read, _)) if read != first.to => {
-            format!("The result of {}", code(graph.objects[read].address()))
-        }
-        _ => "Its result".into(),
-    };
     let summary = format!(
-        "{} defers the read of {} until the apply, through {}{}{also}. {value} is then unknown, and so is {}, which forces replacement.",
+        "{} defers the read of {} until the apply, through {}{}{also}. So {} is unknown and forces replacement.",
         context.pending_change(first.from),
         code(graph.objects[first.to].address()),
         route(graph, first),
@@ -75,11 +66,13 @@ pub fn explain<'p>(context: &Context<'_, 'p>) -> Explanation {
         let fixes = places.iter().take(MAX_FIXES).map(|(_, links)| lasting_fix(graph, links[0]));
         remedies.extend(combined(fixes.collect()));
     } else {
-        remedies.push(advice(format!(
-            "No `depends_on` is to blame: an argument of the data source is really unknown. Give it a value that stays known, such as an \
-             argument of {} in place of a computed attribute. {IF_SAME}",
-            code(graph.objects[first.from].address())
-        )));
+        let supplier = code(graph.objects[first.from].address());
+        let fix = advice(format!(
+            "Give the data source a value that stays known, such as an argument of {supplier} in place of a computed attribute."
+        ));
+        remedies.push(fix.because(
+            "No `depends_on` is to blame: the argument is really unknown. The destroys go away if the data source returns what it did before.",
+        ));
     }
     remedies.extend(two_steps(context, &reads));
     Explanation { summary, location, remedies, ..Explanation::default() }
@@ -110,51 +103,63 @@ fn combined(fixes: Vec<Option<Remedy>>) -> Option<Remedy> {
     };
     let summaries: Vec<&str> = fixes.iter().map(|fix| fix.summary.as_str()).collect();
     let code: Vec<&str> = fixes.iter().filter_map(|fix| fix.code.as_deref()).collect();
+    let reasoning = sentences(fixes.iter().filter_map(|fix| fix.reasoning.as_deref()));
     (!fixes.is_empty()).then(|| {
-        hcl(
-            format!("{} {IF_SAME} {IF_NEW}", summaries.join(" Also: ")),
-            (!code.is_empty()).then(|| code.join("\n\n")),
-        )
+        let summary = format!("{} {EARLY_READ}", summaries.join(" Also: "));
+        hcl(summary, (!code.is_empty()).then(|| code.join("\n\n"))).because(reasoning)
     })
 }
 
 /// None if the place is not in the user's files.
 fn lasting_fix<'p>(graph: &Graph<'p>, link: &Link<'p>) -> Option<Remedy> {
     let read = &graph.objects[link.to];
-    let (data_source, place) =
-        (code(&read.change.address.config_address()), at(link.location(graph).as_ref()));
+    let place = at(link.location(graph).as_ref());
+    let data_source = code(&read.change.address.config_address()) + &place;
     let written_in = match link.barrier.filter(|it| it.deferral == Deferral::ModuleDependsOn) {
         Some(barrier) => graph.scopes[barrier.scope(graph)].parent?,
         None => read.scope,
     };
-    graph.is_editable(written_in).then(|| match link.barrier.map(|it| (it.deferral, it)) {
+    if !graph.is_editable(written_in) {
+        return None;
+    }
+    Some(match link.barrier.map(|it| (it.deferral, it)) {
         Some((Deferral::ModuleDependsOn, barrier)) => module_fix(graph, barrier, &place),
-        Some((Deferral::OwnDependsOn, barrier)) => hcl(
-            format!("Remove `depends_on` from {data_source}{place}. To keep the ordering, put it on the resources that must wait."),
-            target_list(graph, barrier).map(|targets| format!("# On the resources that must wait, not on the data source:\ndepends_on = [{targets}]")),
-        ),
-        Some((Deferral::Reference, _)) => {
-            let upstream = graph.objects[link.from].local_block();
-            let argument = read.block.and_then(|block| block.arguments.part(&link.reason.attribute));
-            let reference = argument.and_then(|argument| argument.all_references().find(|reference| reference.target() == Target::Block(upstream)));
-            let local = |text: &str| {
-                let name = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
-                format!("# In the data source, write local.{name} in place of the reference.\nlocals {{\n  {name} = {text}\n}}")
-            };
+        Some((Deferral::OwnDependsOn, barrier)) => {
+            let remark = "# On the resources that must wait, not on the data source:";
             hcl(
-                format!(
-                    "{data_source} refers to {} directly{place}, and so waits for any change of it. Use that resource's own attributes in place \
-                     of the data source, or pass the value through a local, which waits only while the value is unknown.",
-                    code(upstream)
-                ),
-                reference.and_then(|reference| pasteable(reference.text())).map(local),
+                format!("Move the `depends_on` of {data_source} to the resources that must wait."),
+                target_list(graph, barrier).map(|it| format!("{remark}\ndepends_on = [{it}]")),
             )
         }
+        Some((Deferral::Reference, _)) => reference_fix(graph, link, &data_source),
         _ => advice(format!(
-            "A data source with a precondition or postcondition waits for all that it depends on. Move the condition of {data_source}{place} to a \
-             `check` block, or to a `precondition` of the resource that uses the result."
-        )),
+            "Move the condition of {data_source} to a `check` block, or to a `precondition` of the resource that uses the result."
+        ))
+        .because("A data source with a condition waits for all that it depends on."),
     })
+}
+
+fn reference_fix<'p>(graph: &Graph<'p>, link: &Link<'p>, data_source: &str) -> Remedy {
+    let upstream = graph.objects[link.from].local_block();
+    let block = graph.objects[link.to].block;
+    let argument = block.and_then(|block| block.arguments.part(&link.reason.attribute));
+    let mut references = argument.into_iter().flat_map(|argument| argument.all_references());
+    let reference = references.find(|reference| reference.target() == Target::Block(upstream));
+    let local = |text: &str| {
+        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        let name = Vec::from_iter(words).join("_");
+        format!(
+            "# In the data source, write local.{name} in place of the reference.\nlocals {{\n  {name} = {text}\n}}"
+        )
+    };
+    hcl(
+        format!("Let {data_source} refer to {} through a local.", code(upstream)),
+        reference.and_then(|reference| pasteable(reference.text())).map(local),
+    )
+    .because(
+        "A direct reference waits for any change of the resource, and a local only while the value is unknown. \
+         The resource's own attributes may also do in place of the data source.",
+    )
 }
 
 fn target_list<'p>(graph: &Graph<'p>, barrier: &Barrier) -> Option<String> {
@@ -165,15 +170,14 @@ fn target_list<'p>(graph: &Graph<'p>, barrier: &Barrier) -> Option<String> {
 
 fn module_fix<'p>(graph: &Graph<'p>, barrier: &Barrier, place: &str) -> Remedy {
     let scope = &graph.scopes[barrier.scope(graph)];
-    let remove = format!(
-        "The `depends_on` of {}{place} defers every data source in the module. Do not simply remove it if the order matters.",
-        code(&scope.config_address)
-    );
+    let depends_on = format!("the `depends_on` of {}{place}", code(&scope.config_address));
+    let why = "It defers every data source in the module, but with none at all the order is lost.";
     if !scope.call.is_some_and(|call| call.is_local()) {
         let targets = names(barrier.targets(graph).iter().map(|target| target.text()), 2);
-        return advice(format!(
-            "{remove} In its place, give one of the inputs an attribute of {targets}: then only what uses that input waits."
-        ));
+        let fix = format!(
+            "In place of {depends_on}, give an input an attribute of {targets}. Only what uses that input then waits."
+        );
+        return advice(fix).because(why);
     }
     let code = target_list(graph, barrier).zip(pasteable(scope.name)).map(|(targets, name)| {
         format!(
@@ -182,72 +186,5 @@ fn module_fix<'p>(graph: &Graph<'p>, barrier: &Barrier, place: &str) -> Remedy {
              # On each of its resources that must wait:\ndepends_on = [var.wait_for]"
         )
     });
-    hcl(
-        format!(
-            "{remove} In its place, refer to an attribute in one of the inputs, or let only the resources wait."
-        ),
-        code,
-    )
-}
-
-/// Targeting a read also applies all that is pending upstream of it, so that must destroy nothing.
-fn two_steps(context: &Context<'_, '_>, reads: &[ObjectId]) -> Option<Remedy> {
-    let graph = context.graph;
-    let mut applied = context.group.roots.clone();
-    for (_, ids) in bucket(reads.iter().map(|&id| {
-        (
-            (graph.scopes[graph.objects[id].scope].first_instance, graph.objects[id].local_block()),
-            id,
-        )
-    })) {
-        let read = &graph.objects[ids[0]];
-        let max = graph.max_awaited();
-        let upstream = graph.pending_upstream(Dependent::Block(read.scope, read.block?), max + 1);
-        let objects = upstream.iter().flat_map(|it| graph.pending_instances(it.scope, it.block));
-        let known = applied.len();
-        applied.extend(objects.take(max + 1));
-        if applied.len() - known > max {
-            return None;
-        }
-    }
-    // Without source, a data source may depend on anything that its users do.
-    for hit in context.first_hits().iter().take(MAX_FIXES) {
-        let user = &graph.objects[hit.to];
-        for address in user
-            .change
-            .depends_on()
-            .filter(|_| !graph.scopes[graph.objects[hit.from].scope].has_source())
-        {
-            let Cow::Borrowed(address) = address else { continue };
-            let ids = graph
-                .split(address)
-                .map_or(&[][..], |(scope, block)| graph.all_instances(scope, block));
-            let is_other_destroy = |id: &&ObjectId| {
-                graph.objects[**id].action().destroys()
-                    && context.group.members.binary_search(id).is_err()
-            };
-            applied.extend(ids.iter().filter(is_other_destroy));
-        }
-    }
-    applied.retain(|&id| graph.objects[id].is_pending());
-    applied.sort_unstable();
-    applied.dedup();
-    if applied
-        .iter()
-        .any(|&id| !matches!(graph.objects[id].action(), Action::Create | Action::Update))
-    {
-        return None;
-    }
-    let blocks = bucket(reads.iter().map(|&id| (graph.objects[id].change.address.block(), ())));
-    let targets: Vec<String> = blocks
-        .iter()
-        .map(|(block, _)| Some(format!("-target={}", shell_word(block)?)))
-        .collect::<Option<_>>()?;
-    let applied = names(applied.iter().map(|&id| graph.objects[id].address()), 10);
-    Some(shell(
-        format!(
-            "For today, apply in two steps. The first applies the pending change of {applied} and reads the data source; the second plan then knows its result."
-        ),
-        Some(format!("terraform apply {}\nterraform plan", targets.join(" \\\n  "))),
-    ))
+    hcl(format!("Move {depends_on} to the resources in it that must wait."), code).because(why)
 }

@@ -1,7 +1,7 @@
 //! The real object was changed outside Terraform.
 
 use super::context::{Context, Explanation};
-use super::phrases::advice;
+use super::remedy::advice;
 use crate::plan::Action;
 use crate::review::prose::{code, names};
 

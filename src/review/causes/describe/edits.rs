@@ -1,5 +1,6 @@
 //! The sentence that starts a summary: which line did it, or that no line of this change did.
 
+use super::values::quoted;
 use crate::config::{Edit, Extent, Side};
 use crate::plan::Location;
 use crate::plan::facts::{Because, Reason};
@@ -9,14 +10,15 @@ use crate::review::prose::{code, count};
 pub const NOT_TO_BLAME: &str = "This change is not to blame, though applying it does the damage.";
 
 /// More edits than this are only counted.
-const MAX_TOLD: usize = 2;
+const MAX_DESCRIBED: usize = 2;
 
-pub fn told(edits: &[&Edit], side: Side) -> String {
-    let more = edits.len().checked_sub(MAX_TOLD).filter(|more| *more > 0);
+/// One sentence for each edit.
+pub fn describe(edits: &[&Edit], side: Side) -> String {
+    let more = edits.len().checked_sub(MAX_DESCRIBED).filter(|more| *more > 0);
     let more =
         more.map(|more| format!("{} a part.", count(more, "more edit plays", "more edits play")));
-    let told = edits.iter().take(MAX_TOLD).map(|edit| sentence(edit, side));
-    Vec::from_iter(told.chain(more)).join(" ")
+    let described = edits.iter().take(MAX_DESCRIBED).map(|edit| sentence(edit, side));
+    Vec::from_iter(described.chain(more)).join(" ")
 }
 
 /// The line on the side that is preferred, or else on the other.
@@ -29,7 +31,7 @@ pub fn place(edit: &Edit, side: Side) -> Option<(&Location, Side)> {
 }
 
 fn sentence(edit: &Edit, side: Side) -> String {
-    let [old, new] = [&edit.old, &edit.new].map(|text| text.as_deref().map(code));
+    let [old, new] = [&edit.old, &edit.new].map(|text| text.as_deref().map(quoted));
     let what = match (&*edit.name, &*edit.block) {
         ("", "") => None,
         (name, "") | ("", name) => Some(code(name)),
@@ -44,7 +46,7 @@ fn sentence(edit: &Edit, side: Side) -> String {
         }
         .into(),
         (true, true, _, Some(old), Some(new), _) if edit.is_block() => {
-            format!("replaces {old} with {new}")
+            format!("changes the block {old} to {new}")
         }
         (true, true, what, Some(old), Some(new), _) if old == new => {
             format!("moves {new} within {}", what.unwrap_or("the file".into()))
@@ -82,18 +84,29 @@ fn sentence(edit: &Edit, side: Side) -> String {
             old.map_or("is removed".into(), |old| format!("removes {old}"))
         }
     };
+    let deed = match &edit.versions {
+        Some([old, new]) => format!(
+            "{deed}, and so changes the module's version from {} to {}",
+            code(old),
+            code(new)
+        ),
+        None => deed,
+    };
     match place(edit, side).map(|(location, side)| (code(&location.to_string()), side)) {
         Some((line, Side::Head)) => format!("{line} {deed}."),
         Some((line, Side::Base)) if deed.starts_with("is ") => {
             format!("{line} of the base commit {deed}.")
         }
-        Some((line, Side::Base)) => format!("This change {deed}, which was at {line}."),
+        Some((line, Side::Base)) if edit.head.is_some() => {
+            format!("The edit of the old {line} {deed}.")
+        }
+        Some((line, Side::Base)) => format!("This change {deed} ({line} in the base commit)."),
         None => format!("An edit {deed}."),
     }
 }
 
-/// Where a cause comes from that the change is not to blame for. Empty where its kind's own
-/// explanation says that, and none where nobody would blame the change.
+/// What is to blame, where the change is not. Empty if the kind's own explanation says so, and
+/// `None` for a reason such as a taint, which nobody would take for an edit.
 pub fn source(reason: &Reason, kind: CauseKind) -> Option<String> {
     let argument = if reason.attribute.is_empty() { "it".into() } else { code(&reason.attribute) };
     Some(match &reason.because {

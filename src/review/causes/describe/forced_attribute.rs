@@ -1,21 +1,18 @@
 //! An attribute that cannot change in place gets a known new value. On a grant, that is an `iam_replacement`.
 
 use super::context::{Context, Explanation};
-use super::phrases::{advice, at, from_to};
+use super::phrases::at;
+use super::remedy::advice;
+use super::values::from_to;
 use crate::config::{Edit, Side};
 use crate::plan::facts::{Because, Way};
-use crate::review::prose::{code, names};
-use crate::review::{CauseKind, Hop, Remedy, impact};
+use crate::review::graph::ObjectId;
+use crate::review::prose::{code, names, sentences};
+use crate::review::{CauseKind, Hop, Loss, Remedy, impact};
 
 pub fn explain(context: &Context<'_, '_>) -> Explanation {
     let (graph, group) = (context.graph, context.group);
-    // The root that others follow tells the story best.
-    let leading = context
-        .chain
-        .iter()
-        .map(|link| link.from)
-        .find(|id| group.roots.binary_search(id).is_ok())
-        .unwrap_or(context.root_id());
+    let leading = example_root(context);
     let (root, leaves) = (&graph.objects[leading], context.leaves_of(leading));
     let mut attributes: Vec<&str> =
         context.reasons(leading).iter().map(|reason| &*reason.attribute).collect();
@@ -38,11 +35,11 @@ pub fn explain(context: &Context<'_, '_>) -> Explanation {
         ),
         _ => (names(&attributes, 3), String::new()),
     };
-    let is_told = |edit: &&Edit| {
+    let is_said = |edit: &&Edit| {
         let sides = edit.old.as_deref().zip(edit.new.as_deref());
         sides.is_some_and(|(old, new)| values == format!(" from {} to {}", code(old), code(new)))
     };
-    let values = if matches!(&context.edits[..], [edit] if is_told(edit)) { "" } else { &values };
+    let values = if matches!(&context.edits[..], [edit] if is_said(edit)) { "" } else { &values };
     let is_the_edit = |attribute: &&str| {
         context.edits.iter().any(|edit| {
             edit.block == root.local_block()
@@ -72,7 +69,7 @@ pub fn explain(context: &Context<'_, '_>) -> Explanation {
     };
 
     let remedies = remedies(context, &attributes);
-    let hop = |&id: &usize| {
+    let hop = |&id: &ObjectId| {
         let (object, reason) = (
             &graph.objects[id],
             context.reasons(id).iter().find(|reason| reason.edge().is_none())?,
@@ -105,6 +102,16 @@ pub fn explain(context: &Context<'_, '_>) -> Explanation {
     }
 }
 
+/// The root that the sentence is about: one that loses data, or else one that others follow.
+fn example_root(context: &Context<'_, '_>) -> ObjectId {
+    let roots = &context.group.roots;
+    let followed = context.chain.iter().map(|link| link.from);
+    let candidates =
+        followed.filter(|id| roots.binary_search(id).is_ok()).chain(roots.iter().copied());
+    let best = candidates.min_by_key(|&id| !impact::loses_data(&context.graph.objects[id]));
+    best.unwrap_or(context.root_id())
+}
+
 fn remedies(context: &Context<'_, '_>, attributes: &[&str]) -> Vec<Remedy> {
     let (graph, group) = (context.graph, context.group);
     let sparing_all = context.tried().filter(|(_, spared)| spared.len() == group.members.len());
@@ -112,10 +119,21 @@ fn remedies(context: &Context<'_, '_>, attributes: &[&str]) -> Vec<Remedy> {
     if ways.any(|way| !matches!(way, Way::Ignore { .. })) {
         return Vec::new();
     }
-    let loses_data = group.members.iter().any(|&id| impact::loses_data(&graph.objects[id]));
+    let losers = group.members.iter().map(|&id| &graph.objects[id]);
+    let losses = Vec::from_iter(losers.filter(|it| impact::loses_data(it)).map(impact::loss));
+    let loses_data = !losses.is_empty();
+    let loses_only_keys = loses_data && losses.iter().all(|loss| *loss == Loss::Keys);
     let scope = context.root().scope;
+    let outside = group.blame.outside.map(|reason| &reason.because);
     let is_unsearched = !graph.is_editable(scope) && !graph.scopes[scope].has_source();
-    let way = match group.blame.outside.map(|reason| &reason.because) {
+    let hint = match is_unsearched && outside.is_none() && group.kind == CauseKind::ForcedAttribute
+    {
+        true => {
+            "Given the saved plan as `--source`, plancause looks for a module input that keeps the old value."
+        }
+        false => "",
+    };
+    let way = match outside {
         _ if group.kind == CauseKind::IamReplacement => {
             "To avoid a gap in access, add the new grant as a resource of its own, apply, and then remove the old one."
         }
@@ -126,20 +144,17 @@ fn remedies(context: &Context<'_, '_>, attributes: &[&str]) -> Vec<Remedy> {
         Some(Because::ProviderDefault | Because::Import) => {
             "To keep the object, set the argument to the value that it has."
         }
-        _ if is_unsearched && loses_data => {
-            "If the new value is needed, move the data to a new object first. If not, give the saved plan as `--source`: plancause then looks for a module input that keeps the old value."
-        }
-        _ if is_unsearched => {
-            "Unless the new value is needed, give the saved plan as `--source`: plancause then looks for a module input that keeps the old one."
+        _ if loses_only_keys => {
+            "If the new value is needed, add a second key, and keep the old one until nothing uses it."
         }
         _ if loses_data => {
-            "If the new value is needed, back up the data or move it to a new object before the apply."
+            "If the new value is needed, first back up the data or move it to a new object."
         }
-        _ => "If the new value is needed, apply at a time when the replacement is acceptable.",
+        _ => "If the new value is needed, apply when the replacement does least harm.",
     };
     // With a second forcing argument, ignoring one spares nothing, and ignoring both drops the change.
     let ignoring = (group.kind == CauseKind::ForcedAttribute && attributes.len() == 1).then(|| {
         context.ignoring("To give only new objects the new value", &group.roots, attributes)
     });
-    [advice(way)].into_iter().chain(ignoring.flatten()).collect()
+    [advice(sentences([way, hint]))].into_iter().chain(ignoring.flatten()).collect()
 }

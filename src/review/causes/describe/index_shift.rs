@@ -5,13 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashSet;
 
 use super::context::{Context, Explanation};
-use super::phrases::{WHEN_TO_RUN, advice, at, old_name};
+use super::phrases::at;
+use super::remedy::{WHEN_TO_RUN, advice};
+use super::values::old_name;
 use crate::plan::bucket;
 use crate::plan::facts::Way;
 use crate::plan::{Action, Json, Path, Step, has_secret};
 use crate::review::causes::group::Family;
 use crate::review::graph::{Graph, ObjectId};
-use crate::review::prose::{and, code, count, names};
+use crate::review::prose::{code, count, listed, names};
 use crate::review::snippets::Snippet;
 use crate::review::{Move, Remedy};
 
@@ -43,9 +45,7 @@ pub fn explain(context: &Context<'_, '_>) -> Explanation {
             .map(|name| format!(" ({})", code(&name)));
         code(&format!("[{index}]")) + &name.unwrap_or_default()
     };
-    let more =
-        leavers.get(3..).filter(|rest| !rest.is_empty()).map(|rest| format!("{} more", rest.len()));
-    let left = and(&leavers.iter().take(3).map(item).chain(more).collect::<Vec<_>>());
+    let left = listed(&leavers, 3, item);
     let event = match (leavers.len(), new > old) {
         (0, true) => "gained an item before its end".into(),
         (0, false) => "is in a new order".into(),
@@ -56,7 +56,7 @@ pub fn explain(context: &Context<'_, '_>) -> Explanation {
     let spared = match context.group.members.iter().filter(|id| movers.contains(id)).count() {
         0 => String::new(),
         number => format!(
-            " {} still in the list, and destroyed only because of a new index.",
+            " {} destroyed only because of a new index.",
             count(number, "object is", "objects are")
         ),
     };
@@ -72,7 +72,7 @@ pub fn explain(context: &Context<'_, '_>) -> Explanation {
     });
     let is_reordered = context.has_tried(|way| matches!(way, Way::Reorder { .. }));
     let append = (leavers.is_empty() && new > old && !is_reordered).then(|| {
-        advice("If you write the list's order yourself, put what is new last, so that the other items keep their places.")
+        advice("Put what is new last in the list if you can, so that the other items keep their places.")
     });
     let is_switched = context.has_tried(|way| matches!(way, Way::ForEach { .. }));
     let switch = (is_editable && !is_switched).then(|| switch_to_for_each(graph, &lists));
@@ -205,9 +205,10 @@ fn switch_to_for_each<'p>(graph: &Graph<'p>, lists: &[List<'p>]) -> Remedy {
         format!("Switch {} from `count` to `for_each`", names(blocks.iter().map(|it| &it.0), 3));
     let why = "`moved` cannot shift indexes that still exist, and with keys no later edit shifts them again.";
     let Some(keys) = lists[0].keys(graph) else {
-        return advice(format!(
-            "{switch}, and give each item that stays a `moved` block from its old index to its key. {why}"
-        ));
+        let fix = format!(
+            "{switch}, and give each item that stays a `moved` block from its old index to its key."
+        );
+        return advice(fix).because(why);
     };
     let blocks_of = |list: &List<'p>| {
         let (prefix, leavers) = (list.family.prefix, list.leavers(graph));
@@ -221,9 +222,10 @@ fn switch_to_for_each<'p>(graph: &Graph<'p>, lists: &[List<'p>]) -> Remedy {
         staying.filter_map(block).collect::<Vec<_>>()
     };
     Remedy::new(
-        format!("{switch} with the keys below, and add these blocks to the root module. {why}"),
+        format!("{switch} with the keys below, and add these blocks to the root module."),
         Snippet::MovedBlocks(lists.iter().flat_map(blocks_of).collect()),
     )
+    .because(why)
 }
 
 fn state_moves<'p>(graph: &Graph<'p>, lists: &[List<'p>]) -> Remedy {
@@ -239,9 +241,8 @@ fn state_moves<'p>(graph: &Graph<'p>, lists: &[List<'p>]) -> Remedy {
         moves.map(move |(from, to)| Move::new(address(from), address(to)))
     });
     Remedy::new(
-        format!(
-            "Keep `count`, and move the instances in the state in this order, so that only what really left is destroyed. {WHEN_TO_RUN}"
-        ),
+        format!("Keep `count`, and move the instances in the state, in this order. {WHEN_TO_RUN}"),
         Snippet::StateMoves(commands.collect()),
     )
+    .because("Only what really left the list is then destroyed.")
 }

@@ -3,21 +3,19 @@
 use foldhash::HashSet;
 
 use super::context::{Context, Explanation};
+use super::phrases::and_the_rest;
 use crate::plan::bucket;
 use crate::review::across::Relocation;
 use crate::review::catalogue::across;
 use crate::review::graph::{Graph, ObjectId};
-use crate::review::prose::{code, count, names, visible};
-use crate::review::snippets::{import_block, moved_block, removed_block};
+use crate::review::prose::{code, names, visible};
+use crate::review::snippets::{REMOVED_NEEDS, import_block, moved_block, removed_block};
 use crate::review::{Addition, Hop, Language, Remedy};
 
 pub fn explain(context: &Context<'_, '_>) -> Explanation {
     let all = &context.group.relocations;
     let first = &all[0].1;
-    let others = match all.len() - 1 {
-        0 => String::new(),
-        more => format!(" The same goes for {}.", count(more, "more object", "more objects")),
-    };
+    let others = and_the_rest(all.len());
     let outcome = match first.is_imported {
         true => "That workspace imports it, but this one still deletes it.",
         false => {
@@ -58,14 +56,12 @@ fn remedy(context: &Context<'_, '_>, all: &[(ObjectId, Relocation)]) -> Remedy {
     }
     let (here, there) = (code(source), code(target));
     let mut summary = match imports.len() + unknown.len() {
-        0 => format!("Add these blocks, to forget the old addresses in {here}"),
-        _ => format!(
-            "Add these blocks, to forget the old addresses in {here} and import the objects in {there}"
-        ),
+        0 => format!("Add these blocks, to forget the objects in {here}"),
+        _ => {
+            format!("Add these blocks, to forget the objects in {here} and import them in {there}")
+        }
     };
-    summary += &format!(
-        " (Terraform 1.7 or OpenTofu 1.10, or later). `plancause fix` writes them from both plans. Plan again, and apply {there} first and {here} second, so that nothing is ever unmanaged."
-    );
+    summary += &format!(" ({REMOVED_NEEDS}). Plan again, and apply {there} first.");
     if !unknown.is_empty() {
         summary += &format!(
             " The id that imports {} is not known, so write that `import` block yourself, as the provider documents it.",
@@ -83,6 +79,10 @@ fn remedy(context: &Context<'_, '_>, all: &[(ObjectId, Relocation)]) -> Remedy {
         |it: &Addition| format!("# In {}\n{}", visible(&it.workspace), it.blocks.join("\n\n"));
     Remedy {
         summary,
+        reasoning: Some(
+            "In that order, nothing is ever unmanaged. `plancause fix` writes the blocks from both plans."
+                .into(),
+        ),
         code: Some(Vec::from_iter(additions.iter().map(written)).join("\n\n")),
         language: Some(Language::Hcl),
         spares: all.iter().map(|(_, it)| it.from.clone()).collect(),

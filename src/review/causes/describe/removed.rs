@@ -1,14 +1,14 @@
 //! A block or a module call is gone from the configuration.
 
 use super::context::{Context, Explanation};
-use super::phrases::{advice, hcl};
+use super::remedy::{advice, hcl};
 use crate::plan::facts::{Basis, Evidence};
 use crate::plan::{Action, Path, Reason, natural_order};
 use crate::review::causes::group::what_is_gone;
 use crate::review::graph::{Object, ObjectId, join};
 use crate::review::impact::is_abandoned;
 use crate::review::prose::{code, names};
-use crate::review::snippets::removed_block;
+use crate::review::snippets::{REMOVED_NEEDS, removed_block};
 
 /// So many of the objects of its type in its module are compared with a removed one.
 const MAX_COMPARED: usize = 256;
@@ -32,12 +32,12 @@ pub fn explain(context: &Context<'_, '_>) -> Explanation {
         }
         _ => "no longer in the configuration",
     };
-    let is_told = |address: &String| {
+    let is_said = |address: &String| {
         context.edits.iter().any(|edit| edit.head.is_none() && edit.block == *address)
     };
     let verb = if gone.len() == 1 { "is" } else { "are" };
     Explanation {
-        summary: if gone.iter().all(is_told) {
+        summary: if gone.iter().all(is_said) {
             String::new()
         } else {
             format!("{} {verb} {cause}.", names(&gone, 2))
@@ -54,11 +54,14 @@ pub fn explain(context: &Context<'_, '_>) -> Explanation {
             )
         } else if may_have_a_successor(context) {
             advice(
-                "This plan creates what may be the same object under another address, so forgetting the old one could leave two. Fix the other causes and plan again: if they are one, that review says how to move it.",
+                "This plan may create the same object at another address. Fix the other causes and plan again, to see whether it can be moved there.",
             )
+            .because("Forgetting the old one with a `removed` block could leave two.")
         } else {
             hcl(
-                "To stop managing this and leave it in place, add this to the root module (Terraform 1.7 or OpenTofu 1.10, or later).",
+                format!(
+                    "To stop managing this and leave it in place, add a `removed` block to the root module ({REMOVED_NEEDS})."
+                ),
                 blocks.map(|blocks| blocks.join("\n\n")),
             )
         }],

@@ -3,23 +3,27 @@
 use foldhash::{HashMap, HashSet};
 
 use super::context::{Context, Explanation};
-use super::phrases::WHEN_TO_RUN;
-use crate::plan::bucket;
+use super::remedy::WHEN_TO_RUN;
 use crate::plan::facts::{Basis, Evidence};
-use crate::plan::{Action, Address};
+use crate::plan::{Action, Address, bucket};
 use crate::review::graph::{Graph, Object, ObjectId};
 use crate::review::prose::{code, count};
 use crate::review::snippets::{Snippet, pasteable};
-use crate::review::{CauseKind, Hop, Move, Remedy};
+use crate::review::{CauseKind, Hop, Move, Remedy, impact};
 
 pub fn explain(context: &Context<'_, '_>) -> Explanation {
     let graph = context.graph;
     let moves = widest_moves(context);
-    let (from, to) = moves[0];
+    let olds = context.group.moves.iter().map(|&(old, _)| &graph.objects[old]);
+    let gravest = olds.min_by_key(|old| impact::loss(old)).map_or("", Object::address);
+    let moves_gravest = |(from, _): &&(&str, &str)| {
+        gravest.strip_prefix(from).is_some_and(|it| it.is_empty() || it.starts_with(['.', '[']))
+    };
+    let (from, to) = *moves.iter().find(moves_gravest).unwrap_or(&moves[0]);
     let others = match moves.len() - 1 {
         0 => String::new(),
         more => {
-            format!(", and {} too", count(more, "more address changes", "more addresses change"))
+            format!(", and likewise for {}", count(more, "more address", "more addresses"))
         }
     };
     let hop = |&(old, new): &(ObjectId, ObjectId)| Hop {
@@ -33,9 +37,9 @@ pub fn explain(context: &Context<'_, '_>) -> Explanation {
     let followed: HashSet<ObjectId> = context.chain.iter().map(|link| link.from).collect();
     let mut pairs = context.group.moves.clone();
     pairs.sort_by_key(|(_, new)| !followed.contains(new));
-    let is_told =
+    let is_said =
         moves.len() == 1 && context.edits.iter().any(|edit| edit.new.as_deref() == Some(to));
-    let change = if is_told {
+    let change = if is_said {
         String::new()
     } else {
         format!("{} is now {}{others}. ", code(from), code(to))

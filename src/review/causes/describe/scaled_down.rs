@@ -1,25 +1,28 @@
 //! `count` or `for_each` no longer has the key.
 
 use super::context::{Context, Explanation};
-use super::phrases::{WHEN_TO_RUN, advice, at, shell};
+use super::phrases::at;
+use super::remedy::{WHEN_TO_RUN, advice, shell};
 use crate::plan::{Reason, Target, bucket};
-use crate::review::graph::ObjectId;
-use crate::review::graph::Symbol;
+use crate::review::graph::{ObjectId, Symbol};
+use crate::review::impact::loss;
 use crate::review::prose::{code, names};
 use crate::review::snippets::shell_word;
 
-/// An input is named if this many of the blocks read it.
+/// An input is named if all the blocks read it. Only so many of them are checked.
 const MAX_COMPARED: usize = 8;
 
 pub fn explain<'p>(context: &Context<'_, 'p>) -> Explanation {
     let graph = context.graph;
-    let blocks = bucket(
+    let mut blocks = bucket(
         context
             .group
             .roots
             .iter()
             .map(|&id| (Symbol::losing(graph, &graph.objects[id]).first_instance(graph), id)),
     );
+    // The sentence is about the block that loses most.
+    blocks.sort_by_cached_key(|(_, ids)| loss(&graph.objects[ids[0]]));
     let (first, ids) = &blocks[0];
     let key_of = |&id: &ObjectId| match first.target {
         Target::Module(name) => graph.objects[id]
@@ -34,7 +37,16 @@ pub fn explain<'p>(context: &Context<'_, 'p>) -> Explanation {
     let keys = if keys[0].0.is_empty() {
         "its instance without a key".into()
     } else {
-        names(keys.iter().map(|(key, _)| key), 3)
+        let is_index = !keys[0].0.starts_with("[\"");
+        let noun = match (is_index, keys.len()) {
+            (true, 1) => "index",
+            (true, _) => "indexes",
+            (false, 1) => "key",
+            (false, _) => "keys",
+        };
+        let bare =
+            keys.iter().map(|(key, _)| key.get(1..key.len().saturating_sub(1)).unwrap_or(key));
+        format!("the {noun} {}", names(bare, 3))
     };
     let expression = first.expression(graph);
     let argument = expression.map_or("`count` or `for_each`".into(), |(name, ..)| code(name));
@@ -69,7 +81,7 @@ pub fn explain<'p>(context: &Context<'_, 'p>) -> Explanation {
                     && graph.scopes[context.root().scope].module.is_some()
             }
         };
-    let loss = if is_switched_off {
+    let event = if is_switched_off {
         format!("{block}{place} is switched off: its `enabled`{input} is false.")
     } else if matches!(expression, Some(("for_each", ..))) && !key_of(&ids[0]).starts_with("[\"") {
         format!("{block}{place} has `for_each` now, and no key takes the place of {keys}.")
@@ -79,12 +91,12 @@ pub fn explain<'p>(context: &Context<'_, 'p>) -> Explanation {
     let keep = match is_switched_off {
         true => "If it should stay, make `enabled` true again.",
         false if key_of(&ids[0]).starts_with("[\"") => {
-            "To keep these objects, put their keys back."
+            "To keep what is deleted, restore the old keys of the `for_each`."
         }
         false if matches!(expression, Some(("count", ..))) => {
-            "To keep these objects, restore the old `count`."
+            "To keep what is deleted, restore the old `count`."
         }
-        false => "To keep these objects, put their keys back, or the old count.",
+        false => "To keep what is deleted, restore the old `count` or `for_each`.",
     };
     let in_state = |&id: &ObjectId| {
         let change = graph.objects[id].change;
@@ -92,7 +104,7 @@ pub fn explain<'p>(context: &Context<'_, 'p>) -> Explanation {
     };
     let words: Option<Vec<_>> = context.group.roots.iter().map(in_state).collect();
     Explanation {
-        summary: format!("{loss}{others}"),
+        summary: format!("{event}{others}"),
         location: context.location_of_keys(*first),
         remedies: vec![
             advice(keep),

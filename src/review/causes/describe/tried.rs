@@ -3,12 +3,16 @@
 use std::mem::discriminant;
 
 use super::context::Context;
-use crate::plan::facts::{Tried, Way};
+use crate::plan::facts::{Tried, Way, forcing_leaves};
+use crate::plan::has_secret;
 use crate::review::graph::ObjectId;
-use crate::review::prose::{code, count, names};
+use crate::review::prose::{code, count, names, sentences};
 use crate::review::rewiring;
 use crate::review::snippets::Snippet;
-use crate::review::{CauseKind, Remedy};
+use crate::review::{CauseKind, Hunk, Remedy};
+
+/// A longer assignment is left to the patch.
+const MAX_ASSIGNMENT: usize = 60;
 
 /// Puts the tried edits before the other remedies, and marks those that `fix` writes.
 pub fn add(context: &Context<'_, '_>, remedies: &mut Vec<Remedy>) {
@@ -34,7 +38,7 @@ pub fn add(context: &Context<'_, '_>, remedies: &mut Vec<Remedy>) {
     all.sort_by_key(|(tried, _)| !tried.keeps_intent);
     let described = all
         .iter()
-        .map(|(tried, spared)| remedy(context, summary(context, &tried.way), tried, spared));
+        .map(|(tried, spared)| remedy(context, instruction(context, tried), tried, spared));
     remedies.splice(0..0, described);
 }
 
@@ -73,12 +77,12 @@ impl<'p> Context<'_, 'p> {
         }
         let can_ignore = |&id: &ObjectId| {
             let object = &self.graph.objects[id];
-            let mut leaves = crate::plan::facts::forcing_leaves(object).0.into_iter();
+            let mut leaves = forcing_leaves(object).0.into_iter();
             self.graph.is_editable(object.scope)
                 && leaves.all(|leaf| {
                     let mut sides = [leaf.before].into_iter().chain(leaf.after);
                     attributes.contains(&leaf.path.attribute())
-                        && !sides.any(|side| crate::plan::has_secret(side.raw()))
+                        && !sides.any(|side| has_secret(side.raw()))
                 })
         };
         let is_untried = !self.graph.plan.facts.remedies.is_exhaustive;
@@ -95,7 +99,7 @@ impl<'p> Context<'_, 'p> {
 
 fn remedy(
     context: &Context<'_, '_>,
-    summary: String,
+    instruction: String,
     tried: &Tried,
     spared: &[ObjectId],
 ) -> Remedy {
@@ -116,20 +120,31 @@ fn remedy(
         (_, true) => format!("This spares {which}."),
         (_, false) => format!("This spares {which}, as far as their values can be evaluated."),
     };
+    let (effect, reasoning) = match &tried.way {
+        // The answer to "Avoidable" says as much, unless some objects are left.
+        Way::Rewire(steps) if spared.len() == all => {
+            (String::new(), sentences([rewiring::reasoning(context.graph, steps), effect]))
+        }
+        Way::Rewire(steps) => (effect, rewiring::reasoning(context.graph, steps)),
+        Way::ForEach { .. } => (effect, "With keys, no later edit shifts the instances.".into()),
+        Way::KeepLength { .. } => (effect, "The old items' values depend on that length.".into()),
+        _ => (effect, String::new()),
+    };
     let by_hand = match tried.patch.is_empty() && !matches!(tried.way, Way::KeepLength { .. }) {
-        true => " Its lines may hold a secret, so make the edit by hand.",
+        true => "Its lines may hold a secret, so make the edit by hand.",
         false => "",
     };
+    let summary = sentences([&instruction, &effect, by_hand]);
     Remedy {
         spares: context.keys(spared),
         automatic: tried.keeps_intent && !tried.patch.is_empty(),
-        ..Remedy::new(format!("{summary} {effect}{by_hand}"), Snippet::Patch(tried.patch.clone()))
+        ..Remedy::new(summary, Snippet::Patch(tried.patch.clone())).because(reasoning)
     }
 }
 
-fn summary(context: &Context<'_, '_>, way: &Way) -> String {
-    match way {
-        Way::Rewire(steps) => rewiring::told(context.graph, steps),
+fn instruction(context: &Context<'_, '_>, tried: &Tried) -> String {
+    match &tried.way {
+        Way::Rewire(steps) => rewiring::instruction(context.graph, steps),
         Way::Reorder { list, parallel, has_new_items, moves_a_number, is_order_read } => {
             let list = names([list].into_iter().chain(parallel).map(ToString::to_string), 4);
             match (has_new_items, moves_a_number) {
@@ -148,15 +163,16 @@ fn summary(context: &Context<'_, '_>, way: &Way) -> String {
             }
         }
         Way::ForEach { blocks } => format!(
-            "Switch {} from `count` to `for_each`, with `moved` blocks, so that no later edit shifts them. Another workspace with another list needs its own `moved` blocks.",
+            "Switch {} from `count` to `for_each`, with `moved` blocks. A workspace with another list needs its own.",
             names(blocks, 3)
         ),
         Way::KeepLength { place, old } => format!(
-            "The values of the old items depend on the `length()` at {}, which was {old}. Write {old} in its place, and give the new items values that no old one has.",
+            "Write {old} in place of the `length()` at {}, which was {old}. Give the new items values that no old one has.",
             code(&place.to_string())
         ),
         Way::Inputs { call, names: inputs, after_upgrade } => {
-            let (inputs, call) = (names(inputs, 4), code(call));
+            let assigned = |name: &String| assignment(&tried.patch, name).unwrap_or(name.clone());
+            let (inputs, call) = (names(inputs.iter().map(assigned), 4), code(call));
             match after_upgrade {
                 true => format!("Set {inputs} on {call}, to keep what its old version gave."),
                 false => format!(
@@ -166,4 +182,14 @@ fn summary(context: &Context<'_, '_>, way: &Way) -> String {
         }
         Way::Ignore { .. } => String::new(),
     }
+}
+
+/// `name = value`, if the patch sets it on one short line. Only a patch is known to hold no secret.
+fn assignment(patch: &[Hunk], name: &str) -> Option<String> {
+    let mut added = patch.iter().flat_map(|hunk| {
+        hunk.text.lines().filter(|line| hunk.old_text.lines().all(|old| old != *line))
+    });
+    let value =
+        added.find_map(|line| line.trim().strip_prefix(name)?.trim_start().strip_prefix('='))?;
+    Some(format!("{name} = {}", value.trim())).filter(|it| it.len() <= MAX_ASSIGNMENT)
 }

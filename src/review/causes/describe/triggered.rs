@@ -1,7 +1,8 @@
 //! `replace_triggered_by` names a resource that is updated in place.
 
 use super::context::{Context, Explanation};
-use super::phrases::{advice, at};
+use super::phrases::at;
+use super::remedy::advice;
 use crate::review::graph::ObjectId;
 use crate::review::prose::code;
 

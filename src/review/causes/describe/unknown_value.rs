@@ -1,7 +1,8 @@
 //! A forcing value is unknown, because its supplier is created or updated or a function makes it.
 
 use super::context::{Context, Explanation};
-use super::phrases::{advice, at};
+use super::phrases::at;
+use super::remedy::advice;
 use crate::plan::Action;
 use crate::plan::facts::Because;
 use crate::review::prose::code;
@@ -46,7 +47,11 @@ pub fn explain(context: &Context<'_, '_>) -> Explanation {
         .and_then(|link| link.edge.supplied.as_deref());
     let value =
         supplied.map_or("one of its attributes".into(), |name| format!("its {}", code(name)));
-    let remedy = if root.action() == Action::Create {
+    let remedy = if root.action() == Action::Create && !context.edits.is_empty() {
+        format!(
+            "Unless the new value is needed, undo that edit. If {address} exists already, import it or give it a `moved` block."
+        )
+    } else if root.action() == Action::Create {
         format!(
             "If {address} is an existing object, import it or give it a `moved` block. If it is really new, whatever uses its value has to be replaced."
         )
@@ -57,7 +62,7 @@ pub fn explain(context: &Context<'_, '_>) -> Explanation {
     };
     Explanation {
         summary: format!(
-            "{} leaves {value} known only after apply. That value feeds {}, which forces replacement.",
+            "{} leaves {value} unknown until the apply. So {} is unknown too, which forces replacement.",
             context.pending_change(context.root_id()),
             context.targets(&hits)
         ),

@@ -7,7 +7,7 @@ use crate::plan::{Json, Path};
 use crate::review::catalogue::{Grant, GrantScope, ResourceType};
 use crate::review::graph::Object;
 use crate::review::impact::Name;
-use crate::review::prose::{and, code};
+use crate::review::prose::{code, listed};
 
 /// One thing that access is granted on, with every resource that grants it.
 pub struct GrantTarget<'g, 'p> {
@@ -56,15 +56,12 @@ impl fmt::Display for Entry {
 
 /// "`role` for `member`", for the first few. Only names are quoted, never a whole block.
 pub fn describe<'e>(entries: impl IntoIterator<Item = &'e Entry>) -> String {
-    let mut entries = entries.into_iter();
     let short = |text: &str| !text.is_empty() && text.len() <= 200 && !text.starts_with('{');
     let one = |entry: &Entry| {
         let role = if short(&entry.role.name) { code(&entry.role.name) } else { "access".into() };
         if short(&entry.member) { format!("{role} for {}", code(&entry.member)) } else { role }
     };
-    let mut parts: Vec<_> = entries.by_ref().take(3).map(one).collect();
-    parts.extend(Some(entries.count()).filter(|more| *more > 0).map(|more| format!("{more} more")));
-    and(&parts)
+    listed(entries, 3, one)
 }
 
 impl<'g, 'p> GrantSet<'g, 'p> {

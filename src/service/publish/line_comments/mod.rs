@@ -8,7 +8,7 @@ use self::marker::Marker;
 use super::Publisher;
 use crate::github::{Repo, ReviewComment};
 use crate::ids::{PullNumber, RepositoryId};
-use crate::render::line_comments::{self, Blame, Diff, LineComment, MAX_COMMENTS, WITHDRAWN};
+use crate::render::line_comments::{self, Blame, LineComment, MAX_COMMENTS, PullDiff, WITHDRAWN};
 use crate::service::error::Result;
 use crate::service::installations::Connection;
 use crate::service::queue::Job;
@@ -106,14 +106,14 @@ fn take_whole_edition(own: &mut Vec<ReviewComment>, edition: &str) -> Vec<line_c
 }
 
 /// `None` if the pull request has moved on, which brings another job.
-async fn diff(repo: &Repo, pull: &PullRequest) -> Result<Option<Diff>> {
+async fn diff(repo: &Repo, pull: &PullRequest) -> Result<Option<PullDiff>> {
     let (head, base) = (&pull.facts.head_sha, &pull.facts.base_ref);
     let files = repo.pull_files(pull.number).await?;
     let (on_base, is_whole) = repo.changes_on_branch(base, head).await?;
     // The list of files names no commit.
     let now = repo.pull(pull.number).await?;
     let is_same = now.is_some_and(|now| now.head.sha == *head && now.base.name == *base);
-    Ok(is_same.then(|| Diff::new(files, &on_base, is_whole)))
+    Ok(is_same.then(|| PullDiff::new(files, &on_base, is_whole)))
 }
 
 /// Takes the comments that it reuses out of `own`. One that GitHub refuses holds up no other.

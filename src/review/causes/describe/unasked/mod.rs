@@ -1,29 +1,30 @@
-//! Replacements that nobody asked for. There is no edit to revert, so each has a story and a fix of its own.
+//! Replacements that nobody asked for. There is no edit to revert, so each has an explanation and
+//! a fix of its own.
 
+mod diagnosis;
 mod recognise;
-mod story;
 
 use std::mem::discriminant;
 
+use self::diagnosis::Diagnosis;
 use self::recognise::{Difference, Unasked, differences};
-use self::story::Story;
 use super::context::{Context, Explanation};
-use super::phrases::advice;
+use super::remedy::advice;
 use crate::plan::facts::{BaseCommit, Because, Carries, Reason};
 use crate::review::CauseKind;
 use crate::review::graph::ObjectId;
 
 /// Of an object with more such attributes, the others are only in the `ignore_changes`.
-const MAX_TOLD: usize = 3;
+const MAX_DESCRIBED: usize = 3;
 
-/// Puts the story in the place of the usual one, and says whether there is one.
-pub fn retell(context: &Context<'_, '_>, explanation: &mut Explanation) -> bool {
-    let Some(story) = story(context) else { return false };
+/// Replaces the usual explanation if nobody asked for the difference, and returns whether it did.
+pub fn replace_explanation(context: &Context<'_, '_>, explanation: &mut Explanation) -> bool {
+    let Some(diagnosis) = diagnosis(context) else { return false };
     let others = match &context.group.roots[1..] {
         [] => String::new(),
         others => format!(" The same goes for {}.", context.names(others)),
     };
-    explanation.summary = story.summary + &others;
+    explanation.summary = diagnosis.summary + &others;
     let mut attributes: Vec<&str> = (context.group.roots.iter())
         .flat_map(|&id| context.reasons(id))
         .map(|reason| &*reason.attribute)
@@ -31,10 +32,10 @@ pub fn retell(context: &Context<'_, '_>, explanation: &mut Explanation) -> bool 
     attributes.retain(|attribute| !attribute.is_empty());
     let ignoring =
         context.ignoring("To keep the object as it is", &context.group.roots, &attributes);
-    let ignoring = ignoring.filter(|_| story.may_be_ignored);
-    explanation.remedies = story.fixes.into_iter().map(advice).collect();
+    let ignoring = ignoring.filter(|_| diagnosis.may_be_ignored);
+    explanation.remedies = diagnosis.fixes.into_iter().map(advice).collect();
     if let Some(ignoring) = ignoring {
-        let position = if story.ignores_first { 0 } else { explanation.remedies.len().min(1) };
+        let position = if diagnosis.ignores_first { 0 } else { explanation.remedies.len().min(1) };
         explanation.remedies.insert(position, ignoring);
     }
     if explanation.remedies.is_empty() {
@@ -49,7 +50,7 @@ pub fn retell(context: &Context<'_, '_>, explanation: &mut Explanation) -> bool 
     true
 }
 
-fn story(context: &Context<'_, '_>) -> Option<Story> {
+fn diagnosis(context: &Context<'_, '_>) -> Option<Diagnosis> {
     let (graph, group) = (context.graph, context.group);
     let is_own = matches!(
         group.kind,
@@ -59,7 +60,7 @@ fn story(context: &Context<'_, '_>) -> Option<Story> {
         return None;
     }
     if group.roots.iter().all(|&id| graph.objects[id].change.importing) {
-        return Some(story::import(context));
+        return Some(diagnosis::import(context));
     }
     let mut each = group.roots.iter().map(|&id| of_object(context, id));
     let first = each.next()??;
@@ -70,8 +71,9 @@ fn story(context: &Context<'_, '_>) -> Option<Story> {
     }
     // Without the base, only the refresh can show that the configuration has not changed.
     let is_unedited = graph.plan.facts.base == BaseCommit::Used || group.kind == CauseKind::Drift;
-    let stories = first.iter().take(MAX_TOLD).map(|it| story::of(context, it, is_unedited));
-    stories.reduce(Story::and)
+    let diagnoses =
+        first.iter().take(MAX_DESCRIBED).map(|it| diagnosis::of(context, it, is_unedited));
+    diagnoses.reduce(Diagnosis::and)
 }
 
 fn is_forced_by_values_alone(context: &Context<'_, '_>, id: ObjectId) -> bool {
@@ -89,7 +91,7 @@ fn of_object<'p>(context: &Context<'_, 'p>, id: ObjectId) -> Option<Vec<Differen
     let holds = |difference: &Difference<'_>| match difference.unasked {
         // Whoever reorders a list does not mean to replace anything, but a new case may be a new name.
         Unasked::Order | Unasked::Spelling => true,
-        Unasked::Case => !is_edited || story::ignores_case(object, &difference.leaf),
+        Unasked::Case => !is_edited || diagnosis::ignores_case(object, &difference.leaf),
         Unasked::Known(_) => !is_edited,
         Unasked::FromProvider => !is_edited && context.group.kind != CauseKind::Drift,
     };

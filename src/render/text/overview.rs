@@ -1,10 +1,10 @@
-//! Several workspaces' reviews for a terminal. What they have in common is told once.
+//! A row for each of several workspaces, with the outcome of its plan.
 
-use super::report::Planned;
-use super::telling::{Detail, Telling, notes};
-use super::text::{self, BOLD, DIM, style};
-use super::wording;
+use super::layout::{DIM, style};
 use crate::plan::bucket;
+use crate::render::report::Planned;
+use crate::render::sections::Detail;
+use crate::render::wording;
 use crate::review::Review;
 use crate::review::prose::visible;
 
@@ -13,20 +13,7 @@ const MAX_NAME: usize = 48;
 /// Of more workspaces than this, the short form gives those that read the same one row.
 const MAX_ROWS: usize = 8;
 
-pub fn reviews(plans: &[Planned<'_>], detail: Detail) -> String {
-    let mut head = overview(plans, detail);
-    for Planned { workspace, review } in plans {
-        head.extend(review.failure.iter().map(|it| title(workspace) + &text::failure(it)));
-    }
-    text::page(head, &Telling::all_among(plans, detail), notes(plans).into_iter(), detail)
-}
-
-/// The line above what concerns one workspace alone.
-pub fn title(workspace: &str) -> String {
-    format!("\n{BOLD}== {} =={BOLD:#}\n", visible(workspace))
-}
-
-fn overview(plans: &[Planned<'_>], detail: Detail) -> String {
+pub fn overview(plans: &[Planned<'_>], detail: Detail) -> String {
     let is_merged = detail == Detail::Short && plans.len() > MAX_ROWS;
     let rows = plans.iter().enumerate().map(|(position, plan)| {
         (((!is_merged).then_some(position), outcome(plan.review)), plan.workspace)

@@ -2,21 +2,19 @@
 //! forgetting it at the old address and importing it at the new one.
 
 use super::context::{Context, Explanation};
-use super::phrases::{advice, shell};
+use super::phrases::and_the_rest;
+use super::remedy::{advice, shell};
 use crate::plan::{bucket, has_secret};
 use crate::review::causes::group::Succession;
 use crate::review::graph::Graph;
-use crate::review::prose::{and, code, count};
-use crate::review::snippets::{Snippet, shell_word};
+use crate::review::prose::{and, code};
+use crate::review::snippets::{REMOVED_NEEDS, Snippet, shell_word};
 use crate::review::{Handover, Hop, Import, Move, Remedy, catalogue};
 
 pub fn explain(context: &Context<'_, '_>) -> Explanation {
     let (graph, all) = (context.graph, &context.group.successions);
     let address = |id: usize| graph.objects[id].address();
-    let others = match all.len() - 1 {
-        0 => String::new(),
-        more => format!(" The same goes for {}.", count(more, "more object", "more objects")),
-    };
+    let others = and_the_rest(all.len());
     let hop = |it: &Succession| Hop {
         from: address(it.old).into(),
         to: address(it.new).into(),
@@ -28,7 +26,7 @@ pub fn explain(context: &Context<'_, '_>) -> Explanation {
         all.iter().copied().partition(|it| it.successor.moved.is_some());
     Explanation {
         summary: format!(
-            "{} and {} are one object, under a type and its successor.{others} Terraform deletes it at the old address and creates it at the new one, in no fixed order.",
+            "{} and {} are one object, under an old and a new resource type.{others} Terraform deletes it and creates it, in no fixed order.",
             code(address(all[0].old)),
             code(address(all[0].new))
         ),
@@ -58,9 +56,9 @@ fn importing(graph: &Graph<'_>, all: &[Succession]) -> Option<Remedy> {
     let check = "Then plan again: it should import, and replace nothing.";
     if let Some(handovers) = handovers(graph, all) {
         let summary = format!(
-            "{refusal} Add this to the root module, to forget the old address and import the object at the new one (Terraform 1.7 or OpenTofu 1.10, or later). {check}"
+            "Add these `removed` and `import` blocks to the root module ({REMOVED_NEEDS}). {check}"
         );
-        return Some(Remedy::new(summary, Snippet::Handovers(handovers)));
+        return Some(Remedy::new(summary, Snippet::Handovers(handovers)).because(refusal));
     }
     let commands = |it: &Succession| {
         let [old, new] = [it.old, it.new].map(|id| shell_word(graph.objects[id].address()));
@@ -69,18 +67,18 @@ fn importing(graph: &Graph<'_>, all: &[Succession]) -> Option<Remedy> {
     };
     Some(match all.iter().map(commands).collect::<Option<Vec<_>>>() {
         Some(commands) => shell(
-            format!(
-                "{refusal} A `removed` block would cover other instances too, so change the state by hand, just before you plan."
-            ),
+            "Import the object at its new address and remove the old one from the state, just before you plan.",
             Some(commands.join("\n")),
-        ),
+        )
+        .because(format!("{refusal} A `removed` block would cover other instances too.")),
         None => {
             let types = bucket(all.iter().map(|it| (code(&it.successor.resource_type), ())));
             let types: Vec<_> = types.into_iter().map(|(name, _)| name).collect();
             advice(format!(
-                "{refusal} Forget the old address with a `removed` block, and add an `import` block with the id that {} documents. {check}",
+                "Forget the old address with a `removed` block, and add an `import` block with the id that {} documents. {check}",
                 and(&types)
             ))
+            .because(refusal)
         }
     })
 }

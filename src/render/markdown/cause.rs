@@ -1,31 +1,29 @@
 //! One cause in Markdown: its answers, and then the rest in folds.
 
-use super::answers::{self, Answer};
-use super::markdown::{advice, fence, fold, listing};
-use super::{tree, wording};
-use crate::review::Cause;
+use super::syntax::{advice, bullets, fence, fold, listing};
+use crate::render::{answers, tree, wording};
 use crate::review::prose::{and, code, count, names, visible};
+use crate::review::{Cause, Remedy};
 
 const MAX_ROWS: usize = 16;
 const MAX_MEMBERS: usize = 50;
 
 /// All but its heading.
 pub fn cause(cause: &Cause) -> String {
-    let opening = answers::data_loss(cause).into_iter().chain(answers::reasons(cause));
-    let side_effects = cause.consequences.iter().map(|it| {
-        let answer = answers::side_effect(it);
-        Answer { text: format!("{} **Its fix:** {}", answer.text, it.fix), ..answer }
-    });
-    let answers = bullets(opening.chain(answers::remedy(cause)).chain(side_effects));
-    let best = cause.remedies.first();
-    let code =
-        best.and_then(|it| Some(fold("The code", &listing(it.code.as_deref()?, it.language))));
-    format!("{answers}\n\n{}", Vec::from_iter(code.into_iter().chain([rest(cause)])).join("\n"))
+    let folds = cause.remedies.first().and_then(best_remedy).into_iter().chain([rest(cause)]);
+    format!("{}\n\n{}", bullets(answers::all(cause)), Vec::from_iter(folds).join("\n"))
 }
 
-pub fn bullets(answers: impl IntoIterator<Item = Answer>) -> String {
-    let bullet = |Answer { label, text }| format!("- **{label}:** {text}");
-    Vec::from_iter(answers.into_iter().map(bullet)).join("\n")
+/// A fold with what its answer leaves out.
+fn best_remedy(remedy: &Remedy) -> Option<String> {
+    let code = remedy.code.as_deref().map(|code| listing(code, remedy.language));
+    Some(match (code, &remedy.reasoning) {
+        (Some(code), Some(why)) => {
+            fold("The code of the remedy, and why it works", &format!("{why}\n\n{code}"))
+        }
+        (Some(code), None) => fold("The code of the remedy", &code),
+        (None, why) => fold("The reason for the remedy", why.as_ref()?),
+    })
 }
 
 fn rest(cause: &Cause) -> String {
@@ -38,7 +36,7 @@ fn rest(cause: &Cause) -> String {
     if let Some(others @ [_, ..]) = cause.remedies.get(1..) {
         contents.push(count(others.len(), "other remedy", "other remedies"));
         parts.extend(
-            others.iter().map(|it| advice("Or", &it.summary, it.code.as_deref(), it.language)),
+            others.iter().map(|it| advice("Or", &it.in_full(), it.code.as_deref(), it.language)),
         );
     }
     let side_effects =

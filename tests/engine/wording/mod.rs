@@ -1,23 +1,25 @@
 //! A review is short, says each thing once, and keeps what a reviewer must not miss.
 
+mod community;
+mod limits;
 #[allow(dead_code)]
-#[path = "../pipelines/samples.rs"]
-mod scene;
+#[path = "../../pipelines/samples.rs"]
+pub mod scene;
 
 use plancause::render::comment::comment;
-use plancause::render::report::{Part, Planned};
-use plancause::render::telling::Detail;
-use plancause::render::{markdown, text, text_workspaces, wording};
-use plancause::review::{Review, Risk};
+use plancause::render::report::Planned;
+use plancause::render::sections::Detail;
+use plancause::render::{markdown, text, wording};
+use plancause::review::{Finding, Review, Risk};
 use plancause::verdict::DecisionKind;
 use serde_json::json;
 
 use self::scene::Scene;
 use crate::samples::all_samples;
-use crate::support::{change, check_all, plan_with, review_of};
+use crate::support::{change, plan_with, review_of};
 
 /// What shows before anything is unfolded, where a fold is one line.
-fn unfolded(markdown: &str) -> String {
+pub fn unfolded(markdown: &str) -> String {
     let mut depth = 0;
     let shown = markdown.lines().filter(|line| {
         let is_shown = depth == 0;
@@ -49,52 +51,12 @@ fn short_forms(review: &Review) -> [(&'static str, String, usize); 6] {
     let [alone, several] = scenes;
     [
         ("terminal", terminal(review), 40),
-        ("terminal, three plans", text_workspaces::reviews(&plans, Detail::Short), 40),
+        ("terminal, three plans", text::reviews(&plans, Detail::Short), 40),
         ("Markdown", unfolded(&markdown::review(review)), 25),
         ("Markdown, three plans", unfolded(&markdown::reviews(&plans)), 25),
         ("comment", alone, 25),
         ("comment, three plans", several, 25),
     ]
-}
-
-fn faults(review: &Review) -> Vec<String> {
-    let [cause] = &review.causes[..] else { return Vec::new() };
-    let account = cause.account.as_ref().unwrap();
-    let in_order = [&cause.title, &account.edit, &account.effect].into_iter().chain(&cause.caveat);
-    let in_order = in_order.chain([&account.avoidable]);
-    let in_order = in_order.chain(cause.remedies.first().map(|it| &it.summary));
-    let in_order = in_order.chain(cause.consequences.iter().map(|it| &it.summary));
-    let mut faults = Vec::new();
-    for (form, text, limit) in short_forms(review) {
-        let (lines, told) = (text.lines().count(), words(&text));
-        // A finding of its own is a second thing to decide, and takes lines of its own.
-        if lines > limit && Part::all_in(review).count() == 1 && review.failure.is_none() {
-            faults.push(format!("{form}: {lines} lines\n{text}"));
-        }
-        let mut rest = &*told;
-        for sentence in in_order.clone().map(|it| words(it)) {
-            match rest.split_once(&sentence) {
-                Some((_, after)) => rest = after,
-                None => faults.push(format!("{form} lacks, or has out of order: {sentence}")),
-            }
-        }
-        if told.matches(&words(&cause.title)).count() > 1 || cause.summary.contains(&cause.title) {
-            faults.push(format!("{form} repeats the title"));
-        }
-    }
-    let prose = [&cause.summary].into_iter().chain(cause.remedies.iter().map(|it| &it.summary));
-    let ours = String::from_iter(prose.flat_map(|it| it.split('`').step_by(2)));
-    let strange = ["lookup", "postpone", " mend", "collateral", " stands,"].into_iter();
-    faults.extend(strange.filter(|word| ours.contains(word)).map(|word| format!("says {word}")));
-    faults
-}
-
-#[test]
-fn one_cause_fits_a_screen_and_answers_in_order() {
-    check_all(&all_samples(), |sample| {
-        let [json] = sample.printed(["review --format json"]);
-        faults(&serde_json::from_str(&json).unwrap())
-    });
 }
 
 /// The review of a plan that deletes a whole module.
@@ -149,7 +111,7 @@ fn what_the_change_did_not_bring_comes_last_under_a_heading() {
 
 #[test]
 fn findings_that_read_alike_are_told_once_with_every_address_and_id() {
-    let finding = |n| plancause::review::Finding {
+    let finding = |n| Finding {
         summary: "Logs are kept for less time.".into(),
         ..scene::finding(&format!("id{n}"), "update-deletes-data", &format!("a.logs{n}"))
     };
@@ -179,4 +141,21 @@ fn a_module_that_does_not_parse_has_one_note_and_none_on_a_harmless_plan() {
         notes.iter().filter(|note| note.contains("does not parse")).count()
     };
     assert_eq!((notes("delete"), notes("update")), (1, 0));
+}
+
+#[test]
+fn the_advice_about_wrong_variables_is_given_once() {
+    let sample = all_samples().into_iter().find(|it| it.name == "wrong-variables-file").unwrap();
+    let [text] = sample.printed(["review"]).map(|text| words(&text));
+    assert_eq!(text.matches("the workspace or the account").count(), 1, "{text}");
+    assert!(text.contains("Restore `var.project` and `var.environment`"), "{text}");
+}
+
+#[test]
+fn a_run_that_fails_alike_in_several_workspaces_is_told_once() {
+    let (same, other) = (scene::failed("No such bucket"), scene::failed("Denied"));
+    let plans = [("dev", &same), ("test", &same), ("prod", &other)];
+    let plans = plans.map(|(workspace, review)| Planned { workspace, review });
+    assert!(words(&text::reviews(&plans, Detail::Short)).contains("== dev, test =="));
+    assert_eq!(markdown::reviews(&plans).matches("### The run failed in").count(), 2);
 }

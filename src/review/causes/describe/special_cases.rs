@@ -1,17 +1,17 @@
 //! Causes for which the usual advice, to migrate or to ignore the attribute, would mislead.
 
 use super::context::{Context, Explanation};
-use super::phrases::advice;
+use super::remedy::advice;
 use crate::plan::bucket;
 use crate::plan::facts::Because;
 use crate::review::prose::names;
 use crate::review::rebuild::rebuild;
 use crate::review::{CauseKind, Remedy};
 
-/// A cause with fewer than one in so many of the plan's changes is not what rebuilds the state.
+/// A cause with fewer than one in so many of the plan's changes is too small to be what replaces it all.
 const MIN_SHARE: usize = 8;
 
-pub fn correct(context: &Context<'_, '_>, explanation: &mut Explanation) {
+pub fn replace_remedies(context: &Context<'_, '_>, explanation: &mut Explanation) {
     if let Some(remedies) = for_wrong_inputs(context).or_else(|| for_rotation(context)) {
         explanation.remedies = remedies;
     }
@@ -35,14 +35,13 @@ fn for_wrong_inputs(context: &Context<'_, '_>) -> Option<Vec<Remedy>> {
     let edited = context.edits.iter().map(|edit| edit.name.clone());
     let variables = variables.chain(edited).filter(|name| name.starts_with("var."));
     let variables = bucket(variables.map(|name| (name, ()))).into_iter().map(|(name, _)| name);
-    let start = match names(variables, 3) {
-        none if none.is_empty() => none,
-        variables => format!(" Start with {variables}."),
+    let values = match names(variables, 3) {
+        none if none.is_empty() => "Keep the old values".into(),
+        variables => format!("Restore {variables}"),
     };
+    // That these may be another environment's is left to the finding `everything-replaced`.
     Some(vec![
-        advice(format!(
-            "Are the variables, the workspace or the account the wrong ones? Settle that before anything else, and plan again.{start}"
-        )),
+        advice(format!("{values}, unless you mean to rebuild this whole environment.")),
         advice(
             "If the new values are meant, apply them to a new workspace, move the data, and then destroy this one.",
         ),
@@ -65,7 +64,6 @@ fn for_rotation(context: &Context<'_, '_>) -> Option<Vec<Remedy>> {
         false if is_guarded => "Expect a gap between the old one and the new one.",
         false => "The old one is destroyed for good, unless the module has an input that keeps it.",
     };
-    Some(vec![advice(format!(
-        "This replacement is a rotation, which `ignore_changes` would silently stop. {fix}"
-    ))])
+    let reasoning = "This replacement is a rotation, which `ignore_changes` would silently stop.";
+    Some(vec![advice(format!("Let it rotate. {fix}")).because(reasoning)])
 }

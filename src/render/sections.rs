@@ -1,12 +1,12 @@
-//! The parts of one review or of several in the order of their telling, each of them once.
+//! The parts of one review or of several in reading order, each of them once.
 
 use std::cmp::Reverse;
 
-use super::report::{Part, Planned};
+use super::report::{Part, Planned, text_key};
 use super::wording;
 use crate::plan::bucket;
-use crate::review::prose::{and, code, names};
-use crate::review::{Finding, Review};
+use crate::review::prose::{code, listed, names};
+use crate::review::{Failure, Finding, Review};
 
 /// More workspaces than this are counted, unless all are asked for.
 const NAMED_WORKSPACES: usize = 5;
@@ -17,23 +17,24 @@ pub enum Detail {
     Full,
 }
 
-pub struct Telling<'a> {
+/// What stands under one heading.
+pub struct Section<'a> {
     pub part: Part<'a>,
     /// For a finding: it and the others that read the same.
     pub findings: Vec<&'a Finding>,
-    /// Among several workspaces, those that have it.
-    pub whereabouts: Option<String>,
+    /// Among several workspaces, a sentence that names those that have it.
+    pub in_workspaces: Option<String>,
 }
 
-impl<'a> Telling<'a> {
+impl<'a> Section<'a> {
     /// What the change did not bring comes last.
     pub fn all_in(review: &'a Review) -> Vec<Self> {
-        let alone = |part| Self { part, findings: Vec::new(), whereabouts: None };
-        let findings = bucket(review.separate_findings().map(|it| (reading(it), it)));
+        let alone = |part| Self { part, findings: Vec::new(), in_workspaces: None };
+        let findings = bucket(review.separate_findings().map(|it| (text_key(it), it)));
         let findings = findings.into_iter().map(|(_, findings)| Self {
             part: Part::Finding(findings[0]),
             findings,
-            whereabouts: None,
+            in_workspaces: None,
         });
         let partial = review.partial.iter().map(Part::Partial);
         let parts = partial.chain(review.causes.iter().map(Part::Cause));
@@ -42,24 +43,25 @@ impl<'a> Telling<'a> {
         all
     }
 
+    /// What several workspaces share becomes one section. The riskiest come first.
     pub fn all_among(plans: &[Planned<'a>], detail: Detail) -> Vec<Self> {
         let all = plans.iter().flat_map(|plan| {
             Self::all_in(plan.review).into_iter().map(|it| {
                 let rank = (it.part.is_from_elsewhere(), Reverse(it.part.risk()));
-                ((rank, it.part.likeness(), it.companions()), (plan.workspace, it))
+                ((rank, it.part.likeness(), it.finding_keys()), (plan.workspace, it))
             })
         });
         let mut groups = bucket(all);
         groups.sort_by_key(|((rank, ..), alike)| (*rank, alike.len()));
         let merged = groups.into_iter().map(|(_, mut alike)| Self {
-            whereabouts: Some(whereabouts(&alike, detail)),
+            in_workspaces: Some(in_workspaces(&alike, detail)),
             ..alike.swap_remove(0).1
         });
         merged.collect()
     }
 
     /// The position of the first that the change did not bring, if it brought any of the others.
-    pub fn divide(all: &[Self]) -> Option<usize> {
+    pub fn first_from_elsewhere(all: &[Self]) -> Option<usize> {
         all.iter().position(|it| it.part.is_from_elsewhere()).filter(|position| *position > 0)
     }
 
@@ -79,8 +81,8 @@ impl<'a> Telling<'a> {
         }
     }
 
-    /// The rule and the address of each finding that is told with it.
-    fn companions(&self) -> Vec<(&'a str, &'a str)> {
+    /// The rule and the address of each finding in the section.
+    fn finding_keys(&self) -> Vec<(&'a str, &'a str)> {
         let Part::Cause(cause) = self.part else {
             return self.findings.iter().map(|it| (&*it.rule, &*it.address)).collect();
         };
@@ -91,25 +93,31 @@ impl<'a> Telling<'a> {
     }
 }
 
-/// Equal for findings that differ only in their address, line and id.
-pub fn reading(finding: &Finding) -> impl std::hash::Hash + Eq + Clone + '_ {
-    (&finding.rule, finding.risk, &finding.summary, &finding.fix, &finding.code)
-}
-
-/// The first speaks for all. Another's id is given where it differs.
-fn whereabouts(alike: &[(&str, Telling<'_>)], detail: Detail) -> String {
+/// "In `a` and `b`." The section shows the first one's ids, so any that differ are given here.
+fn in_workspaces(alike: &[(&str, Section<'_>)], detail: Detail) -> String {
     let (first, told) = &alike[0];
-    let place = |(workspace, it): &(&str, Telling<'_>)| match it.ids() {
+    let place = |(workspace, it): &(&str, Section<'_>)| match it.ids() {
         ids if ids == told.ids() => code(workspace),
         ids => format!("{} ({})", code(workspace), ids.join(" ")),
     };
     let most = if detail == Detail::Full { alike.len() } else { NAMED_WORKSPACES };
-    let more = (alike.len() > most).then(|| format!("{} more", alike.len() - most));
-    let places = and(&Vec::from_iter(alike.iter().take(most).map(place).chain(more)));
+    let places = listed(alike, most, place);
     match alike.iter().all(|(_, it)| it.part.summary() == told.part.summary()) {
         true => format!("In {places}."),
         false => format!("In {places}, with the values of {}.", code(first)),
     }
+}
+
+/// Each failure once, with the workspaces whose runs fail with the same errors.
+pub fn failures<'a>(plans: &[Planned<'a>]) -> Vec<(&'a Failure, Vec<&'a str>)> {
+    let failed = plans.iter().filter_map(|plan| {
+        let failure = plan.review.failure.as_ref()?;
+        let errors =
+            failure.diagnostics.iter().map(|it| (&it.summary, &it.detail, &it.address, &it.values));
+        Some(((&failure.summary, &failure.code, Vec::from_iter(errors)), (failure, plan.workspace)))
+    });
+    let alike = bucket(failed).into_iter().map(|(_, alike)| alike);
+    alike.map(|all| (all[0].0, all.iter().map(|it| it.1).collect())).collect()
 }
 
 /// Each note once, with the workspaces that have it.

@@ -6,7 +6,7 @@ use crate::review::{CauseKind, Remedy};
 const NO_IGNORING: &str = "`ignore_changes` is not available: the resource is in a downloaded module, and a module call cannot set it.";
 
 /// With `is_unasked`, the difference is one that nobody meant to make.
-pub fn necessity(context: &Context<'_, '_>, remedies: &[Remedy], is_unasked: bool) -> String {
+pub fn answer(context: &Context<'_, '_>, remedies: &[Remedy], is_unasked: bool) -> String {
     let (graph, group) = (context.graph, context.group);
     let answer = match (group.kind, group.avoidable) {
         (CauseKind::DeferredRead, true) => "Yes, if the data source returns what it did before.",

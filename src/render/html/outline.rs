@@ -4,13 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::diagram::Diagram;
-use super::wording;
+use crate::render::answers::{self, Answer};
+use crate::render::diagram::Diagram;
+use crate::render::wording;
 use crate::review::{Cause, CauseKind, Counts, Failure, Hop, Loss, Partial, Review, Risk};
 
 const NAMED_LOSSES: usize = 3;
-const LISTED_HOPS: usize = 12;
-const LISTED_NOTES: usize = 10;
 
 /// What stands above the causes.
 #[derive(Debug, Clone)]
@@ -28,7 +27,6 @@ pub struct Outline {
     pub failure: Option<Failure>,
     pub partial: Option<Partial>,
     pub notes: Vec<String>,
-    pub unlisted_notes: usize,
 }
 
 /// The objects that lose the same kind of thing.
@@ -43,7 +41,7 @@ pub struct Losses {
 impl Outline {
     pub fn of(review: &Review) -> Self {
         let mut losses = BTreeMap::new();
-        for impact in review.causes.iter().flat_map(|cause| &cause.impacts) {
+        for impact in review.causes.iter().flat_map(Cause::gravest_first) {
             let (loses, risk) = (impact.loses, impact.risk);
             let group =
                 losses.entry(loses).or_insert(Losses { loses, risk, count: 0, first: Vec::new() });
@@ -53,7 +51,10 @@ impl Outline {
                 group.first.push(impact.address.clone());
             }
         }
-        losses.remove(&Loss::Nothing);
+        // Beside other losses, the harmless ones make the counts add up.
+        if losses.len() == 1 {
+            losses.remove(&Loss::Nothing);
+        }
         let mut kinds = BTreeMap::new();
         review.causes.iter().for_each(|cause| *kinds.entry(cause.kind).or_default() += 1);
         let mut kinds = Vec::from_iter(kinds);
@@ -68,8 +69,7 @@ impl Outline {
             losses: losses.into_values().collect(),
             failure: review.failure.clone(),
             partial: review.partial.clone(),
-            notes: review.notes.iter().take(LISTED_NOTES).cloned().collect(),
-            unlisted_notes: review.notes.len().saturating_sub(LISTED_NOTES),
+            notes: review.notes.clone(),
         }
     }
 }
@@ -79,15 +79,17 @@ impl Outline {
 pub struct Card {
     /// Holds only the first hops and root, the impacts that were asked for, and no members.
     pub cause: Cause,
+    /// Those above the remedy, worked out from all members.
+    pub answers: Vec<Answer>,
     pub members: usize,
     pub hops: usize,
     pub diagram: Option<Diagram>,
 }
 
 impl Card {
-    /// `listed` picks members, counted from the gravest.
-    pub fn of(cause: &Cause, listed: Range<usize>) -> Self {
-        let chain: Vec<Hop> = cause.chain.iter().take(LISTED_HOPS).cloned().collect();
+    /// `listed` picks members, counted from the gravest. The first `hops` hops are kept.
+    pub fn of(cause: &Cause, listed: Range<usize>, hops: usize) -> Self {
+        let chain: Vec<Hop> = cause.chain.iter().take(hops).cloned().collect();
         let impacts = cause
             .gravest_first()
             .into_iter()
@@ -97,6 +99,7 @@ impl Card {
             .collect();
         Self {
             cause: Cause { chain, impacts, ..without_lists(cause) },
+            answers: answers::warnings(cause).chain(answers::reasons(cause)).collect(),
             members: cause.members.len(),
             hops: cause.chain.len(),
             diagram: Diagram::of(cause),
@@ -120,19 +123,5 @@ fn without_lists(cause: &Cause) -> Cause {
         chain: Vec::new(),
         impacts: Vec::new(),
         ..*cause
-    }
-}
-
-pub fn loss_phrase(loss: Loss) -> &'static str {
-    match loss {
-        Loss::Data => "data lost",
-        Loss::Keys => "keys lost",
-        Loss::Contents => "contents lost",
-        Loss::Function => "stops for good",
-        Loss::Address => "IP or hostname lost",
-        Loss::Access => "access cut",
-        Loss::Uptime => "outage",
-        Loss::Unknown => "effect unknown",
-        Loss::Nothing => "harmless",
     }
 }

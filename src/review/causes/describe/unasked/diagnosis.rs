@@ -1,7 +1,8 @@
 //! The words for each difference that nobody asked for.
 
 use super::super::context::Context;
-use super::super::phrases::{at, from_to};
+use super::super::phrases::at;
+use super::super::values::from_to;
 use super::recognise::{Difference, Unasked};
 use crate::plan::facts::forcing_leaves;
 use crate::plan::{Leaf, Step};
@@ -9,12 +10,12 @@ use crate::review::Loss;
 use crate::review::catalogue::KnownDifference;
 use crate::review::graph::Object;
 use crate::review::impact::loss;
-use crate::review::prose::{code, names};
+use crate::review::prose::{code, names, sentences};
 
 /// A provider fills these in from its own block or its environment.
 const PROVIDER_SETTINGS: [&str; 4] = ["project", "region", "zone", "account_id"];
 
-pub struct Story {
+pub struct Diagnosis {
     pub summary: String,
     /// Best first.
     pub fixes: Vec<String>,
@@ -23,7 +24,7 @@ pub struct Story {
     pub ignores_first: bool,
 }
 
-impl Story {
+impl Diagnosis {
     fn new(summary: String, fixes: impl IntoIterator<Item = String>) -> Self {
         let fixes = fixes.into_iter().collect();
         Self { summary, fixes, may_be_ignored: true, ignores_first: false }
@@ -44,7 +45,7 @@ impl Story {
 }
 
 /// With `is_unedited`, it is known that the change does not touch the value.
-pub fn of(context: &Context<'_, '_>, difference: &Difference<'_>, is_unedited: bool) -> Story {
+pub fn of(context: &Context<'_, '_>, difference: &Difference<'_>, is_unedited: bool) -> Diagnosis {
     let (root, leaf) = (context.root(), &difference.leaf);
     let name = code(&argument(leaf));
     let location = context.location(context.root_id(), leaf.path.attribute());
@@ -53,30 +54,30 @@ pub fn of(context: &Context<'_, '_>, difference: &Difference<'_>, is_unedited: b
     let values = if is_one_value { from_to(root, leaf, false) } else { String::new() };
     let change = format!("{subject} changes{values}, which forces replacement.");
     let alike = |how: &str, meaning: &str, fix: &str| {
-        Story::new(
-            format!("{change} The two values differ only in {how}. {meaning}"),
+        Diagnosis::new(
+            format!("{change} The values differ only in {how}. {meaning}"),
             [format!("Write {name} {fix}, and nothing is replaced.")],
         )
     };
     match difference.unasked {
         Unasked::Case if ignores_case(root, leaf) => alike(
             "letter case",
-            "Azure takes both for the same thing, so the replacement is needless.",
+            "Azure ignores that, so this is needless.",
             "in the case that the state has",
         ),
         Unasked::Case => alike(
             "letter case",
-            "If the API ignores or rewrites case there, the replacement is needless, and may come back after every apply.",
+            "If the API rewrites case, this comes back after every apply.",
             "in the case that the state has",
         ),
         Unasked::Order => alike(
             "the order of their items",
-            "Unless that order means something to the API, the replacement is needless.",
+            "Unless the order matters to the API, this is needless.",
             "in the order that the state has, with `sort()` if a data source supplies it",
         ),
         Unasked::Spelling => alike(
             "how they are written",
-            "If the API keeps its own form, the replacement is needless, and comes back after every apply.",
+            "If the API keeps its own form, this comes back after every apply.",
             "exactly as the state has it",
         ),
         Unasked::Known(difference) => known(change, &name, difference, is_unedited),
@@ -100,16 +101,16 @@ pub fn ignores_case(object: &Object<'_>, leaf: &Leaf<'_>) -> bool {
     is_azure && (is_id || attribute.ends_with("resource_group_name") || attribute == "location")
 }
 
-fn known(change: String, name: &str, known: &KnownDifference, is_unedited: bool) -> Story {
-    let lead = if is_unedited { "That is" } else { "If nobody edited it, that is" };
+fn known(change: String, name: &str, known: &KnownDifference, is_unedited: bool) -> Diagnosis {
+    let lead = if is_unedited { "" } else { "If nobody edited it, that is a known difference." };
     let edited =
         format!("If {name} was edited and the new value is needed, so is the replacement.");
     let fixes = known.fix.clone().into_iter().chain((!is_unedited).then_some(edited));
-    let story = Story::new(format!("{change} {lead} a known difference. {}", known.why), fixes);
-    Story { ignores_first: known.fix.is_none(), ..story }
+    let diagnosis = Diagnosis::new(sentences([&*change, lead, &known.why]), fixes);
+    Diagnosis { ignores_first: known.fix.is_none(), ..diagnosis }
 }
 
-fn from_provider(change: String, name: &str, leaf: &Leaf<'_>, is_unedited: bool) -> Story {
+fn from_provider(change: String, name: &str, leaf: &Leaf<'_>, is_unedited: bool) -> Diagnosis {
     let set = format!("Set {name} to the value that the object has.");
     let pin = "pin the provider to the release that last applied this state";
     let unset = format!("{change} The configuration does not set it");
@@ -118,16 +119,16 @@ fn from_provider(change: String, name: &str, leaf: &Leaf<'_>, is_unedited: bool)
             format!("{unset}, so the value comes from the provider's block or its environment.");
         let check =
             "Check that this run has the provider settings and the credentials of the last apply.";
-        return Story { may_be_ignored: false, ..Story::new(summary, [check.into(), set]) };
+        return Diagnosis { may_be_ignored: false, ..Diagnosis::new(summary, [check.into(), set]) };
     }
     if leaf.before.is_empty() {
         let summary = format!(
-            "{unset}, and the state has no value. So this is the provider's default, probably of a newer release, and there is no edit to revert."
+            "{change} Nothing sets it, so there is no edit to revert: it is the provider's default, probably new."
         );
         let refresh = format!(
             "Plan with a refresh, which may fill in the value. If the replacement stays, {pin}."
         );
-        return Story::new(summary, [refresh]);
+        return Diagnosis::new(summary, [refresh]);
     }
     let own = match leaf.after.is_some_and(|after| after.is_empty()) {
         true => "the object has a value that the API or an earlier provider gave it",
@@ -139,10 +140,10 @@ fn from_provider(change: String, name: &str, leaf: &Leaf<'_>, is_unedited: bool)
         ),
         false => format!("{unset}. Either the argument was removed, or {own}."),
     };
-    Story::new(summary, [set, format!("If a new provider release brought this, {pin}.")])
+    Diagnosis::new(summary, [set, format!("If a new provider release brought this, {pin}.")])
 }
 
-pub fn import(context: &Context<'_, '_>) -> Story {
+pub fn import(context: &Context<'_, '_>) -> Diagnosis {
     let root = context.root();
     let leaves = forcing_leaves(root).0;
     let mut attributes: Vec<&str> = leaves.iter().map(|leaf| leaf.path.attribute()).collect();
@@ -153,7 +154,7 @@ pub fn import(context: &Context<'_, '_>) -> Story {
         _ => String::new(),
     };
     let summary = format!(
-        "{} is imported and destroyed by the same plan. Nobody edited {what}: the import records what the provider reads back, or its default where it cannot, and the block says otherwise. The change{values} forces replacement.",
+        "{} is imported and destroyed by the same plan. The block differs in {what} from what the import reads or assumes, and the change{values} forces replacement.",
         code(root.address())
     );
     // What an import cannot read, no value in the block can match and still be right.
@@ -161,5 +162,5 @@ pub fn import(context: &Context<'_, '_>) -> Story {
     let set = format!(
         "Set {what} to the value that the import records. If that is not the object that you meant, check the import's id."
     );
-    Story { ignores_first: is_unread, ..Story::new(summary, [set]) }
+    Diagnosis { ignores_first: is_unread, ..Diagnosis::new(summary, [set]) }
 }

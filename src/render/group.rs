@@ -1,0 +1,117 @@
+//! A verdict's items, merged where a reader would see the same thing twice.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+
+use super::report::{Likeness, Part, Planned, text_key};
+use super::wording;
+use crate::plan::bucket;
+use crate::review::{Cause, Finding};
+use crate::verdict::{Change, Comparison, Item, Verdict};
+
+/// Items that read the same, at the same risk and status, in whichever workspaces.
+#[derive(Debug)]
+pub struct Group<'a> {
+    /// The first of them. It is shown for all.
+    pub item: &'a Item,
+    /// `None` for what concerns the whole pull request.
+    pub part: Option<Part<'a>>,
+    /// For a finding: it, and after [`Self::merge_findings`] the others that read the same.
+    pub findings: Vec<&'a Finding>,
+    pub ids: Vec<&'a str>,
+    pub workspaces: BTreeSet<&'a str>,
+    /// What the last push did to it, if anything.
+    pub change: Option<Change>,
+}
+
+impl<'a> Group<'a> {
+    /// What blocks comes first, then the riskiest, then what the fewest workspaces have.
+    pub fn all(
+        verdict: &'a Verdict,
+        plans: &[Planned<'a>],
+        comparison: Option<&Comparison>,
+    ) -> Vec<Self> {
+        let mut parts = Vec::from_iter(plans.iter().flat_map(Part::all_of));
+        // Where the change brings an id to one workspace only, the map must keep that one: the last.
+        parts.sort_by_key(|part| !part.is_from_elsewhere());
+        let parts: HashMap<&str, Part> = parts.into_iter().map(|part| (part.id(), part)).collect();
+        // In the first push everything is new, so nothing is marked.
+        let differences =
+            comparison.iter().filter(|it| it.previous_sha.is_some()).flat_map(|it| &it.differences);
+        let came = differences.filter(|it| it.change <= Change::Changed).rev();
+        let changes: HashMap<&String, Change> =
+            came.flat_map(|it| it.ids.iter().map(|id| (id, it.change))).collect();
+        let mut places = HashMap::new();
+        let mut groups: Vec<Group> = Vec::new();
+        for item in &verdict.items {
+            let part = parts.get(item.id.as_str()).copied();
+            let likeness = part.map_or(Likeness::Other(&item.id), Part::likeness);
+            let place = *places
+                .entry((
+                    likeness,
+                    part.map(Part::is_from_elsewhere),
+                    item.risk,
+                    item.standing,
+                    &item.detail,
+                ))
+                .or_insert_with(|| {
+                    groups.push(Group {
+                        item,
+                        part,
+                        findings: match part {
+                            Some(Part::Finding(finding)) => vec![finding],
+                            _ => Vec::new(),
+                        },
+                        ids: Vec::new(),
+                        workspaces: BTreeSet::new(),
+                        change: None,
+                    });
+                    groups.len() - 1
+                });
+            let group = &mut groups[place];
+            group.ids.push(&item.id);
+            group.workspaces.extend(item.workspaces.iter().map(String::as_str));
+            group.change = group.change.into_iter().chain(changes.get(&item.id).copied()).min();
+        }
+        groups.sort_by_key(|Group { item, workspaces, .. }| {
+            (!item.standing.blocks(), Reverse(item.risk), item.subject, workspaces.len())
+        });
+        groups
+    }
+
+    /// Makes one group of up to `most` findings that differ only in their addresses.
+    pub fn merge_findings(groups: Vec<Self>, most: usize) -> Vec<Self> {
+        let keyed = groups.into_iter().enumerate().map(|(position, group)| {
+            let (item, text) = (group.item, group.findings.first().map(|it| text_key(it)));
+            let state = (item.risk, item.standing, &item.detail, group.change.map(Change::label));
+            ((text.ok_or(position), state, group.workspaces.clone()), group)
+        });
+        let mut merged: Vec<Self> = Vec::new();
+        for (_, alike) in bucket(keyed) {
+            for (position, group) in alike.into_iter().enumerate() {
+                match merged.last_mut().filter(|_| position % most > 0) {
+                    Some(all) => {
+                        all.ids.extend(group.ids);
+                        all.findings.extend(group.findings);
+                    }
+                    None => merged.push(group),
+                }
+            }
+        }
+        merged
+    }
+
+    pub fn title(&self) -> String {
+        match &self.findings[..] {
+            [] | [_] => self.item.title.clone(),
+            several => wording::findings_title(several),
+        }
+    }
+
+    pub fn cause(&self) -> Option<&'a Cause> {
+        match self.part? {
+            Part::Cause(cause) => Some(cause),
+            _ => None,
+        }
+    }
+}
