@@ -3,8 +3,13 @@
 
     benches/shapes.py target/release/plancause [SHAPE[:SIZE]...]
 
-Prints the CPU time, the peak memory and the size of the output. Exits with 1 if one of them grows
-more than twelvefold, or if a review has the wrong number of causes or findings.
+A shape is a function in awkward/ that makes plans of a given size, some with their source and a
+base commit. For each size this prints the CPU time (user and system, so a busy machine matters
+little), the peak resident memory and the size of the output, and then the three factors. Writing
+the input is not measured; starting the process is. A time that grows a little too fast is measured
+up to three times, and the least counts. Each run may take 20 s of CPU time and 4 GiB.
+
+Exits with 1 if a factor is over twelve, or if a review has the wrong number of causes or findings.
 KEEP_INPUTS_IN names a folder in which the inputs stay.
 """
 
@@ -102,6 +107,11 @@ def compare(binary: str, shape: Shape, size: int, folder: Path) -> tuple[Cost, C
 
 
 def main() -> int:
+    if len(sys.argv) < 2 or sys.argv[1] in ("-h", "--help"):
+        print(__doc__)
+        for name, shape in SHAPES.items():
+            print(f"{name:24} {shape.make.__doc__}")
+        return 0
     binary, *chosen = sys.argv[1:]
     has_failed = False
     for name, _, given in (it.partition(":") for it in chosen or SHAPES):

@@ -49,7 +49,9 @@ def plans() -> Iterator[bytes]:
 
 def expressions() -> Iterator[bytes]:
     for table in ("calls.txt", "expressions.txt"):
-        yield from re.findall(rb"^(?:[=?] |tofu )?(.+)$", (TESTS / "config" / table).read_bytes(), re.M)
+        yield from re.findall(
+            rb"^(?:[=?] |tofu )?(.+)$", (TESTS / "config" / table).read_bytes(), re.M
+        )
     for text in contents("*cases/*/after/*.tf"):
         yield from re.findall(rb"= (.*\(.*\))$", text, re.MULTILINE)
     for extension in ("yaml", "json", "tftpl"):

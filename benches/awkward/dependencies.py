@@ -125,13 +125,14 @@ def quiet_base(size: int) -> Input:
     return on_one_module(size, 1)
 
 
-def fanned(size: int, has_locals: bool) -> Json:
+def fanned(size: int, has_locals: bool, key: str = "") -> Json:
     """Each instance of one module takes the output of an instance of another."""
-    networks = [f'module.network["n{index}"].aws_vpc.this' for index in range(size)]
+    networks = [f'module.network["n{index}"].aws_vpc.this{key}' for index in range(size)]
     changes = [forced(name, f"old-{index}", f"new-{index}") for index, name in enumerate(networks)]
     for index, network in enumerate(networks):
-        changes.append(follower(f'module.app["a{index}"].aws_subnet.this', f"id-of-{network}"))
-    outputs = {"id": {"expression": {"references": ["aws_vpc.this.id"]}}}
+        user = f'module.app["a{index}"].aws_subnet.this{key}'
+        changes.append(follower(user, f"id-of-{network}"))
+    outputs = {"id": {"expression": {"references": [f"aws_vpc.this{key}.id"]}}}
     subnet = block("aws_subnet.this", parent=["local.vpc" if has_locals else "var.vpc"])
     calls = {
         "network": call([block("aws_vpc.this")], {"outputs": outputs}),
@@ -158,6 +159,33 @@ def with_state(document: Json, prefix: str, dependency: str) -> Json:
 def module_outputs(size: int) -> Input:
     """Modules under `for_each` read one another."""
     return alone(fanned(size, False), 1)
+
+
+@shape(1_000)
+def counted_outputs(size: int) -> Input:
+    """The same, where `count` switches each block on, so that all have the key 0."""
+    return alone(fanned(size, False, "[0]"), 1)
+
+
+@shape(1_000)
+def one_block_read(size: int) -> Input:
+    """Each of many blocks reads some instance of one block that has as many."""
+    changes, blocks = [], [block("aws_vpc.all")]
+    for index in range(size):
+        network, user = f"aws_vpc.all[{index}]", f"aws_subnet.s{index}"
+        changes += [forced(network, f"old-{index}", f"new-{index}")]
+        changes += [follower(user, f"id-of-{network}")]
+        blocks.append(block(user, parent=["aws_vpc.all"]))
+    return alone(plan(changes, blocks), 1)
+
+
+@shape(1_000)
+def one_local_read(size: int) -> Input:
+    """Many blocks read a local, and the state says that it comes from one object."""
+    users = [f"aws_subnet.s{index}" for index in range(size)]
+    changes = [forced("aws_vpc.main", "old", "new"), *(follower(it, "derived") for it in users)]
+    blocks = [block("aws_vpc.main"), *(block(it, parent=["local.vpc"]) for it in users)]
+    return alone(with_state(plan(changes, blocks), "aws_subnet", "aws_vpc.main"), 1)
 
 
 @shape(1_000)

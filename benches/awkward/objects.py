@@ -1,6 +1,6 @@
 """Plan JSON with many objects, or with one that is very wide."""
 
-from .model import Input, Json, alone, block, entry, forced, plan, shape
+from .model import Input, Json, alone, block, deferred, entry, follower, forced, plan, shape
 
 
 @shape(5_000)
@@ -108,3 +108,22 @@ def forcing_paths(size: int) -> Input:
     name = "aws_glue_catalog_table.wide"
     change = entry(name, ["delete", "create"], before, after, replace_paths=paths)
     return alone(plan([change], [block(name)]), 1)
+
+
+@shape(2_000)
+def many_tags(size: int) -> Input:
+    """A read waits for an update of very many tags, which the provider repeats in `tags_all`."""
+    old, new = ({f"tag-{index}": side for index in range(size)} for side in "ab")
+    before, after = ({"tags": it, "tags_all": it} for it in (old, new))
+    read = "data.aws_region.current"
+    changes = [
+        entry("aws_vpc.main", ["update"], before, after),
+        deferred(read),
+        follower("aws_subnet.main", "x"),
+    ]
+    blocks = [
+        block("aws_vpc.main", tags=[]),
+        block(read) | {"depends_on": ["aws_vpc.main"]},
+        block("aws_subnet.main", parent=[f"{read}.id"]),
+    ]
+    return alone(plan(changes, blocks), 1)
