@@ -110,7 +110,7 @@ def main() -> int:
     if len(sys.argv) < 2 or sys.argv[1] in ("-h", "--help"):
         print(__doc__)
         for name, shape in SHAPES.items():
-            print(f"{name:24} {shape.make.__doc__}")
+            print(f"{name:24} {(shape.make.__doc__ or '').splitlines()[0]}")
         return 0
     binary, *chosen = sys.argv[1:]
     has_failed = False

@@ -50,7 +50,7 @@ def plans() -> Iterator[bytes]:
 def expressions() -> Iterator[bytes]:
     for table in ("calls.txt", "expressions.txt"):
         yield from re.findall(
-            rb"^(?:[=?] |tofu )?(.+)$", (TESTS / "config" / table).read_bytes(), re.M
+            rb"^(?:[=?] |tofu )?(.+)$", (TESTS / "config" / table).read_bytes(), re.MULTILINE
         )
     for text in contents("*cases/*/after/*.tf"):
         yield from re.findall(rb"= (.*\(.*\))$", text, re.MULTILINE)

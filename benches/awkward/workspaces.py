@@ -58,3 +58,14 @@ def new_modules(size: int) -> Input:
     for change in (it["change"] for it in document["resource_changes"]):
         change |= {"actions": ["create"], "before": None, "replace_paths": []}
     return Input({"new": document, "queues": owner(range(1))}, 1)
+
+
+@shape(1_000)
+def own_data_sources(size: int) -> Input:
+    """Each instance of a block reads its own instance of a data source, of a deleted object."""
+    name, read = "aws_sqs_queue_policy.all", "data.aws_sqs_queue.all"
+    changes = [entry(f"{name}[{index}]", ["no-op"], {}, {}) for index in range(size)]
+    results = [{"address": f"{read}[{index}]", "values": queue(index)} for index in range(size)]
+    document = plan(changes, [block(read), block(name, queue_url=[read, "count.index"])])
+    document["prior_state"] = {"values": {"root_module": {"resources": results}}}
+    return Input({"queues": owner(range(size)), "app": document}, 1, size)

@@ -1,6 +1,7 @@
 //! Bounds the work of evaluation. Past a bound, values are opaque.
 
 use std::cell::Cell;
+use std::rc::Rc;
 
 use crate::config::{Data, Read, Reads, Value};
 
@@ -10,6 +11,10 @@ const MAX_DEPTH: usize = 600;
 const MAX_VALUE_DEPTH: usize = 200;
 /// The text that one step pays for.
 pub const BYTES_PER_STEP: usize = 32;
+
+/// The smallest map takes as much memory as a list of this many items.
+const STEPS_PER_MAP: usize = 16;
+const READS_PER_STEP: usize = 4;
 
 pub struct Budget {
     steps: Cell<usize>,
@@ -27,6 +32,14 @@ impl Budget {
         let left = self.steps.get().checked_sub(steps);
         self.steps.set(left.unwrap_or(0));
         left.is_some()
+    }
+
+    /// Takes the steps for the memory of a new value that its items do not account for.
+    pub fn spend_on_new(&self, value: &Value) {
+        let is_new_map =
+            matches!(&value.data, Data::Map(members) if Rc::strong_count(members) == 1);
+        let map = if is_new_map { STEPS_PER_MAP } else { 0 };
+        self.spend(map + value.reads.unshared_len() / READS_PER_STEP);
     }
 
     /// Takes the steps for a visit to every part of a value, and says whether it is safe to recurse

@@ -43,6 +43,11 @@ impl Reads {
         self.as_slice().iter().copied()
     }
 
+    /// How many there are, unless another value holds the same list.
+    pub(super) fn unshared_len(&self) -> usize {
+        self.0.as_ref().filter(|all| Rc::strong_count(all) == 1).map_or(0, |all| all.len())
+    }
+
     pub fn contains(&self, read: Read) -> bool {
         self.as_slice().binary_search(&read).is_ok()
     }

@@ -77,7 +77,10 @@ impl Type {
     /// Fills in defaults and drops attributes that are not declared. What does not fit is an error.
     pub fn convert(&self, value: Value, budget: &Budget) -> Value {
         let converted = budget.nested(|| self.convert_data(&value.data, budget));
-        converted.unwrap_or_else(Budget::exceeded).reading(&value.reads).reading(&self.reads)
+        let converted =
+            converted.unwrap_or_else(Budget::exceeded).reading(&value.reads).reading(&self.reads);
+        budget.spend_on_new(&converted);
+        converted
     }
 
     fn convert_data(&self, data: &Data, budget: &Budget) -> Value {

@@ -2,7 +2,8 @@
 
 use std::io::{Cursor, Write};
 
-use plancause::plan::Source;
+use plancause::plan::{Source, SourceFile};
+use plancause::review::across::{How, Summary};
 use plancause::review::{Confidence, Review, Status, read, review};
 use serde_json::{Map, Value, json};
 
@@ -133,9 +134,36 @@ fn each_of_many_forcing_paths_is_a_part_of_the_id() {
     assert_ne!(id("text"), id("date"));
 }
 
-/// Each instance of a module has as many calls inside it, which have no objects.
+#[test]
+fn thousands_of_instances_that_each_read_their_own_data_source_are_within_the_budget() {
+    let (name, read_name) = ("aws_sqs_queue_policy.all", "data.aws_sqs_queue.all");
+    let arn = |at| format!("arn:aws:sqs:eu-west-1:123456789012:queue-{at}");
+    let user = |at| change(&format!("{name}[{at}]"), &["no-op"], json!({}), json!({}));
+    let result = |at| json!({"address": format!("{read_name}[{at}]"), "values": {"arn": arn(at)}});
+    let blocks = [json!({"address": read_name}), block(name, &[read_name, "count.index"])];
+    let mut plan = configured((0..1000).map(user).collect(), json!({"resources": blocks}));
+    let results = Vec::from_iter((0..1000).map(result));
+    plan["prior_state"] = json!({"values": {"root_module": {"resources": results}}});
+
+    let summary = Summary::of(&read(plan.to_string().as_bytes(), None).unwrap()[0]);
+    let last = summary.uses.iter().filter(|it| it.address == format!("{name}[999]"));
+    let last = Vec::from_iter(last.map(|it| (it.key.clone(), it.how.clone())));
+    assert_eq!(last, [(arn(999), How::LooksUp)]);
+}
+
+#[test]
+fn a_file_with_millions_of_items_is_not_parsed() {
+    let bytes = format!("locals {{\n a = [{}]\n}}\n", "1,".repeat(2_000_000)).into_bytes();
+    let files = |_: &str| vec![SourceFile { name: "main.tf".into(), bytes: bytes.clone() }];
+    let source = Source::from_folder(files, None).unwrap();
+    let plan = plan_with([replaced("aws_vpc.main", "name", "a", Some("b"))]).to_string();
+    let notes = review(&read(plan.as_bytes(), Some(&source)).unwrap()[0]).notes;
+    assert!(notes[0].contains("`main.tf` is over the size limit"), "{notes:?}");
+}
+
+/// Each instance of a module has as many calls inside it, which have long names and no objects.
 fn nested_calls(size: usize, action: &str) -> Vec<u8> {
-    let calls = Map::from_iter((0..size).map(|at| (format!("m{at}"), json!({"module": {}}))));
+    let calls = Map::from_iter((0..size).map(|at| (format!("m{at:02000}"), json!({"module": {}}))));
     let entry = |at| change(&format!("module.all[{at}].a_b.c"), &[action], json!({}), json!({}));
     let root = json!({"module_calls": {"all": {"module": {"module_calls": calls}}}});
     configured((0..size).map(entry).collect(), root).to_string().into()
@@ -144,9 +172,9 @@ fn nested_calls(size: usize, action: &str) -> Vec<u8> {
 #[test]
 fn a_plan_past_the_budget_of_work_is_refused() {
     let run = |command: &str, input: &[u8]| plancause(".".as_ref(), [command, "-"], input);
-    assert_eq!(run("review", &nested_calls(100, "delete")).status, 0);
+    assert_eq!(run("review", &nested_calls(50, "delete")).status, 0);
     // Without a destroy no facts are looked for, so it is the review that passes the budget.
-    for plan in [nested_calls(500, "delete"), nested_calls(500, "update")] {
+    for plan in [nested_calls(150, "delete"), nested_calls(150, "update")] {
         let redacted = run("redact", &plan).stdout;
         for refused in [run("review", &plan), run("review", redacted.as_bytes())] {
             assert_eq!(refused.status, 2);
@@ -155,7 +183,7 @@ fn a_plan_past_the_budget_of_work_is_refused() {
         }
         assert_eq!(review(&read(&plan, None).unwrap()[0]).status, Status::Failed);
     }
-    assert!(run("fix", &nested_calls(500, "delete")).stderr.contains("budget of work"));
+    assert!(run("fix", &nested_calls(150, "delete")).stderr.contains("budget of work"));
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! The configuration in a root module's folder.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use crate::plan::{Source, SourceError, SourceFile};
 
@@ -14,7 +16,10 @@ pub fn configuration(folder: &Path) -> Vec<String> {
 
 /// Whether Terraform or Terragrunt can plan there.
 pub fn is_root_module(folder: &Path) -> bool {
-    !configuration(folder).is_empty() || is_terragrunt_unit(folder)
+    // A folder of thousands of plans is asked about once for each of them.
+    static KNOWN: Mutex<BTreeMap<PathBuf, bool>> = Mutex::new(BTreeMap::new());
+    let look = || !configuration(folder).is_empty() || is_terragrunt_unit(folder);
+    *KNOWN.lock().expect("looking does not panic").entry(folder.into()).or_insert_with(look)
 }
 
 /// Where `init` keeps what it installs.

@@ -74,8 +74,9 @@ impl Interpreter<'_> {
 
     fn parse(&self, text: &Value, form: Document, variables: Option<&Value>) -> Value {
         with_text(text, |text| {
-            // Parsing costs far more for each byte than copying.
-            if !self.budget.spend(text.len() / 2) {
+            // Parsing costs far more for each byte than copying, and most of all for HCL.
+            let steps = if form == Document::Template { text.len() * 8 } else { text.len() / 2 };
+            if !self.budget.spend(steps) {
                 return Budget::exceeded();
             }
             let parsed = parse_document(text.as_bytes(), form);

@@ -40,7 +40,9 @@ impl<'a> Interpreter<'a> {
 
     /// `then` is as in [`Scope::resolve`].
     pub fn value_before(&mut self, expr: &Expr, then: Option<&str>) -> Value {
-        self.budget.nested(|| self.node(expr, then)).unwrap_or_else(Budget::exceeded)
+        let value = self.budget.nested(|| self.node(expr, then)).unwrap_or_else(Budget::exceeded);
+        self.budget.spend_on_new(&value);
+        value
     }
 
     pub fn side<'e>(&self, expr: &'e Expr) -> ChosenSide<'e> {

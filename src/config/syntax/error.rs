@@ -18,7 +18,7 @@ pub struct ParseError {
 pub enum Problem {
     #[error("has a syntax error on line {line}")]
     Syntax { line: u32 },
-    #[error("is over the size limit of 16 MiB")]
+    #[error("is over the size limit")]
     TooLarge,
     #[error("is nested too deeply, or chains too many operators, on line {line}")]
     TooDeep { line: u32 },

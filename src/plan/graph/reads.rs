@@ -50,6 +50,11 @@ pub struct Input<'p> {
 }
 
 impl<'p> Read<'p> {
+    /// Whether each instance of the referring block reads objects of its own.
+    pub fn is_by_key(&self) -> bool {
+        self.path.first() == Some(&Step::InstanceKey) || self.spread.is_some_and(|it| it.is_by_key)
+    }
+
     /// All of a block, in one module instance.
     pub fn of_block(scope: ModuleId, block: &'p str) -> Self {
         let path = Path::default();

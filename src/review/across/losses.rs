@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::keys::{is_host, key, whole};
 use super::owned::{held, own_keys};
@@ -167,14 +167,18 @@ fn aliases(graph: &Graph<'_>, destroyed: &BTreeMap<String, ObjectId>) -> Vec<(St
 
 /// The parameters and secrets that publish a value of a destroyed object, each by its own key.
 fn relays(graph: &Graph<'_>) -> Vec<(String, ObjectId)> {
-    let mut relays = Vec::new();
+    // The instances of a block all have the same reads, which may each mean thousands of objects.
+    let (mut relays, mut only) = (Vec::new(), HashMap::default());
     for object in graph.objects.iter().filter(|it| !it.is_data() && it.remains()) {
         let Some(block) = object.block else { continue };
         for attribute in catalogue::across().publishes(&object.change.resource_type) {
             let mut reads = graph.sources_of(object.scope, block, &Path::dotted(attribute)).reads;
             // Which instance another one reads cannot be told, unless its value changes.
             reads.retain(|_| object.is_pending() || object.change.address.key_text().is_empty());
-            if let Some(id) = Suppliers::new(graph, &reads).only() {
+            let only = only
+                .entry(reads)
+                .or_insert_with_key(|reads: &Vec<_>| Suppliers::new(graph, reads).only());
+            if let Some(id) = *only {
                 relays.extend(own_keys(object).into_iter().map(|key| (key, id)));
             }
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::keys::{self, Place};
@@ -10,7 +11,7 @@ use crate::plan::{Action, Change, Json, Path, Step, has_secret, is_identifier};
 use crate::review::Loss;
 use crate::review::catalogue::{self, PLACING};
 use crate::review::fingerprint::Fingerprint;
-use crate::review::graph::{Graph, Object};
+use crate::review::graph::{Graph, Object, Read};
 use crate::review::impact::{Name, loss};
 
 /// Of the instances that one reference may mean, so many are kept.
@@ -68,6 +69,7 @@ pub fn departures(graph: &Graph<'_>) -> Vec<Departure> {
 pub fn arrivals<'p>(graph: &Graph<'p>) -> Vec<Arrival> {
     let new =
         graph.objects.iter().filter(|it| it.action() == Action::Create || it.change.importing);
+    let mut known = HashMap::default();
     let arrival = |object: &Object<'p>| {
         let (change, after) = (object.change, object.change.after());
         let mut identity = object.kind.into_iter().flat_map(|kind| &kind.identity);
@@ -77,7 +79,7 @@ pub fn arrivals<'p>(graph: &Graph<'p>) -> Vec<Arrival> {
             resource_type,
             marks: marks(object, after),
             places: stated_places(after).collect(),
-            awaited: awaited(graph, object),
+            awaited: awaited(graph, object, &mut known),
             is_anchored: identity.any(|it| is_identifier(&after.dotted(it).text())),
             keys: change.importing.then(|| own_keys(object)),
         }
@@ -133,7 +135,12 @@ fn marks(object: &Object<'_>, value: Json<'_>) -> Marks {
     value.entries().chain(nested).filter_map(mark).collect()
 }
 
-fn awaited<'p>(graph: &Graph<'p>, object: &Object<'p>) -> BTreeMap<String, Vec<(String, String)>> {
+/// `known` remembers the suppliers of the reads that may mean many objects.
+fn awaited<'p>(
+    graph: &Graph<'p>,
+    object: &Object<'p>,
+    known: &mut HashMap<Read<'p>, Vec<(String, String)>>,
+) -> BTreeMap<String, Vec<(String, String)>> {
     let (Some(block), mut awaited) = (object.block, BTreeMap::new()) else {
         return BTreeMap::new();
     };
@@ -145,14 +152,18 @@ fn awaited<'p>(graph: &Graph<'p>, object: &Object<'p>) -> BTreeMap<String, Vec<(
         }
         let mut suppliers = Vec::new();
         for read in graph.sources_of(object.scope, block, &path).reads {
-            let (ids, path) = graph.objects_read_by(&read, own_key.as_ref());
-            let attribute = path.first().and_then(Step::as_key).unwrap_or_default();
-            let new = ids
-                .into_iter()
-                .map(|id| &graph.objects[id])
-                .filter(|it| it.action() == Action::Create);
-            suppliers
-                .extend(new.take(MAX_SUPPLIERS).map(|it| (it.address().into(), attribute.into())));
+            let find = |read: &Read<'p>| {
+                let (ids, path) = graph.objects_read_by(read, own_key.as_ref());
+                let attribute = path.first().and_then(Step::as_key).unwrap_or_default();
+                let objects = ids.into_iter().map(|id| &graph.objects[id]);
+                let new = objects.filter(|it| it.action() == Action::Create).take(MAX_SUPPLIERS);
+                Vec::from_iter(new.map(|it| (it.address().into(), attribute.into())))
+            };
+            if read.is_by_key() || graph.max_objects_read(&read) <= MAX_SUPPLIERS {
+                suppliers.extend(find(&read));
+            } else {
+                suppliers.extend_from_slice(known.entry(read).or_insert_with_key(find));
+            }
         }
         awaited.insert(name.to_string(), suppliers);
     }

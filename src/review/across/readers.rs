@@ -1,6 +1,7 @@
 //! Follows a resource's arguments to the remote states, dependencies and data sources behind them.
 //! That finds the uses which show no identifier: a name, an endpoint, a value that is marked.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -13,6 +14,7 @@ use crate::review::graph::{Graph, ModuleId, Object, ObjectId, ROOT, Read};
 
 /// So many data sources in a row may pass a value on, as a policy document does.
 const MAX_PASSES: usize = 2;
+const MAX_ALWAYS_LISTED: usize = 32;
 /// About what the use takes that a supply becomes.
 const BYTES_PER_USE: usize = 300;
 
@@ -33,6 +35,8 @@ pub struct Readers<'g, 'p> {
     lookups: HashMap<ObjectId, Rc<[String]>>,
     outputs: HashMap<(&'p str, String), Option<Rc<ReadOutput>>>,
     by_block: HashMap<(ModuleId, &'p str), Arguments<'p>>,
+    /// How many more instances may be listed for reads that mean many.
+    room: usize,
 }
 
 impl<'g, 'p> Readers<'g, 'p> {
@@ -40,7 +44,13 @@ impl<'g, 'p> Readers<'g, 'p> {
         let data = graph.objects.iter().enumerate().filter(|(_, object)| object.is_data());
         let lookups = data.map(|(id, object)| (id, Rc::<[String]>::from(own_keys(object))));
         let lookups = lookups.filter(|(_, keys)| !keys.is_empty()).collect();
-        Self { graph, lookups, outputs: HashMap::default(), by_block: HashMap::default() }
+        Self {
+            graph,
+            lookups,
+            outputs: HashMap::default(),
+            by_block: HashMap::default(),
+            room: graph.budget.share(1),
+        }
     }
 
     /// Each argument with what supplies it.
@@ -105,6 +115,8 @@ impl<'g, 'p> Readers<'g, 'p> {
 
     fn read(&mut self, read: &Read<'p>, own_key: Option<&Step>, passes: usize) -> Vec<Supply<'p>> {
         let (graph, mut supplies) = (self.graph, Vec::new());
+        let narrowed = self.narrowed(read, own_key);
+        let Some(read) = narrowed.as_deref() else { return supplies };
         let (ids, path) = graph.objects_read_by(read, own_key);
         for id in ids {
             let data = &graph.objects[id];
@@ -120,6 +132,28 @@ impl<'g, 'p> Readers<'g, 'p> {
             }
         }
         supplies
+    }
+
+    /// Plan JSON cuts `data.a.b[each.key].id` back to `data.a.b`, so that thousands of instances
+    /// each seem to read thousands. Once there is no room for that, each reads the one with its
+    /// key, if any. The others are still found, since a data source is itself a use.
+    fn narrowed<'r>(
+        &mut self,
+        read: &'r Read<'p>,
+        own_key: Option<&Step>,
+    ) -> Option<Cow<'r, Read<'p>>> {
+        let count = self.graph.max_objects_read(read);
+        let is_any = matches!(read.path.first(), None | Some(Step::Any)) || read.spread.is_some();
+        if count <= MAX_ALWAYS_LISTED || !is_any || read.is_by_key() && own_key.is_some() {
+            return Some(Cow::Borrowed(read));
+        }
+        if let Some(room) = self.room.checked_sub(count) {
+            self.room = room;
+            return Some(Cow::Borrowed(read));
+        }
+        let key = own_key.filter(|_| read.spread.is_none())?.clone();
+        let path = Path([key].into_iter().chain(read.path.iter().skip(1).cloned()).collect());
+        Some(Cow::Owned(Read { path, ..read.clone() }))
     }
 
     /// None if that is no state, or the path does not say which output is read.

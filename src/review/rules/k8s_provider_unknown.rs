@@ -73,7 +73,10 @@ fn clusters<'p>(graph: &Graph<'p>, connection: &Connection<'p>) -> Vec<(ModuleId
     let mut found = Vec::new();
     for read in graph.sources(connection.scope, &connection.provider.arguments).reads {
         found.push((read.scope, read.block));
-        let instances = graph.instances(read.scope, read.block);
+        let instances = match read.spread {
+            Some(_) => graph.all_instances(read.scope, read.block),
+            None => graph.instances(read.scope, read.block),
+        };
         let is_cluster_read = is_cluster(read.block) && is_data_source(read.block);
         let waits = !is_cluster(read.block)
             && instances.iter().any(|&id| graph.objects[id].action() != Action::NoOp);

@@ -100,6 +100,9 @@ impl Ingest {
         let sizes = self.measure(&parts).await?;
         let timeout = self.settings.client_timeout();
         let size = self.with_unpacked_source(&parts[1], sizes).await?;
+        // Parsing and evaluating a little source can take much memory, so it is never a small upload.
+        let has_source = sizes[1] > 0 || configuration.is_some();
+        let size = if has_source { size.max(Budget::SMALL + 1) } else { size };
         let room = self.reviewing.reserve(size, timeout).await?;
         let known = self.store.known_workspace(&context).await?;
         // The thread takes the reservations, since it goes on when the client hangs up.

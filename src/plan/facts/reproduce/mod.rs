@@ -40,6 +40,8 @@ use state::State;
 /// The work that evaluation may take, in the steps of [`Budget`]. Past it, facts are guessed.
 const BASE_STEPS: usize = 10_000_000;
 const STEPS_PER_CHANGE: usize = 2_000;
+/// A step may keep some 40 bytes, so this bounds the memory for the largest plans.
+const MAX_STEPS: usize = 50_000_000;
 
 const NOT_PLANNED: &str = "the checkout does not hold the configuration that was planned";
 
@@ -88,7 +90,8 @@ fn attempt<'a>(
     let root = modules("").ok_or(NOT_PLANNED)?;
     let commits =
         Commits::new(checkout.map(|it| &*it.head), base, checkout.map_or("", |it| &it.root));
-    let budget = Budget::new(BASE_STEPS + STEPS_PER_CHANGE * graph.plan.changes.len());
+    let budget =
+        Budget::new(MAX_STEPS.min(BASE_STEPS + STEPS_PER_CHANGE * graph.plan.changes.len()));
     let values: BTreeMap<_, _> = graph
         .plan
         .variables
