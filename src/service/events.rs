@@ -14,7 +14,7 @@ use crate::github::{self, Event, RepositoryEvent};
 use crate::store::{Repository, Store};
 
 /// GitHub repeats a delivery for a week at most, so no comment's time can be further back.
-const LONGEST_DELAY: TimeDelta = TimeDelta::days(8);
+const MAX_DELIVERY_DELAY: TimeDelta = TimeDelta::days(8);
 
 #[derive(Clone)]
 pub struct Events {
@@ -51,7 +51,7 @@ impl Events {
             &mut event
         {
             let now = Utc::now();
-            *at = at.filter(|at| (now - LONGEST_DELAY..now).contains(at)).or(Some(now));
+            *at = at.filter(|at| (now - MAX_DELIVERY_DELAY..now).contains(at)).or(Some(now));
         }
         let jobs: Vec<_> = event.into_iter().map(|event| Job::Delivery { event }.row()).collect();
         let is_new = self.store.record_delivery(guid, &jobs).await?;
@@ -106,7 +106,8 @@ impl Events {
         self.queue.enqueue([next]).await
     }
 
-    /// New Terraform concerns the pull requests that aim at the branch. A new policy brings its own job.
+    /// Follows a push to a branch. New Terraform concerns the pull requests that aim at it, and a
+    /// push to the default branch may change the policy.
     async fn handle_push(&self, known: &Repository, branch: &str, paths: &[String]) -> Result<()> {
         let repository = known.id;
         let mut numbers = self.store.open_pull_requests(repository, None, Some(branch)).await?;

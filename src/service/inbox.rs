@@ -15,9 +15,9 @@ use crate::store::{self, NewEntry, Repository, SearchKey, Store};
 use crate::verdict::{self, Evaluation, GateState, PullRequestState};
 
 const LISTED_TITLES: usize = 3;
-const INDEXED_AT_ONCE: i64 = 200;
+const INDEX_BATCH: i64 = 200;
 /// Older plans keep the risk that the policy of their day gave them.
-const RATED_AGAIN: i64 = 1000;
+const MAX_RATED_AGAIN: i64 = 1000;
 const PAGE_WAIT: Duration = Duration::from_millis(150);
 
 #[derive(Clone)]
@@ -29,7 +29,8 @@ pub struct Inbox {
 }
 
 impl Inbox {
-    /// Lets a page show what has only just happened, if that is quick. Says whether it still lags.
+    /// Waits briefly for the jobs that update the lists, so that a page shows what has only just
+    /// happened. Says whether the lists still lag.
     pub async fn catch_up(&self) -> Result<bool> {
         let deadline = Instant::now() + PAGE_WAIT;
         while self.store.lists_lag().await? {
@@ -42,6 +43,7 @@ impl Inbox {
         Ok(false)
     }
 
+    /// Makes the inbox's entries for this topic match its verdicts.
     pub async fn update(&self, repository: RepositoryId, topic: &Topic) -> Result<()> {
         let repository = &self.store.repository(repository).await?;
         match topic {
@@ -70,7 +72,8 @@ impl Inbox {
         }
     }
 
-    /// How far a pull request's decisions reach depends on its state, its head and its plans.
+    /// Has the verdicts made anew that this pull request's decisions reach, since that depends on
+    /// its state, its head and its plans.
     async fn follow_decisions(
         &self,
         repository: RepositoryId,
@@ -125,7 +128,7 @@ impl Inbox {
                 (self.store.open_pull_requests_in(repository, names).await?, names.to_vec())
             }
             None => {
-                self.store.forget_policy_risks(repository, RATED_AGAIN).await?;
+                self.store.forget_policy_risks(repository, MAX_RATED_AGAIN).await?;
                 let open = self.store.open_pull_requests(repository, None, None).await?;
                 (open, self.store.workspace_names(repository).await?)
             }
@@ -143,7 +146,7 @@ impl Inbox {
 
     /// Makes new plans searchable, and rates them by the policy for the lists.
     pub async fn index(&self, repository: RepositoryId) -> Result<()> {
-        let plans = self.store.plans_to_index(repository, INDEXED_AT_ONCE).await?;
+        let plans = self.store.plans_to_index(repository, INDEX_BATCH).await?;
         let policy = self.store.repository(repository).await?.parsed_policy().unwrap_or_default();
         let mut rated = Vec::new();
         for plan in &plans {
@@ -170,18 +173,19 @@ impl Inbox {
             .await?;
         self.store.index_plans(&rated).await?;
         self.queue
-            .enqueue((plans.len() as i64 == INDEXED_AT_ONCE).then_some(Job::Index { repository }))
+            .enqueue((plans.len() as i64 == INDEX_BATCH).then_some(Job::Index { repository }))
             .await
     }
 }
 
+/// The inbox's entry for what awaits approval, if anything does.
 fn entry(evaluation: &Evaluation) -> Option<NewEntry> {
     let mut waiting = evaluation.awaiting_approval();
     waiting.sort_by_key(|item| std::cmp::Reverse(item.risk));
     let risk = waiting.first()?.risk;
-    let mut told = BTreeSet::new();
+    let mut seen = BTreeSet::new();
     let titles: Vec<_> =
-        waiting.iter().map(|item| &item.title).filter(|it| told.insert(*it)).collect();
+        waiting.iter().map(|item| &item.title).filter(|it| seen.insert(*it)).collect();
     let mut keys: BTreeMap<_, String> = BTreeMap::new();
     for item in &waiting {
         let addresses = keys.entry((&item.workspace, &item.kind, item.risk)).or_default();

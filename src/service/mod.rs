@@ -22,11 +22,13 @@ mod vault;
 mod verdicts;
 mod worker;
 
-pub use access::{Administration, FormSeed, Freshness, Invitations, NewSession, Person, Reach};
-pub use access::{Uploader, Viewer, reach_in_words};
+pub use access::{
+    Administration, FormSeed, Freshness, Invitations, NewSession, Person, RepositoryChoice,
+};
+pub use access::{Uploader, Viewer, repositories_in_words};
 pub use app::App;
 pub use budget::{Budget, Reservation};
-pub use decisions::{Actor, Command, Request, Seen, Subject, parse_command};
+pub use decisions::{Actor, Command, DecisionTarget, Request, Seen, parse_command};
 pub use error::{Error, Result};
 pub use ingest::{Ingested, Upload};
 pub use installations::{AppHealth, AppStatus};

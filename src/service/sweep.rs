@@ -27,6 +27,7 @@ pub struct Sweep {
 }
 
 impl Sweep {
+    /// Does all that only the passing of time calls for.
     pub async fn sweep(&self) -> Result<()> {
         let (last, now) = (self.store.last_sweep().await?, self.store.now().await?);
         self.store.remove_old_bookkeeping().await?;
@@ -45,13 +46,13 @@ impl Sweep {
                 .enqueue(pending.map(|(repository, sha)| Job::Commit { repository, sha }))
                 .await?;
             if github.credentials.webhook_secret.is_some() {
-                self.catch_up(&github, last).await?;
+                self.redeliver_missed(&github, last).await?;
             }
         }
         Ok(self.store.record_sweep(now).await?)
     }
 
-    /// Removes some, and says whether there were any.
+    /// Removes one batch of old plans, and says whether there were any.
     async fn remove_old_plans(&self, days: u32) -> Result<bool> {
         let removed = BTreeSet::from_iter(self.store.remove_old_plans(days).await?);
         let jobs = removed.iter().cloned().flat_map(|(repository, number, workspace)| {
@@ -63,7 +64,8 @@ impl Sweep {
         Ok(!removed.is_empty())
     }
 
-    /// Decisions expire without an event, and so does a mute or an acceptance whose last day is in `past`.
+    /// Has verdicts made anew where a decision has expired, or a mute or an acceptance had its last
+    /// day in `past`. No event tells of either.
     async fn follow_deadlines(
         &self,
         repository: RepositoryId,
@@ -83,8 +85,8 @@ impl Sweep {
         Ok(())
     }
 
-    /// GitHub never repeats a delivery by itself.
-    async fn catch_up(
+    /// Asks GitHub to repeat the deliveries that never arrived, which it does not do by itself.
+    async fn redeliver_missed(
         &self,
         github: &GitHub,
         last_sweep: Option<chrono::DateTime<Utc>>,

@@ -23,6 +23,7 @@ pub fn digest(secret: &str) -> Vec<u8> {
     Sha256::digest(secret).to_vec()
 }
 
+/// Encrypts and decrypts under one key.
 pub struct Vault(RandomizedNonceKey);
 
 impl Vault {
@@ -38,7 +39,7 @@ impl Vault {
         Ok([&nonce.as_ref()[..], &sealed].concat())
     }
 
-    /// `None` under another key.
+    /// Decrypts, or gives `None` if it was sealed under another key.
     pub fn open(&self, sealed: &[u8]) -> Option<Vec<u8>> {
         let (nonce, text) = sealed.split_first_chunk::<NONCE_LEN>()?;
         let mut text = text.to_vec();
@@ -48,7 +49,8 @@ impl Vault {
             .map(|plain| plain.to_vec())
     }
 
-    /// Refuses when there is no key: replicas of a shared database cannot each make their own.
+    /// The vault under the server's secret key. It fails if there is none, since replicas of a
+    /// shared database cannot each make their own.
     pub fn of_server(settings: &Settings) -> Result<Self> {
         let secret = match (given(&settings.secret_key), settings.database.private_dir()?) {
             (Some(secret), _) => secret.expose_secret().to_owned(),

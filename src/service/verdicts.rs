@@ -11,7 +11,7 @@ pub struct Verdicts {
 }
 
 impl Verdicts {
-    /// `None` if there is no such target.
+    /// The target's verdict, or `None` if there is no such target.
     pub async fn of(&self, repository: &Repository, target: &Target) -> Result<Option<Evaluation>> {
         self.ask(repository, |history| verdict::decide(history, target)).await
     }
@@ -35,12 +35,12 @@ impl Verdicts {
         &self,
         repository: &Repository,
         evaluation: &Evaluation,
-        most: usize,
+        limit: usize,
     ) -> Result<Vec<Comparison>> {
         match evaluation.pull.as_ref().filter(|pull| pull.heads().contains(&&*evaluation.sha)) {
             Some(pull) => {
                 self.ask(repository, |history| {
-                    verdict::compare(history, pull, &evaluation.sha, most)
+                    verdict::compare(history, pull, &evaluation.sha, limit)
                 })
                 .await
             }

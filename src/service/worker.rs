@@ -19,12 +19,12 @@ use crate::github::{self, Event};
 use crate::ids::RepositoryId;
 use crate::store::{self, Claim, NewJob};
 
-/// Each holds one connection for its lock and takes another for its queries.
-const AT_ONCE: usize = 4;
+/// Each running job holds one connection for its lock and takes another for its queries.
+const MAX_RUNNING: usize = 4;
 const POLL: Duration = Duration::from_millis(200);
 const SWEEP_EVERY: Duration = Duration::from_secs(300);
-const LONGEST_RUN: Duration = Duration::from_secs(900);
-const LONGEST_WAIT: Duration = Duration::from_secs(300);
+const MAX_RUN_TIME: Duration = Duration::from_secs(900);
+const MAX_WAIT: Duration = Duration::from_secs(300);
 /// About a day.
 const MAX_ATTEMPTS: i32 = 300;
 /// About two minutes, for an answer that is unlikely to change by itself.
@@ -48,7 +48,7 @@ impl Worker {
         sweeps.set_missed_tick_behavior(MissedTickBehavior::Delay);
         while !stop.is_cancelled() {
             let mut pause = POLL;
-            while running.len() < AT_ONCE {
+            while running.len() < MAX_RUNNING {
                 match self.app.store.claim_job().await {
                     Ok(Some(claim)) => drop(running.spawn(self.clone().process(claim))),
                     Ok(None) => break,
@@ -78,7 +78,7 @@ impl Worker {
         let job = match serde_json::from_str::<Job>(&claim.job) {
             Ok(job) => job,
             Err(_) => {
-                return drop(claim.fail("this release has no such job", Some(LONGEST_WAIT)).await);
+                return drop(claim.fail("this release has no such job", Some(MAX_WAIT)).await);
             }
         };
         let outcome = self.attempt(&job).await;
@@ -111,15 +111,16 @@ impl Worker {
 
     async fn attempt(&self, job: &Job) -> Result<()> {
         let run = AssertUnwindSafe(self.run_where_needed(job)).catch_unwind();
-        let ended = timeout(LONGEST_RUN, run).await.context("the job took too long")?;
+        let ended = timeout(MAX_RUN_TIME, run).await.context("the job took too long")?;
         ended.map_err(|_| anyhow!("the job panicked"))?
     }
 
+    /// The same job again, for when any call to GitHub that timed out has ended.
     fn second_look(&self, job: &Job) -> NewJob {
         NewJob { delay: self.app.settings.github_timeout() + Duration::from_secs(1), ..job.row() }
     }
 
-    /// A delivery knows its repository only by GitHub's id.
+    /// The repository under which a failure is listed. A delivery knows it only by GitHub's id.
     async fn repository_of(&self, job: &Job) -> Option<RepositoryId> {
         let Job::Delivery { event: Event::Repository { github_id, .. } } = job else {
             return job.repository();
@@ -211,10 +212,10 @@ impl Worker {
     }
 }
 
-/// `None` leaves it to the operator.
+/// How long to wait before the next attempt. `None` gives up, and leaves the job to the operator.
 fn retry_in(error: &Error, attempts: i32) -> Option<Duration> {
-    let backoff = LONGEST_WAIT.min(Duration::from_secs(1 << (attempts - 1).clamp(0, 16)));
-    let (wait, most) = match error {
+    let backoff = MAX_WAIT.min(Duration::from_secs(1 << (attempts - 1).clamp(0, 16)));
+    let (wait, limit) = match error {
         _ if error.is_refusal() => return None,
         Error::GitHub(github::Error::RateLimited(wait)) => (backoff.max(*wait), MAX_ATTEMPTS),
         Error::GitHub(error) if error.status().is_some_and(|status| !status.is_server_error()) => {
@@ -222,5 +223,5 @@ fn retry_in(error: &Error, attempts: i32) -> Option<Duration> {
         }
         _ => (backoff, MAX_ATTEMPTS),
     };
-    (attempts < most).then_some(wait)
+    (attempts < limit).then_some(wait)
 }

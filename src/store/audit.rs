@@ -1,10 +1,11 @@
 //! The audit log. A trigger refuses every change to it but an insert.
 
+use chrono::{DateTime, Utc};
 use serde::Serialize;
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor};
 
-use super::Result;
+use super::{Result, Store, Stretch, VisibleRepos};
 use crate::ids::{GitHubUserId, PullNumber, RepositoryId};
 
 /// Who changes a setting.
@@ -83,4 +84,54 @@ pub(super) async fn append_all(
     .execute(transaction)
     .await
     .map(drop)
+}
+
+/// An entry as the log's page and its export show it.
+#[derive(Debug)]
+pub struct AuditEntry {
+    pub id: i64,
+    pub at: DateTime<Utc>,
+    pub repository: Option<String>,
+    /// The repository is no longer here.
+    pub is_removed: bool,
+    pub pull_request: Option<PullNumber>,
+    pub sha: String,
+    pub actor: String,
+    pub github_user_id: Option<GitHubUserId>,
+    pub action: String,
+    pub subject: String,
+    pub workspaces: Vec<String>,
+    pub reason: String,
+    pub detail: String,
+}
+
+impl Store {
+    /// Newest first. A repository's log also has the entries about reviewers of every repository,
+    /// which name none. A removal without `detail` is from an earlier release and may be about one
+    /// other repository, so it is left out.
+    pub async fn audit_entries(
+        &self,
+        visible: &VisibleRepos,
+        stretch: Stretch<i64>,
+    ) -> Result<Vec<AuditEntry>> {
+        sqlx::query_as!(
+            AuditEntry,
+            r#"SELECT a.id, at, coalesce(r.name, gone.name) AS repository,
+                      gone.id IS NOT NULL AS "is_removed!", pull_request,
+                      coalesce(sha, '') AS "sha!", actor, github_user_id, action, subject,
+                      workspaces, reason, detail
+               FROM audit_log a LEFT JOIN repositories r ON r.id = repository_id
+               LEFT JOIN removed_repositories gone ON gone.id = repository_id
+               WHERE ($2::bigint IS NULL OR a.id <= $2)
+                 AND ($1::bigint[] IS NULL OR repository_id = ANY($1) OR repository_id IS NULL AND
+                      (action = 'invite reviewer' OR action = 'remove reviewer' AND detail <> ''))
+               ORDER BY a.id DESC OFFSET $4 LIMIT $3"#,
+            visible.ids() as _,
+            stretch.newest,
+            stretch.limit as i64,
+            stretch.offset as i64,
+        )
+        .fetch_all(&mut *self.planning_afresh().await?)
+        .await
+    }
 }

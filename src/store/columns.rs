@@ -14,7 +14,7 @@ use crate::ids::{
 };
 use crate::plan::Action;
 use crate::review::{Risk, Status};
-use crate::verdict::{Origin, PullRequestState, Runs, Sender};
+use crate::verdict::{PlanOrigin, PullRequestState, Runs, Sender};
 
 /// Postgres refuses NUL in text, and a plan may hold one.
 pub(super) fn storable(text: &str) -> String {
@@ -96,7 +96,7 @@ stored_by_name! {
     Risk => PgTypeInfo::with_name("risk"),
     Status => text(),
     Action => text(),
-    Origin => text(),
+    PlanOrigin => text(),
     super::SessionKind => text(),
     PullRequestState => text(),
     Runs => text(),

@@ -1,4 +1,4 @@
-//! The comment commands that have had their turn, so that none runs twice.
+//! The comment commands that were carried out or refused, so that none runs twice.
 
 use sqlx::PgConnection;
 
@@ -6,7 +6,7 @@ use super::{NewJob, Result, Store, jobs};
 use crate::ids::{PullNumber, RepositoryId};
 
 #[derive(Debug, Clone)]
-pub struct Comment {
+pub struct CommandComment {
     pub id: i64,
     /// What it asked to revoke, whether or not there was anything yet.
     pub revoked: Vec<String>,
@@ -19,7 +19,7 @@ impl Store {
         &self,
         repository_id: RepositoryId,
         number: PullNumber,
-        comment: &Comment,
+        comment: &CommandComment,
         jobs: &[NewJob],
     ) -> Result<()> {
         let mut transaction = self.pool.begin().await?;
@@ -33,9 +33,9 @@ impl Store {
         &self,
         repository_id: RepositoryId,
         number: PullNumber,
-    ) -> Result<Vec<Comment>> {
+    ) -> Result<Vec<CommandComment>> {
         sqlx::query_as!(
-            Comment,
+            CommandComment,
             "SELECT comment_id AS id, revoked, notice FROM commands
              WHERE repository_id = $1 AND pull_request = $2 ORDER BY comment_id DESC",
             repository_id.0,
@@ -46,12 +46,12 @@ impl Store {
     }
 }
 
-/// False if it was there.
+/// Records the command. False if it was recorded before.
 pub(super) async fn insert(
     connection: &mut PgConnection,
     repository_id: RepositoryId,
     number: PullNumber,
-    comment: &Comment,
+    comment: &CommandComment,
 ) -> Result<bool> {
     let inserted = sqlx::query!(
         "INSERT INTO commands (comment_id, repository_id, pull_request, revoked, notice)

@@ -3,25 +3,9 @@
 use chrono::{DateTime, Utc};
 use sqlx::types::Json;
 
-use super::{Result, Store};
-use crate::ids::{GitHubUserId, PlanId, PullNumber, RepositoryId};
+use super::{Result, Store, VisibleRepos};
+use crate::ids::{PlanId, PullNumber};
 use crate::review::{Counts, Risk, Status};
-
-/// The repositories that a list may draw on.
-#[derive(Debug, Clone)]
-pub enum VisibleRepos {
-    Everything,
-    Only(Vec<RepositoryId>),
-}
-
-impl VisibleRepos {
-    pub(super) fn ids(&self) -> Option<&[RepositoryId]> {
-        match self {
-            Self::Everything => None,
-            Self::Only(ids) => Some(ids),
-        }
-    }
-}
 
 #[derive(Debug, Default)]
 pub struct Criteria<'a> {
@@ -69,24 +53,6 @@ pub struct ListedRepository {
     pub name: String,
     pub waiting: i64,
     pub latest: Option<DateTime<Utc>>,
-}
-
-#[derive(Debug)]
-pub struct AuditEntry {
-    pub id: i64,
-    pub at: DateTime<Utc>,
-    pub repository: Option<String>,
-    /// The repository is no longer here.
-    pub is_removed: bool,
-    pub pull_request: Option<PullNumber>,
-    pub sha: String,
-    pub actor: String,
-    pub github_user_id: Option<GitHubUserId>,
-    pub action: String,
-    pub subject: String,
-    pub workspaces: Vec<String>,
-    pub reason: String,
-    pub detail: String,
 }
 
 impl Store {
@@ -196,33 +162,5 @@ impl Store {
         .fetch_all(&mut *self.planning_afresh().await?)
         .await?;
         Ok(rows.into_iter().map(|row| (row.name, row.address)).collect())
-    }
-
-    /// Newest first. Of the entries that name no repository, one repository's log has those about
-    /// reviewers of every repository. A removal without `detail` is older, and may be about another.
-    pub async fn audit_entries(
-        &self,
-        visible: &VisibleRepos,
-        stretch: Stretch<i64>,
-    ) -> Result<Vec<AuditEntry>> {
-        sqlx::query_as!(
-            AuditEntry,
-            r#"SELECT a.id, at, coalesce(r.name, gone.name) AS repository,
-                      gone.id IS NOT NULL AS "is_removed!", pull_request,
-                      coalesce(sha, '') AS "sha!", actor, github_user_id, action, subject,
-                      workspaces, reason, detail
-               FROM audit_log a LEFT JOIN repositories r ON r.id = repository_id
-               LEFT JOIN removed_repositories gone ON gone.id = repository_id
-               WHERE ($2::bigint IS NULL OR a.id <= $2)
-                 AND ($1::bigint[] IS NULL OR repository_id = ANY($1) OR repository_id IS NULL AND
-                      (action = 'invite reviewer' OR action = 'remove reviewer' AND detail <> ''))
-               ORDER BY a.id DESC OFFSET $4 LIMIT $3"#,
-            visible.ids() as _,
-            stretch.newest,
-            stretch.limit as i64,
-            stretch.offset as i64,
-        )
-        .fetch_all(&mut *self.planning_afresh().await?)
-        .await
     }
 }

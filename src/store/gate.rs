@@ -2,10 +2,8 @@
 
 use std::time::Duration;
 
-use sqlx::PgConnection;
-
 use super::audit::Entry;
-use super::{NewJob, Result, Store, jobs, states};
+use super::{NewJob, Result, Store, approvals, jobs, states};
 use crate::ids::{DecisionId, PlanId, PullNumber, RepositoryId};
 use crate::verdict::PlanRecord;
 
@@ -91,14 +89,14 @@ impl Store {
         jobs: &[NewJob],
     ) -> Result<bool> {
         let (mut transaction, mut ends_uses) = (self.pool.begin().await?, false);
-        for (plan, approvals) in passed {
+        for (plan, used) in passed {
             let updated = sqlx::query!(
                 "UPDATE plans SET passed_at = now(), waits_until = NULL
                  WHERE id = $1 AND coalesce(passed_at < received_at, true)",
                 plan.id,
             );
-            let is_news = updated.execute(&mut *transaction).await?.rows_affected() > 0;
-            use_approvals(&mut transaction, &plan.sha, approvals).await?;
+            let is_first_pass = updated.execute(&mut *transaction).await?.rows_affected() > 0;
+            approvals::record_opening(&mut transaction, &plan.sha, used).await?;
             ends_uses |= states::note_applied(&mut transaction, plan.id).await?;
             let entry = Entry {
                 repository_id: Some(plan.repository_id),
@@ -109,28 +107,11 @@ impl Store {
                 workspaces: std::slice::from_ref(&plan.workspace),
                 ..Entry::default()
             };
-            if is_news && !approvals.is_empty() {
+            if is_first_pass && !used.is_empty() {
                 entry.append(&mut *transaction).await?;
             }
         }
         jobs::insert(&mut transaction, jobs).await?;
         transaction.commit().await.map(|()| ends_uses)
     }
-
-    /// Notes that these approvals have opened the gate for the commit, if they had not for any.
-    pub async fn record_opening(&self, sha: &str, approvals: &[DecisionId]) -> Result<()> {
-        use_approvals(&mut *self.pool.acquire().await?, sha, approvals).await
-    }
-}
-
-async fn use_approvals(connection: &mut PgConnection, sha: &str, ids: &[DecisionId]) -> Result<()> {
-    sqlx::query!(
-        "UPDATE approvals SET used_at = now(), used_sha = $1 WHERE id IN (
-             SELECT id FROM approvals WHERE id = ANY($2) AND used_at IS NULL ORDER BY id FOR NO KEY UPDATE)",
-        sha,
-        ids as _,
-    )
-    .execute(connection)
-    .await
-    .map(drop)
 }

@@ -5,22 +5,11 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 
-use super::{Repository, Result, Store};
+use super::{Result, Store};
 use crate::ids::{GitHubUserId, PullNumber, RepositoryId};
 use crate::verdict::{
-    Commit, Decider, History, MergeGroup, Policy, PolicyError, PullHistory, Push, Runs, Sender,
-    Unread, Uploads, Waiver,
+    Commit, Decider, History, MergeGroup, PullHistory, Push, Runs, Sender, Unread, Uploads, Waiver,
 };
-
-impl Repository {
-    /// As last read from its default branch.
-    pub fn parsed_policy(&self) -> std::result::Result<Policy, PolicyError> {
-        match &self.policy_error {
-            Some(message) => Err(PolicyError { line: 1, message: message.clone() }),
-            None => Policy::parse(self.policy.as_deref().unwrap_or_default()),
-        }
-    }
-}
 
 impl Store {
     /// Adds these records to the history.

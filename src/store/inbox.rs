@@ -20,6 +20,7 @@ pub struct NewEntry {
     /// How many items wait.
     pub items: i32,
     pub titles: Vec<String>,
+    /// How many titles are left out of `titles`.
     pub unlisted: i32,
     pub workspaces: Vec<String>,
     pub since: DateTime<Utc>,
@@ -44,7 +45,7 @@ pub struct InboxEntry {
     pub title: String,
     pub plan_id: Option<PlanId>,
     pub gate: bool,
-    /// Nothing else would ever take it out.
+    /// Whether a person may take it out, because nothing else ever would.
     pub is_dismissible: bool,
     pub sha: String,
     pub risk: Risk,
@@ -191,40 +192,5 @@ impl Store {
         )
         .fetch_one(&self.pool)
         .await
-    }
-
-    /// Makes the plans' addresses searchable, and keeps each one's risk under the policy.
-    pub async fn index_plans(&self, plans: &[(PlanId, Risk)]) -> Result<()> {
-        let (ids, risks): (Vec<PlanId>, Vec<String>) =
-            plans.iter().map(|(id, risk)| (*id, risk.to_string())).unzip();
-        let mut transaction = self.lock_search().await?;
-        sqlx::query!(
-            "WITH plan AS (
-                 UPDATE plans p SET is_indexed = true, policy_risk = new.risk::risk
-                 FROM unnest($1::uuid[], $2::text[]) new (id, risk) WHERE p.id = new.id)
-             INSERT INTO resources (repository_id, address)
-             SELECT DISTINCT repository_id, known FROM changes, unnest(ARRAY[address, comes_from]) known
-             WHERE plan_id = ANY($1) AND known <> ''
-             ON CONFLICT DO NOTHING",
-            &ids as _,
-            &risks,
-        )
-        .execute(&mut *transaction)
-        .await?;
-        transaction.commit().await
-    }
-
-    /// Has the latest risky plans indexed again, since the policy now rates them otherwise.
-    pub async fn forget_policy_risks(&self, repository_id: RepositoryId, most: i64) -> Result<()> {
-        let mut transaction = self.lock_search().await?;
-        sqlx::query!(
-            "UPDATE plans SET is_indexed = false WHERE id IN (
-                 SELECT id FROM plans WHERE repository_id = $1 AND risk > 'none' ORDER BY id DESC LIMIT $2)",
-            repository_id.0,
-            most,
-        )
-        .execute(&mut *transaction)
-        .await?;
-        transaction.commit().await
     }
 }

@@ -26,8 +26,8 @@ pub struct NewJob {
 /// The sole right to run a job, until it is finished, failed or dropped.
 pub struct Claim {
     pub job: String,
-    /// Since work was last added, this one included. Else a burst of uploads in a short outage
-    /// would earn the longest wait.
+    /// How often it has been tried since work was last added, this time included. New work starts
+    /// the count afresh, or a burst of uploads in a short outage would bring the longest wait.
     pub attempts: i32,
     /// Whether any of its work was tried before.
     pub is_retry: bool,

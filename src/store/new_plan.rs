@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, BufWriter, Write};
 
-use chrono::{DateTime, Utc};
 use rayon::prelude::*;
-use serde::Serialize;
 use sha2::{Digest, Sha256};
 use sqlx::PgConnection;
 use sqlx::types::Json;
@@ -14,41 +12,16 @@ use uuid::Uuid;
 use super::columns::{name_of, storable};
 use super::documents::{COMPRESSION, compress};
 use super::new_review::NewReview;
-use super::{NewJob, NewState, NewSummary, Result, Store};
+use super::{NewJob, NewState, NewSummary, PlanContext, Result, Store};
 use super::{approvals, commits, jobs, pull_requests, workspaces};
-use crate::ids::{PlanId, PullNumber, RepositoryId};
+use crate::ids::PlanId;
 use crate::plan::{Change, FORMAT_VERSION, Plan};
 use crate::review::rules::state_has_objects;
 use crate::review::{ENGINE_VERSION, Review};
-use crate::verdict::{Origin, UsedUp};
+use crate::verdict::UsedUp;
 
 /// Few enough to unpack for one diff, and enough to compress well.
 pub(super) const CHANGES_IN_A_BATCH: usize = 64;
-
-/// What a plan was made for, and by whom.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
-pub struct PlanContext {
-    pub repository_id: RepositoryId,
-    pub sha: String,
-    pub pull_request: Option<PullNumber>,
-    pub workspace: String,
-    /// The root module's folder in the repository.
-    pub directory: Option<String>,
-    pub origin: Origin,
-    /// Sent to the gate, so it never counts for a check.
-    pub gate: bool,
-    pub workflow: Option<String>,
-    pub run_id: Option<i64>,
-    pub run_attempt: Option<i64>,
-    pub run_url: Option<String>,
-    /// The base branch of a pull request's run, where GitHub names it.
-    pub run_base: Option<String>,
-    /// When the first attempt of a pull request's run began, where GitHub says that.
-    pub run_created_at: Option<DateTime<Utc>>,
-    /// Whether the commit is on the default branch, where the pipeline or GitHub says.
-    #[serde(skip)]
-    pub on_default_branch: Option<bool>,
-}
 
 /// Every row of a plan, ready to send.
 pub struct NewPlan {

@@ -102,14 +102,14 @@ impl Store {
 
     /// Plans that an open pull request needs and that another engine has reviewed. Without the
     /// App a pull request stays open for ever, so there only the recent ones.
-    pub async fn plans_to_review_again(&self, engine: &str, most: i64) -> Result<Vec<PlanRecord>> {
+    pub async fn plans_to_review_again(&self, engine: &str, limit: i64) -> Result<Vec<PlanRecord>> {
         records!(
             "WHERE engine <> $1 AND NOT gate AND (repository_id, sha) IN (
                  SELECT repository_id, head_sha FROM pull_requests WHERE state = 'open'
                  AND (synced_at IS NOT NULL OR updated_at > now() - interval '30 days'))
              ORDER BY id DESC LIMIT $2",
             engine,
-            most
+            limit
         )
         .fetch_all(&self.pool)
         .await
@@ -119,9 +119,9 @@ impl Store {
     pub async fn plans_to_index(
         &self,
         repository: RepositoryId,
-        most: i64,
+        limit: i64,
     ) -> Result<Vec<PlanRecord>> {
-        records!("WHERE repository_id = $1 AND NOT is_indexed LIMIT $2", repository.0, most)
+        records!("WHERE repository_id = $1 AND NOT is_indexed LIMIT $2", repository.0, limit)
             .fetch_all(&self.pool)
             .await
     }

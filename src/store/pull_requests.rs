@@ -8,7 +8,7 @@ use super::{NewJob, PlanContext, Result, Store, jobs};
 use crate::ids::{GitHubUserId, PullNumber, RepositoryId};
 use crate::verdict::{PullRequest, PullRequestFacts};
 
-/// Until GitHub has spoken, uploads make the pull request and its pushes.
+/// Records an upload's commit as a push, unless the pull request has been read from GitHub.
 pub(super) async fn note_upload(
     connection: &mut PgConnection,
     context: &PlanContext,
@@ -129,7 +129,8 @@ impl Store {
         Ok(found.fetch_optional(&self.pool).await?.unwrap_or_default())
     }
 
-    /// Comes before the job that writes them, so that a push during that job brings another.
+    /// Notes that comments on its lines may be written. Call it before adding the job that writes
+    /// them, so that a push during that job brings another.
     pub async fn record_line_comments(
         &self,
         repository_id: RepositoryId,

@@ -3,7 +3,7 @@
 use super::{Author, Repository, Result, Store};
 
 impl Store {
-    /// A reviewer who has no other repository goes with it.
+    /// Removes it in one transaction, together with the reviewers who have no other repository.
     pub async fn remove_repository(&self, repository: &Repository) -> Result<()> {
         let mut transaction = self.pool.begin().await?;
         // In one statement, the order of the tables does not matter to their foreign keys.

@@ -4,6 +4,7 @@ use chrono::{DateTime, Utc};
 
 use super::{NewJob, Result, Store, jobs};
 use crate::ids::{GitHubRepositoryId, InstallationId, RepositoryId};
+use crate::verdict::{Policy, PolicyError};
 
 #[derive(Debug, Clone)]
 pub struct Repository {
@@ -21,6 +22,32 @@ pub struct Repository {
     pub policy_error: Option<String>,
     /// `None` until it has been read through the present installation.
     pub policy_read_at: Option<DateTime<Utc>>,
+}
+
+impl Repository {
+    /// As last read from its default branch.
+    pub fn parsed_policy(&self) -> std::result::Result<Policy, PolicyError> {
+        match &self.policy_error {
+            Some(message) => Err(PolicyError { line: 1, message: message.clone() }),
+            None => Policy::parse(self.policy.as_deref().unwrap_or_default()),
+        }
+    }
+}
+
+/// The repositories that a list may draw on.
+#[derive(Debug, Clone)]
+pub enum VisibleRepos {
+    Everything,
+    Only(Vec<RepositoryId>),
+}
+
+impl VisibleRepos {
+    pub(super) fn ids(&self) -> Option<&[RepositoryId]> {
+        match self {
+            Self::Everything => None,
+            Self::Only(ids) => Some(ids),
+        }
+    }
 }
 
 /// A repository as GitHub has just described it to an installation.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use sqlx::PgConnection;
 
 use super::audit::Entry;
-use super::{Author, Result, Store, VisibleRepos, links};
+use super::{Author, Result, Store, VisibleRepos, sign_in_links};
 use crate::ids::RepositoryId;
 
 #[derive(Debug)]
@@ -19,23 +19,23 @@ pub struct Reviewer {
 type Grant = Option<RepositoryId>;
 
 impl Store {
-    /// Gives the reviewer this reach and this link, in place of what they had. A session never
-    /// gains a repository: if the reach grows, their sessions end. Repeating it changes nothing.
+    /// Gives the reviewer these repositories and this link, in place of what they had. A session never
+    /// gains a repository: if they get another, their sessions end. Repeating it changes nothing.
     pub async fn invite_reviewer(
         &self,
         name: &str,
-        reach: &VisibleRepos,
+        repositories: &VisibleRepos,
         link: &[u8],
         life: Duration,
     ) -> Result<()> {
         let mut transaction = self.pool.begin().await?;
         lock(&mut transaction, name).await?;
-        if !links::insert(&mut transaction, link, Some(name), life).await? {
+        if !sign_in_links::insert(&mut transaction, link, Some(name), life).await? {
             return Ok(());
         }
-        links::end_others(&mut transaction, name, link).await?;
+        sign_in_links::end_others(&mut transaction, name, link).await?;
         let before = take_grants(&mut transaction, name).await?;
-        let after: Vec<Grant> = match reach {
+        let after: Vec<Grant> = match repositories {
             VisibleRepos::Everything => vec![None],
             VisibleRepos::Only(ids) => ids.iter().copied().map(Some).collect(),
         };
@@ -63,7 +63,7 @@ impl Store {
     pub async fn remove_reviewer(&self, name: &str) -> Result<()> {
         let mut transaction = self.pool.begin().await?;
         lock(&mut transaction, name).await?;
-        links::end_others(&mut transaction, name, &[]).await?;
+        sign_in_links::end_others(&mut transaction, name, &[]).await?;
         end_sessions(&mut transaction, name).await?;
         for grant in take_grants(&mut transaction, name).await? {
             log_removal(&mut transaction, name, grant).await?;
@@ -72,7 +72,7 @@ impl Store {
     }
 
     /// `None` if there is no such reviewer.
-    pub async fn reach_of_reviewer(&self, name: &str) -> Result<Option<VisibleRepos>> {
+    pub async fn repositories_of_reviewer(&self, name: &str) -> Result<Option<VisibleRepos>> {
         let grants =
             sqlx::query_scalar!("SELECT repository_id FROM reviewers WHERE name = $1", name)
                 .fetch_all(&self.pool)

@@ -1,4 +1,4 @@
-//! What only the demo may do: say when a plan came, and speak for GitHub.
+//! What only the demo may do: backdate a plan, and describe a pull request without GitHub.
 
 use chrono::{DateTime, Utc};
 

@@ -59,21 +59,6 @@ impl Session {
 }
 
 impl Store {
-    pub async fn record_public_url(&self, url: &str) -> Result<()> {
-        sqlx::query!(
-            "INSERT INTO server (public_url) VALUES ($1)
-             ON CONFLICT (only_row) DO UPDATE SET public_url = $1",
-            url,
-        )
-        .execute(&self.pool)
-        .await?;
-        Ok(())
-    }
-
-    pub async fn public_url(&self) -> Result<Option<String>> {
-        sqlx::query_scalar!("SELECT public_url FROM server").fetch_optional(&self.pool).await
-    }
-
     pub async fn insert_session(
         &self,
         hash: &[u8],

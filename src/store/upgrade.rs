@@ -17,7 +17,8 @@ use crate::verdict::{Occurrence, Policy, Rater, Subject, pull_request_damage};
 const BATCH: i64 = 1000;
 
 impl Store {
-    /// It must run before a plan is reviewed again, since that may change the ids.
+    /// Gives each such decision its damage. It must run before a plan is reviewed again, since that
+    /// may change the ids.
     pub(super) async fn fill_in_damage(&self) -> Result<()> {
         loop {
             let rows = sqlx::query!(

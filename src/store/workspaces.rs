@@ -50,7 +50,8 @@ impl Store {
     }
 }
 
-/// It writes only what is news, so that uploads to one workspace do not wait for each other.
+/// Records the workspace, its sender and whether it has had objects. It writes only if one of these
+/// has changed, so that uploads to one workspace do not wait for each other.
 pub(super) async fn note_plan(
     connection: &mut PgConnection,
     context: &PlanContext,

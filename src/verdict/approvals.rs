@@ -1,10 +1,10 @@
-//! Whether the decisions that reach a case cover its damage.
+//! Whether approvals cover the damage of each item, and whether a rejection blocks it.
 
 use std::collections::HashMap;
 
-use super::case::Case;
 use super::counted::Counted;
 use super::history::Unread;
+use super::input::VerdictInput;
 use super::items::Occurrence;
 use super::model::ItemStatus;
 use super::policy::Policy;
@@ -17,40 +17,48 @@ use crate::review::prose::{code, listed};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Cover {
     Holds,
-    /// It held, and this plan has been overtaken since.
+    /// It covered this plan at the gate, but a later plan shows that the damage has been done.
     Applied,
     Expired,
+    /// The approved damage has been done, or may have been, so this is a further one.
     UsedUp,
     /// The plans do not show whether it is the same object.
     Hidden,
     Differs,
 }
 
-/// Gives each occurrence the status that people's decisions earn it.
-pub fn apply(case: &Case, plans: &[Counted], items: &mut [Occurrence]) -> Result<(), Unread> {
-    let policy = case.history.policy_in_force();
-    let index = reaching(case, &policy, plans, items)?;
+/// Marks each occurrence as approved or rejected, or notes why an approval falls short.
+pub fn apply(
+    input: &VerdictInput,
+    plans: &[Counted],
+    items: &mut [Occurrence],
+) -> Result<(), Unread> {
+    let policy = input.history.policy_in_force();
+    let index = reaching(input, &policy, plans, items)?;
     if index.is_empty() {
         return Ok(());
     }
     for item in items.iter_mut().filter(|item| item.status != ItemStatus::Protected) {
         let plan = item.plan.map(|place| &plans[place].plan);
-        Judge { case, policy: &policy, plan }.apply(&index, item);
+        Coverage { input, policy: &policy, plan }.apply(&index, item);
     }
     Ok(())
 }
 
-struct Judge<'a> {
-    case: &'a Case<'a>,
+/// Compares the decisions with the occurrences of one plan.
+struct Coverage<'a> {
+    input: &'a VerdictInput<'a>,
     policy: &'a Policy,
     plan: Option<&'a PlanRecord>,
 }
 
-impl Judge<'_> {
+impl Coverage<'_> {
+    /// An occurrence is approved if each damage that needs approval is covered by some approval. A
+    /// rejection of any of its subjects overrides that.
     fn apply(&self, index: &HashMap<Key, Vec<Shown>>, item: &mut Occurrence) {
         let (mut decisions, mut is_rejected) = (Vec::new(), false);
         let (mut worst, mut uncovered) = (Cover::Holds, Vec::new());
-        let mut lapsed: Option<(Cover, &Decision, &Damage)> = None;
+        let mut fell_short: Option<(Cover, &Decision, &Damage)> = None;
         for &(position, needs_approval) in &item.positions {
             let Some(damage) = item.source.get(position) else { return };
             let mut best: Option<(Cover, &Decision)> = None;
@@ -70,7 +78,9 @@ impl Judge<'_> {
                 worst = worst.max(best.map_or(Cover::Differs, |(cover, _)| cover));
                 match best {
                     Some((cover, _)) if cover <= Cover::Applied => {}
-                    Some((cover, decision)) => lapsed = lapsed.or(Some((cover, decision, damage))),
+                    Some((cover, decision)) => {
+                        fell_short = fell_short.or(Some((cover, decision, damage)))
+                    }
                     None => uncovered.push(damage),
                 }
             }
@@ -80,11 +90,11 @@ impl Judge<'_> {
         if is_rejected {
             (item.status, item.note) = (ItemStatus::Rejected, None);
         } else if item.status == ItemStatus::NeedsApproval && !item.positions.is_empty() {
-            match (worst, lapsed) {
+            match (worst, fell_short) {
                 (Cover::Holds, _) => (item.status, item.note) = (ItemStatus::Approved, None),
                 (Cover::Applied, _) => (item.status, item.note) = (ItemStatus::Applied, None),
                 (_, Some((cover, decision, damage))) => {
-                    item.note = Some(lapse(cover, decision, damage))
+                    item.note = Some(why_not_covered(cover, decision, damage))
                 }
                 _ if decisions.is_empty() => {}
                 _ => {
@@ -98,6 +108,7 @@ impl Judge<'_> {
         item.decisions = decisions;
     }
 
+    /// How far one approved damage covers the one that is planned now.
     fn cover(&self, shown: &Shown, damage: &Damage) -> Cover {
         let (decision, approved) = (shown.decision, &shown.decision.damage[shown.position]);
         if !approved.covers(damage) {
@@ -116,20 +127,24 @@ impl Judge<'_> {
             }
             _ => {}
         }
-        // Where the new object would look like the old one, any doubt that it is the old one counts.
+        // A replacement can look the same before and after its apply. If that apply may have
+        // happened, this plan may destroy the new object, which nobody has approved.
         let may_be_applied = match &decision.opened {
             // The commit that passed may try its apply again.
-            Some((sha, _)) if is_gate => sha != self.case.sha,
-            Some((sha, at)) if sha != self.case.sha && !came_before(*at) => true,
+            Some((sha, _)) if is_gate => sha != self.input.sha,
+            Some((sha, at)) if sha != self.input.sha && !came_before(*at) => true,
             _ => {
-                let is_on_the_way = is_gate && !self.case.own.iter().any(|it| it.is_open());
+                let is_deploying_merged_work =
+                    is_gate && !self.input.own.iter().any(|it| it.is_open());
                 approved.may_precede(damage)
-                    || shown.reach == Reach::Carried && !is_on_the_way && approved.is_untraceable()
+                    || shown.reach == Reach::Carried
+                        && !is_deploying_merged_work
+                        && approved.is_untraceable()
             }
         };
         if damage.can_recur && may_be_applied {
             Cover::UsedUp
-        } else if is_recent(self.case.history, self.policy, decision.at) {
+        } else if is_recent(self.input.history, self.policy, decision.at) {
             Cover::Holds
         } else {
             Cover::Expired
@@ -141,11 +156,11 @@ impl Judge<'_> {
         let is_its_head = |pull: &&PullHistory| {
             decision.pull_request == Some(pull.pull.number) && pull.heads() == [&decision.sha]
         };
-        decision.sha == self.case.sha || self.case.own.iter().any(is_its_head)
+        decision.sha == self.input.sha || self.input.own.iter().any(is_its_head)
     }
 }
 
-fn lapse(cover: Cover, decision: &Decision, damage: &Damage) -> String {
+fn why_not_covered(cover: Cover, decision: &Decision, damage: &Damage) -> String {
     let (by, subject) = (code(&decision.by.name), damage.label());
     match cover {
         Cover::Expired => format!("The approval by {by} has expired."),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::history::{History, Unread};
-use super::records::{Origin, PlanRecord, PullRequest, Reviewed};
+use super::records::{PlanOrigin, PlanRecord, PullRequest, Reviewed};
 
 /// A plan that counts, with its review.
 #[derive(Debug, Clone)]
@@ -41,7 +41,8 @@ pub fn reviewed(history: &History, plans: &[&PlanRecord]) -> Result<Vec<Counted>
     Ok(kept.map(with_review).collect())
 }
 
-/// A run keeps the base that it began with, however late it ends and in every attempt.
+/// Whether the plan was made against the pull request's present base branch. A run keeps the base
+/// that it began with, however late it ends and in every attempt.
 fn is_for_base_of(pull: &PullRequest, plan: &PlanRecord) -> bool {
     match &plan.run_base {
         Some(base) => pull.synced_at.is_none() || *base == pull.facts.base_ref,
@@ -52,8 +53,9 @@ fn is_for_base_of(pull: &PullRequest, plan: &PlanRecord) -> bool {
     }
 }
 
-/// Where one attempt has sent several plans under one name, nothing says which of them a lone
-/// later plan stands for. So only an attempt that sends as many replaces any.
+/// The plans of one workspace that no later attempt of the same job has replaced. If an attempt
+/// sent several plans under one name, nothing says which of them a single later plan stands for. So
+/// only an attempt that sends as many replaces any.
 fn unreplaced<'a>(plans: &[&'a PlanRecord]) -> Vec<&'a PlanRecord> {
     let job = |plan: &'a PlanRecord| (&plan.workflow, plan.pull_request, &plan.directory);
     let attempt = |plan: &'a PlanRecord| (job(plan), plan.run_id, plan.run_attempt);
@@ -64,16 +66,17 @@ fn unreplaced<'a>(plans: &[&'a PlanRecord]) -> Vec<&'a PlanRecord> {
     }
     let whole: Vec<_> = plans.iter().filter(|it| sent[&attempt(it)] == most[&job(it)]).collect();
     let is_replaced = |plan: &'a PlanRecord| {
-        whole.iter().any(|other| job(other) == job(plan) && is_later(other, plan))
+        whole.iter().rev().any(|other| job(other) == job(plan) && is_later(other, plan))
     };
     plans.iter().copied().filter(|plan| !is_replaced(plan)).collect()
 }
 
-/// A token's word never outranks GitHub's. An old run can be tried again at any time, so a later
-/// run must also have come later.
+/// Whether `newer` is from a later run or attempt than `older`. Anybody with a token can claim any
+/// run, so such a plan never replaces one that GitHub vouches for. An old run can be tried again at
+/// any time, so a later run's plan must also have arrived later.
 fn is_later(newer: &PlanRecord, older: &PlanRecord) -> bool {
     newer.workflow.is_some()
-        && (newer.origin != Origin::Token || older.origin == Origin::Token)
+        && (newer.origin != PlanOrigin::Token || older.origin == PlanOrigin::Token)
         && older.run_id.is_some()
         && (newer.run_id, newer.run_attempt) > (older.run_id, older.run_attempt)
         && (newer.run_id == older.run_id || newer.created_at > older.created_at)

@@ -26,7 +26,8 @@ pub struct Evaluation {
     /// Those that count, by workspace. A workspace may have several.
     pub plans: Vec<Counted>,
     pub occurrences: Vec<Occurrence>,
-    /// Every decision that was recorded where one about this would be, whether or not it bears on it now.
+    /// Every decision that was made on this pull request, or without one on this commit, whether or
+    /// not it bears on the verdict now.
     pub recorded: Vec<Arc<Decision>>,
     pub waivers: Vec<Waiver>,
     /// The commit's plans for which the gate has opened.
@@ -47,7 +48,7 @@ impl Evaluation {
         }
     }
 
-    /// The approvals without which it would not pass.
+    /// The approvals that cover its approved items.
     pub fn approvals_used(&self) -> Vec<DecisionId> {
         let approved = self.occurrences.iter().filter(|it| it.status == ItemStatus::Approved);
         BTreeSet::from_iter(approved.flat_map(|it| &it.decisions).map(|it| it.id))
@@ -68,10 +69,11 @@ impl Evaluation {
         }
     }
 
-    /// Whether it is this person's own change, so that they cannot let it through.
-    pub fn bars(&self, person: &Decider) -> bool {
+    /// Whether this person opened or pushed to one of the commit's pull requests, and so may not
+    /// approve.
+    pub fn is_barred(&self, person: &Decider) -> bool {
         let policy = self.policy.clone().unwrap_or_default();
-        self.own.iter().any(|pull| pull.bars(person, &policy))
+        self.own.iter().any(|pull| pull.is_barred(person, &policy))
     }
 
     /// What waits for a person. Empty where an approval would no longer change anything.
@@ -84,23 +86,23 @@ impl Evaluation {
         if is_shut || is_dismissed || self.why_past_approving().is_some() {
             return Vec::new();
         }
-        // Nothing tells that such a pull request was merged, but its apply may have been seen.
-        let is_unseen = self.pull.as_ref().is_some_and(|it| it.pull.synced_at.is_none());
+        // Without the App no merge is seen, so passing the gate is what ends the wait.
+        let is_without_app = self.pull.as_ref().is_some_and(|it| it.pull.synced_at.is_none());
         let is_applied = |item: &Occurrence| {
             let sent_at = item.plan.map(|place| self.plans[place].plan.received_at);
             self.passed.iter().any(|it| it.workspace == item.workspace && it.passed_at > sent_at)
         };
-        // What is refused in one workspace waits for its author, whatever the others need.
+        // An item that is rejected or protected in one workspace blocks, whatever is approved in others.
         let refused = self.verdict.items.iter().filter(|item| item.standing.is_refusal());
         let refused: HashSet<&str> = refused.map(|item| &*item.id).collect();
         (self.occurrences.iter())
             .filter(|item| item.status == ItemStatus::NeedsApproval && !refused.contains(&*item.id))
-            .filter(|item| !(is_unseen && is_applied(item)))
+            .filter(|item| !(is_without_app && is_applied(item)))
             .collect()
     }
 
-    /// Stands for all that a page shows of these items: first their damage, then their rejections.
-    /// A form carries it, so that nobody decides on what came after the page was drawn.
+    /// Two hashes of what a page shows of these items: their damage, and their rejections. A form
+    /// carries them, so that nobody decides on what came after the page was drawn.
     pub fn digests(&self, ids: &HashSet<&str>) -> [String; 2] {
         let (mut damage, mut rejections) = (BTreeSet::new(), BTreeSet::new());
         for item in self.occurrences.iter().filter(|item| ids.contains(&*item.id)) {

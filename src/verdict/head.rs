@@ -15,7 +15,8 @@ struct Sent<'a> {
 }
 
 impl Sent<'_> {
-    /// Run numbers decide where there are any, since plans do not arrive in order.
+    /// Whether this commit was clearly pushed after the other. Run numbers decide where there are
+    /// any, since plans do not arrive in order.
     fn supersedes(&self, other: &Self) -> bool {
         let shared =
             self.runs.iter().filter_map(|(name, run)| Some(run.cmp(other.runs.get(name)?)));
@@ -33,9 +34,9 @@ impl Sent<'_> {
 }
 
 impl PullHistory {
-    /// What GitHub says, or else each commit that no other has clearly superseded, with the one
-    /// that was planned last at the end. A late plan of an older commit looks like a forced push
-    /// back to it, so there can be several.
+    /// The head as GitHub gives it. Without the App it is each commit that no other has clearly
+    /// superseded, and the one that was planned last is at the end. A late plan of an older commit
+    /// looks like a forced push back to it, so there can be several.
     pub fn heads(&self) -> Vec<&str> {
         if self.pull.synced_at.is_some() || self.uploads.is_empty() {
             return vec![&self.pull.facts.head_sha];

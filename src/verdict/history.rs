@@ -1,5 +1,5 @@
-//! What is on record about a repository. Nothing here is filtered: the rules are elsewhere in this
-//! folder, and ask for each record that they need.
+//! The records of a repository that have been read so far. A rule asks for each one that it needs,
+//! and gets [`Unread`] if that has yet to be read.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
@@ -41,6 +41,7 @@ pub enum Unread {
     Senders,
 }
 
+/// Fails with these records as unread, unless there are none.
 fn lacking<T: Ord>(
     wanted: impl Iterator<Item = T>,
     unread: fn(Vec<T>) -> Unread,

@@ -44,7 +44,7 @@ impl Occurrence {
         self.positions.iter().filter_map(|(position, _)| self.source.get(*position))
     }
 
-    /// One that needs approval whatever the policy says.
+    /// An occurrence that needs approval whatever the policy says.
     fn new(id: &str, subject: Subject, kind: &str, title: String) -> Self {
         Self {
             id: id.into(),
@@ -63,7 +63,7 @@ impl Occurrence {
     }
 }
 
-/// The items that no plan has.
+/// The items of the pull request itself: that it is from a fork, and that it edits the policy.
 pub fn of_pull_request(pull: &PullRequest, has_plans: bool) -> Vec<Occurrence> {
     let item = |subject: Subject, name: &str, version: &str, title: String| {
         let id = hex::encode(&Sha256::digest(format!("{name}\n{version}"))[..8]);
@@ -90,7 +90,7 @@ pub fn pull_request_damage(id: &str, subject: Subject) -> Damage {
     Damage::named(if subject == Subject::Fork { "fork" } else { POLICY_FILE }, id)
 }
 
-/// The policy's word on one destroy or one finding.
+/// The risk and the status that the policy gives one destroy or one finding.
 struct Rating {
     position: usize,
     risk: Risk,
@@ -98,6 +98,7 @@ struct Rating {
     note: Option<String>,
 }
 
+/// Applies the policy to the review of one workspace.
 pub struct Rater<'a> {
     pub policy: &'a Policy,
     pub workspace: &'a str,
@@ -105,7 +106,8 @@ pub struct Rater<'a> {
 }
 
 impl Rater<'_> {
-    /// A finding that follows from a cause is part of that cause's item.
+    /// An occurrence for each cause, each separate finding, and being partial. A finding that
+    /// follows from a cause is part of that cause's.
     pub fn items(&self, review: &Review, damage: &Arc<[Damage]>) -> Vec<Occurrence> {
         let destroys: usize = review.causes.iter().map(|cause| cause.impacts.len()).sum();
         let (mut following, mut separate) = (HashMap::<&str, Vec<_>>::new(), Vec::new());
@@ -152,7 +154,8 @@ impl Rater<'_> {
     ) -> Vec<Rating> {
         let protection = self.policy.protection_of(cause, self.workspace);
         let acceptance = self.policy.acceptance_of(cause, self.workspace);
-        // A cause can be riskier than any one part. Only a rule for each member takes that away.
+        // A cause can be riskier than any of its parts. Each member then has at least the cause's
+        // risk, unless a `[[risk]]` entry matches it.
         let parts = cause.impacts.iter().map(|impact| impact.risk);
         let parts = parts.chain(findings.iter().map(|(finding, _)| finding.risk));
         let floor = if parts.max() < Some(cause.risk) { cause.risk } else { Risk::None };
@@ -178,6 +181,7 @@ impl Rater<'_> {
         self.excepted(position, finding.risk, mute, ItemStatus::Muted)
     }
 
+    /// Gives `status` while the mute or acceptance lasts. Otherwise the policy's threshold decides.
     fn excepted(
         &self,
         position: usize,
@@ -199,7 +203,8 @@ impl Rater<'_> {
     }
 }
 
-/// An item is as bad as its worst part. A muted finding adds nothing to its cause.
+/// Gives the item the risk and the status of its worst part. A muted finding adds nothing to its
+/// cause.
 fn rated(item: Occurrence, mut ratings: Vec<Rating>) -> Occurrence {
     if item.subject == Subject::Cause {
         ratings.retain(|rating| rating.status != ItemStatus::Muted);

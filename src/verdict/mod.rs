@@ -4,14 +4,15 @@
 //! says. It asks the [`History`] for the records that it needs, so no caller chooses its input.
 
 mod approvals;
-mod case;
 mod counted;
 mod evaluation;
+mod grouping;
 mod head;
 mod history;
+mod input;
 mod items;
-mod merge;
 mod model;
+mod obstacles;
 mod outcome;
 mod policy;
 mod pushes;
@@ -23,10 +24,10 @@ mod together;
 mod used_up;
 mod workspaces;
 
-pub use case::pull_requests_of;
 pub use counted::Counted;
 pub use evaluation::Evaluation;
 pub use history::{History, Unread};
+pub use input::pull_requests_of;
 pub use items::{Occurrence, Rater, pull_request_damage};
 pub use model::*;
 pub use outcome::offline;

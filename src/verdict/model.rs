@@ -8,6 +8,9 @@ use super::records::DecisionKind;
 use crate::ids::{DecisionId, PullNumber};
 use crate::review::{Risk, Status};
 
+/// How many names a sentence lists before it counts the rest.
+pub(super) const MAX_NAMES: usize = 5;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Verdict {
     /// The commit that it is for. Null for a plan that was judged without a server.
@@ -19,6 +22,9 @@ pub struct Verdict {
     pub headline: String,
     /// Why it does not pass, a sentence each. Empty when it does.
     pub reasons: Vec<String>,
+    /// The reasons, less the list of ids that would only repeat the headline and the items.
+    #[serde(default)]
+    pub details: Vec<String>,
     /// Worth knowing, but not in the way.
     pub warnings: Vec<String>,
     /// Everything that can block: what does block first, then by risk.
@@ -32,14 +38,9 @@ impl Verdict {
         self.items.iter().find(|item| item.id == id)
     }
 
-    /// The reasons and the warnings, to show beside the headline and the items, without what those say.
+    /// The sentences to show beside the headline and the items.
     pub fn notices(&self) -> impl Iterator<Item = String> {
-        let lead = format!("{}: `", self.headline);
-        let unsaid = move |reason: &String| match reason.strip_prefix(&lead) {
-            Some(ids) => ids.split_once(". ").map(|(_, advice)| advice.into()),
-            None => Some(reason.clone()),
-        };
-        self.reasons.iter().filter_map(unsaid).chain(self.warnings.iter().cloned())
+        self.details.iter().chain(&self.warnings).cloned()
     }
 }
 
@@ -178,7 +179,7 @@ pub struct WorkspaceWaiver {
 }
 
 impl Workspace {
-    /// Whether it is in that state with no excuse.
+    /// Whether it is in that state and has no waiver.
     pub fn is_held_by(&self, state: PlanState) -> bool {
         self.state == state && self.waiver.is_none()
     }
@@ -198,7 +199,7 @@ pub enum PlanState {
 }
 
 impl PlanState {
-    /// With the risk that a plan has by its status alone.
+    /// The state for a review's status, and the least risk that this status has.
     pub(super) fn of(status: Status) -> (Self, Risk) {
         match status {
             Status::Complete => (Self::Complete, Risk::None),
@@ -206,6 +207,7 @@ impl PlanState {
             Status::Failed => (Self::Failed, Risk::High),
         }
     }
+
     pub fn label(self) -> &'static str {
         match self {
             Self::Complete => "Complete",

@@ -29,7 +29,7 @@ pub struct Comparison {
     pub differences: Vec<Difference>,
 }
 
-/// Items with one title to which the same has happened.
+/// Items that share a title and have changed in the same way.
 #[derive(Debug, Clone)]
 pub struct Difference {
     pub change: Change,
@@ -66,20 +66,21 @@ impl Change {
     }
 }
 
-/// Compares the `most` latest pushes, newest first. `head` is the verdict's commit.
+/// Compares each of the latest `limit` pushes with those before it, newest first. `head` is the
+/// verdict's commit.
 pub fn compare(
     history: &History,
     pull: &PullHistory,
     head: &str,
-    most: usize,
+    limit: usize,
 ) -> Result<Vec<Comparison>, Unread> {
     let mut pushes: Vec<_> = pull.pushes.iter().rev().collect();
     pushes.sort_by_key(|push| push.sha != head);
-    pushes.truncate(most + MAX_LOOKBACK);
+    pushes.truncate(limit + MAX_LOOKBACK);
     history.need_commits(pushes.iter().map(|push| &*push.sha))?;
     let plans = pushes.iter().map(|push| counted(history, &push.sha, Some(&pull.pull)));
     let plans = plans.collect::<Result<Vec<_>, _>>()?;
-    let pairs: Vec<_> = (0..pushes.len().min(most))
+    let pairs: Vec<_> = (0..pushes.len().min(limit))
         .map(|place| (&plans[place], baseline(plans[place + 1..].iter().take(MAX_LOOKBACK))))
         .collect();
     let all = pairs.iter().flat_map(|(now, baseline)| now.iter().chain(baseline));
@@ -100,7 +101,8 @@ pub fn compare(
     Ok(comparisons)
 }
 
-/// A failed run shows no damage, so the plan before it goes on standing for its workspace.
+/// The latest plans of each workspace in the earlier pushes. A failed run shows no damage, so it is
+/// passed over.
 fn baseline<'a>(earlier: impl Iterator<Item = &'a Vec<&'a PlanRecord>>) -> Vec<&'a PlanRecord> {
     let (mut baseline, mut settled) = (Vec::new(), HashSet::new());
     for plans in earlier {
@@ -130,7 +132,8 @@ fn by_subject(items: &[Occurrence]) -> HashMap<(&str, &str), Vec<&Damage>> {
     index
 }
 
-/// Object by object, so that a cause which is only grouped or named otherwise is no news.
+/// What is new, changed or gone. It compares object by object, so a cause that is only grouped or
+/// named differently is no difference.
 fn differences(baseline: &[Counted], plans: &[Counted]) -> Vec<Difference> {
     let (earlier, later) = (items(baseline), items(plans));
     let (before, after) = (by_subject(&earlier), by_subject(&later));
@@ -165,19 +168,20 @@ fn differences(baseline: &[Counted], plans: &[Counted]) -> Vec<Difference> {
             let is_elsewhere = subjects.any(|subject| remaining.contains(subject));
             Some((if is_elsewhere { Change::PartlyGone } else { Change::Gone }, item))
         });
-    let mut told: BTreeMap<_, Difference> = BTreeMap::new();
+    let mut by_title: BTreeMap<_, Difference> = BTreeMap::new();
     for (change, item) in came.chain(went) {
         let address = item.damage().next().map_or("", |damage| &damage.subject);
-        let difference = told.entry((change, &item.title, address)).or_insert_with(|| Difference {
-            change,
-            title: item.title.clone(),
-            subject: item.subject,
-            address: address.into(),
-            ids: BTreeSet::new(),
-            workspaces: BTreeSet::new(),
-        });
+        let difference =
+            by_title.entry((change, &item.title, address)).or_insert_with(|| Difference {
+                change,
+                title: item.title.clone(),
+                subject: item.subject,
+                address: address.into(),
+                ids: BTreeSet::new(),
+                workspaces: BTreeSet::new(),
+            });
         difference.ids.insert(item.id.clone());
         difference.workspaces.insert(item.workspace.clone());
     }
-    told.into_values().collect()
+    by_title.into_values().collect()
 }

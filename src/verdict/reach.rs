@@ -1,20 +1,20 @@
-//! Which decisions reach a case.
+//! Which decisions count for a verdict, by where they were made.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 
-use super::case::Case;
 use super::counted::{Counted, counted, reviewed};
 use super::history::{History, Unread};
+use super::input::VerdictInput;
 use super::items::Occurrence;
 use super::policy::Policy;
 use super::records::{Decision, DecisionKind, PullHistory, PullRequestState};
 use crate::ids::PullNumber;
 use crate::review::Status;
 
-/// How a decision comes to bear on a case.
+/// How a decision comes to bear on a verdict.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
     /// It was made on this very pull request or commit.
@@ -36,14 +36,14 @@ pub struct Shown<'a> {
 /// A workspace and a subject.
 pub type Key<'a> = (&'a str, &'a str);
 
-/// The decisions that speak of the items' subjects and reach the case, by workspace and subject.
+/// The decisions that are about the items' subjects and count for this verdict, by workspace and subject.
 pub fn reaching<'a>(
-    case: &Case<'a>,
+    input: &VerdictInput<'a>,
     policy: &Policy,
     plans: &[Counted],
     items: &[Occurrence],
 ) -> Result<HashMap<Key<'a>, Vec<Shown<'a>>>, Unread> {
-    let history = case.history;
+    let history = input.history;
     history.need_workspaces(items.iter().map(|it| &*it.workspace).filter(|it| !it.is_empty()))?;
     let mut index: HashMap<Key, Vec<Shown>> = HashMap::new();
     if history.decisions.is_empty() {
@@ -52,10 +52,10 @@ pub fn reaching<'a>(
     let subjects: HashSet<Key> = (items.iter())
         .flat_map(|item| item.damage().map(|damage| (&*item.workspace, &*damage.subject)))
         .collect();
-    let speaks = |decision: &&Arc<Decision>| {
+    let is_relevant = |decision: &&Arc<Decision>| {
         decision.damage.iter().any(|it| subjects.contains(&(&decision.workspace, &it.subject)))
     };
-    let decisions: Vec<&Arc<Decision>> = history.decisions.values().filter(speaks).collect();
+    let decisions: Vec<&Arc<Decision>> = history.decisions.values().filter(is_relevant).collect();
     let numbers: Vec<PullNumber> = decisions.iter().filter_map(|it| it.pull_request).collect();
     let pulls: HashMap<PullNumber, &PullHistory> =
         history.pull_requests(&numbers)?.into_iter().map(|it| (it.pull.number, it)).collect();
@@ -63,8 +63,8 @@ pub fn reaching<'a>(
         .filter_map(|decision| {
             let pull = decision.pull_request.map(|number| pulls.get(&number).copied());
             let reach = match pull {
-                Some(pull) => reach_from_pull_request(case, policy, decision, pull?),
-                None => reach_from_commit(case, policy, decision),
+                Some(pull) => reach_from_pull_request(input, policy, decision, pull?),
+                None => reach_from_commit(input, policy, decision),
             };
             Some((decision, pull.flatten(), reach?))
         })
@@ -72,14 +72,14 @@ pub fn reaching<'a>(
 
     let distant = reached.iter().filter(|(.., reach)| *reach != Reach::Direct);
     let of_decided = distant.filter_map(|(it, pull, _)| Some(((*pull)?, &***it)));
-    let heads = Heads::of(history, of_decided)?;
+    let heads = HeadPlans::of(history, of_decided)?;
     let (kept, complete) = (heads.subjects(), heads.complete());
-    // A change that brings the damage by itself answers for it, whatever was merged before. A plan
-    // at the gate seldom has a base commit to tell that by, so the pull request's plans are asked.
+    // A change that brings the damage by itself needs its own approval, whatever was merged before.
+    // That takes a base commit, which a plan at the gate seldom has, so the pull request's plans tell.
     let carried = reached.iter().filter(|(.., reach)| *reach == Reach::Carried);
-    let of_own = carried.flat_map(|(it, ..)| case.own.iter().map(|own| (*own, &***it)));
-    let own_heads = Heads::of(history, of_own)?;
-    let here = plans.iter().filter(|_| case.own.iter().any(|own| own.is_open()));
+    let of_own = carried.flat_map(|(it, ..)| input.own.iter().map(|own| (*own, &***it)));
+    let own_heads = HeadPlans::of(history, of_own)?;
+    let here = plans.iter().filter(|_| input.own.iter().any(|own| own.is_open()));
     let own_plans = own_heads.0.iter().flat_map(|(_, plans)| plans).chain(here);
     let introduced: HashSet<Key> = own_plans.flat_map(introduced).collect();
     for (decision, pull, reach) in reached {
@@ -113,21 +113,22 @@ fn introduced(Counted { plan, reviewed }: &Counted) -> impl Iterator<Item = Key<
     brought.map(|(damage, _)| (&*plan.workspace, &*damage.subject))
 }
 
+/// How a decision that was made on `pull` bears on the input, if at all.
 fn reach_from_pull_request(
-    case: &Case,
+    input: &VerdictInput,
     policy: &Policy,
     decision: &Decision,
     pull: &PullHistory,
 ) -> Option<Reach> {
-    if decision.kind == DecisionKind::Approval && pull.bars(&decision.by, policy) {
+    if decision.kind == DecisionKind::Approval && pull.is_barred(&decision.by, policy) {
         return None;
     }
-    let (history, facts) = (case.history, &pull.pull.facts);
+    let (history, facts) = (input.history, &pull.pull.facts);
     let is_it = |other: &PullHistory| other.pull.number == pull.pull.number;
-    if case.pull.is_some_and(is_it) && pull.pushes.iter().any(|push| push.sha == case.sha) {
+    if input.pull.is_some_and(is_it) && pull.pushes.iter().any(|push| push.sha == input.sha) {
         return Some(Reach::Direct);
     }
-    if case.own.iter().any(|own| is_it(own)) {
+    if input.own.iter().any(|own| is_it(own)) {
         return Some(Reach::Contained);
     }
     let is_carried = facts.state == PullRequestState::Merged
@@ -137,27 +138,29 @@ fn reach_from_pull_request(
     is_carried.then_some(Reach::Carried)
 }
 
-/// A rejection at the gate must not be left behind by the next commit.
-fn reach_from_commit(case: &Case, policy: &Policy, decision: &Decision) -> Option<Reach> {
-    let is_barred = || case.own.iter().any(|pull| pull.bars(&decision.by, policy));
-    match (decision.kind, decision.sha == case.sha) {
+/// How a decision outside any pull request bears on the input. An approval holds for its commit
+/// alone. A rejection also reaches later ones, or the next commit would get past it.
+fn reach_from_commit(input: &VerdictInput, policy: &Policy, decision: &Decision) -> Option<Reach> {
+    let is_barred = || input.own.iter().any(|pull| pull.is_barred(&decision.by, policy));
+    match (decision.kind, decision.sha == input.sha) {
         (DecisionKind::Approval, true) if !is_barred() => Some(Reach::Direct),
         (DecisionKind::Approval, _) => None,
         (DecisionKind::Rejection, true) => Some(Reach::Direct),
         (DecisionKind::Rejection, false) => {
-            is_recent(case.history, policy, decision.at).then_some(Reach::Carried)
+            is_recent(input.history, policy, decision.at).then_some(Reach::Carried)
         }
     }
 }
 
+/// Whether a decision that was made at this time is within the policy's lifetime of approvals.
 pub fn is_recent(history: &History, policy: &Policy, at: DateTime<Utc>) -> bool {
     history.now < at + policy.approval.lifetime()
 }
 
 /// The plans at the heads of pull requests, in the workspaces of their decisions.
-struct Heads(Vec<(PullNumber, Vec<Counted>)>);
+struct HeadPlans(Vec<(PullNumber, Vec<Counted>)>);
 
-impl Heads {
+impl HeadPlans {
     fn of<'a>(
         history: &History,
         decided: impl Iterator<Item = (&'a PullHistory, &'a Decision)>,
@@ -181,6 +184,7 @@ impl Heads {
         with_reviews.collect::<Result<_, _>>().map(Self)
     }
 
+    /// The workspaces that have a complete plan at each head.
     fn complete(&self) -> HashSet<(PullNumber, &str)> {
         let plans =
             self.0.iter().flat_map(|(number, plans)| plans.iter().map(|it| (*number, &it.plan)));

@@ -17,7 +17,7 @@ pub struct PullRequest {
     pub facts: PullRequestFacts,
     /// Plans from before this were made against another base branch.
     pub retargeted_at: Option<DateTime<Utc>>,
-    /// `None` while only uploads have spoken of it.
+    /// When it was last read from GitHub. `None` while it is known only from uploads.
     pub synced_at: Option<DateTime<Utc>>,
     /// When its head or its state last changed.
     pub updated_at: DateTime<Utc>,
@@ -28,7 +28,7 @@ pub struct PullRequest {
 /// What GitHub says of a pull request.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct PullRequestFacts {
-    /// Until GitHub has spoken, this is only the commit that was seen last.
+    /// Until it has been read from GitHub, this is only the commit that was seen last.
     pub head_sha: String,
     pub title: String,
     pub author: String,
@@ -64,7 +64,7 @@ pub struct PullHistory {
     pub pushers: Vec<GitHubUserId>,
     /// Every workspace that has had a plan in any push.
     pub planned: Vec<String>,
-    /// Empty once GitHub has spoken, since it then says which commit is the head.
+    /// What tells the head without the App. Empty once it has been read from GitHub.
     pub uploads: Vec<Uploads>,
     pub waivers: Vec<Waiver>,
 }
@@ -106,7 +106,8 @@ pub struct Commit {
 pub enum Runs {
     /// Some have yet to end, or may be about to start.
     #[default]
-    Going,
+    #[serde(rename = "going")]
+    InProgress,
     /// None has started, and by now none is likely to.
     Absent,
     Ended,
@@ -128,11 +129,11 @@ pub struct PlanRecord {
     pub id: PlanId,
     pub repository_id: RepositoryId,
     pub sha: String,
-    /// The uploader's word.
+    /// As the uploader named it.
     pub pull_request: Option<PullNumber>,
     pub workspace: String,
     pub directory: Option<String>,
-    pub origin: Origin,
+    pub origin: PlanOrigin,
     pub gate: bool,
     pub workflow: Option<String>,
     pub run_id: Option<i64>,
@@ -146,8 +147,8 @@ pub struct PlanRecord {
     pub risk: Risk,
     /// How often its review has been made anew.
     pub revision: i32,
-    /// How many plans its commit had when its review was last held against them. `None` if it
-    /// takes away nothing that another workspace could use.
+    /// How many plans its commit had when it was last cross-checked with other workspaces. `None`
+    /// if it takes away nothing that another workspace could use.
     pub reviewed_among: Option<i32>,
     pub created_at: DateTime<Utc>,
     /// When it was last sent.
@@ -161,8 +162,8 @@ pub struct PlanRecord {
 /// How a plan arrived.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Origin {
-    /// The run's identity is the uploader's word.
+pub enum PlanOrigin {
+    /// With an upload token, so nothing proves which run sent it.
     #[default]
     Token,
     Oidc,
@@ -170,7 +171,8 @@ pub enum Origin {
     Hcp,
 }
 
-/// Whether the end of a commit's workflow runs says anything about a pipeline's plans.
+/// The kind of pipeline that sends a workspace's plans. Only for GitHub Actions does the end of a
+/// commit's workflow runs mean that no plan will come.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sender {
@@ -181,11 +183,11 @@ pub enum Sender {
 }
 
 impl Sender {
-    pub fn of(origin: Origin, workflow: Option<&str>, run_url: Option<&str>) -> Self {
+    pub fn of(origin: PlanOrigin, workflow: Option<&str>, run_url: Option<&str>) -> Self {
         match (origin, run_url) {
-            (Origin::Oidc | Origin::Artifact, _) => Self::Actions,
-            (Origin::Token, Some(url)) if url.contains("/actions/runs/") => Self::Actions,
-            (Origin::Token, None) if workflow != Some("atlantis") => Self::Unknown,
+            (PlanOrigin::Oidc | PlanOrigin::Artifact, _) => Self::Actions,
+            (PlanOrigin::Token, Some(url)) if url.contains("/actions/runs/") => Self::Actions,
+            (PlanOrigin::Token, None) if workflow != Some("atlantis") => Self::Unknown,
             _ => Self::Elsewhere,
         }
     }
@@ -199,6 +201,7 @@ pub struct Reviewed {
     pub damage: Arc<[Damage]>,
 }
 
+/// The person who approves, rejects or waives.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Decider {
     pub name: String,
@@ -207,7 +210,8 @@ pub struct Decider {
 }
 
 impl Decider {
-    /// A login can change, and a named reviewer can be called like a GitHub user.
+    /// Whether both are one person. Names do not settle that: a login can change, and a named
+    /// reviewer can have a GitHub user's.
     pub fn is(&self, other: &Self) -> bool {
         self.github_user_id == other.github_user_id
             && (self.github_user_id.is_some() || self.name == other.name)

@@ -2,15 +2,16 @@
 
 use super::records::{Decider, Decision, DecisionKind};
 
-/// Those of somebody who may at least hold things back.
+/// The rights of somebody who may at least reject and revoke.
 pub struct Rights {
     pub person: Decider,
-    /// Why they may not let anything through, if so.
+    /// Why they may not approve or waive, if so.
     pub limit: Option<String>,
 }
 
 impl Rights {
-    /// Lifting somebody's rejection lets things through, just as approving does.
+    /// Anybody may revoke an approval. Withdrawing another person's rejection lets things through,
+    /// so it takes an admin who may approve.
     pub fn may_end(&self, decision: &Decision) -> bool {
         decision.kind == DecisionKind::Approval
             || decision.by.is(&self.person)

@@ -1,9 +1,9 @@
-//! The one function: from a target to its verdict.
+//! [`decide`]: finds the plans, pull requests and waivers of a target, and has them judged.
 
-use super::case::{self, Case, Extent};
 use super::counted::counted;
 use super::evaluation::Evaluation;
 use super::history::{History, Unread};
+use super::input::{Extent, VerdictInput, merge_queue, pull_requests_of};
 use super::model::{Outcome, PlanState};
 use super::outcome::judge;
 use super::policy::QueuePlans;
@@ -21,7 +21,7 @@ pub enum Target {
     Commit(String),
 }
 
-/// `None` if there is no such target.
+/// The target's verdict, or `None` if there is no such target.
 pub fn decide(history: &History, target: &Target) -> Result<Option<Evaluation>, Unread> {
     match target {
         Target::PullRequest(number) => {
@@ -32,7 +32,7 @@ pub fn decide(history: &History, target: &Target) -> Result<Option<Evaluation>, 
     }
 }
 
-/// Of equally bad ones, the last.
+/// The evaluation with the worst outcome and risk. Of equally bad ones it is the last.
 fn worst(evaluations: Vec<Evaluation>) -> Option<Evaluation> {
     evaluations.into_iter().max_by_key(|it| {
         let is_undecided = it.verdict.outcome != Outcome::Pass;
@@ -57,7 +57,7 @@ fn pull_request(history: &History, pull: &PullHistory) -> Result<Evaluation, Unr
 }
 
 fn at_head(history: &History, pull: &PullHistory, sha: &str) -> Result<Evaluation, Unread> {
-    judge(&Case {
+    judge(&VerdictInput {
         history,
         sha,
         plans: counted(history, sha, Some(&pull.pull))?,
@@ -70,13 +70,13 @@ fn at_head(history: &History, pull: &PullHistory, sha: &str) -> Result<Evaluatio
 
 fn waivers<'a>(history: &History, pull: &'a PullHistory, sha: &str) -> Vec<&'a Waiver> {
     let policy = history.policy_in_force();
-    pull.waivers.iter().filter(|it| it.sha == sha && !pull.bars(&it.by, &policy)).collect()
+    pull.waivers.iter().filter(|it| it.sha == sha && !pull.is_barred(&it.by, &policy)).collect()
 }
 
 fn plan(history: &History, id: PlanId, sha: &str) -> Result<Option<Evaluation>, Unread> {
     let mut plans = history.commit(sha)?.plans.iter();
     let Some(plan) = plans.find(|plan| plan.id == id && !plan.is_removed) else { return Ok(None) };
-    let mut own = case::pull_requests_of(history, sha)?;
+    let mut own = pull_requests_of(history, sha)?;
     let pull = match plan.pull_request {
         _ if plan.gate => None,
         Some(number) => history.pull_request(number)?,
@@ -86,10 +86,12 @@ fn plan(history: &History, id: PlanId, sha: &str) -> Result<Option<Evaluation>, 
         own = vec![pull];
     }
     let (plans, waivers) = (vec![plan], Vec::new());
-    judge(&Case { history, sha, plans, pull, own, extent: Extent::Plans, waivers }).map(Some)
+    judge(&VerdictInput { history, sha, plans, pull, own, extent: Extent::Plans, waivers })
+        .map(Some)
 }
 
-/// A check belongs to a commit, so it shows the worst of all that the commit stands for.
+/// The check of a commit: the worst of its merge queue's verdicts and of each open pull request
+/// that has it as its head.
 fn commit(history: &History, sha: &str) -> Result<Option<Evaluation>, Unread> {
     let mut evaluations = match history.policy_in_force().merge_queue.plans {
         QueuePlans::Own => queued_commits(history, sha)?,
@@ -103,16 +105,16 @@ fn commit(history: &History, sha: &str) -> Result<Option<Evaluation>, Unread> {
     Ok(worst(evaluations))
 }
 
-/// A merge queue's commit by its own plans, after each unmerged one ahead of it that does not
-/// pass: a queue may be set to merge them all on the last one's check.
+/// Judges a merge queue's commit by its own plans. It also gives each unmerged commit ahead of it
+/// that does not pass, since a queue may be set to merge them all on the last one's check.
 fn queued_commits(history: &History, sha: &str) -> Result<Vec<Evaluation>, Unread> {
-    let queue = case::queue(history, sha)?;
+    let queue = merge_queue(history, sha)?;
     let mut evaluations = Vec::new();
     for (place, &(sha, pull)) in queue.iter().enumerate().rev() {
         if place > 0 && pull.pull.facts.state == PullRequestState::Merged {
             continue;
         }
-        let evaluation = judge(&Case {
+        let evaluation = judge(&VerdictInput {
             history,
             sha,
             plans: counted(history, sha, None)?,
@@ -134,7 +136,7 @@ fn queued_commits(history: &History, sha: &str) -> Result<Vec<Evaluation>, Unrea
 /// commit. GitHub gives up such a group by itself.
 fn queued_heads(history: &History, sha: &str) -> Result<Vec<Evaluation>, Unread> {
     let Some(group) = &history.commit(sha)?.merge_group else { return Ok(Vec::new()) };
-    let own: Vec<&PullHistory> = case::queue(history, sha)?.into_iter().map(|it| it.1).collect();
+    let own: Vec<&PullHistory> = merge_queue(history, sha)?.into_iter().map(|it| it.1).collect();
     let mut evaluations = Vec::new();
     for (place, pull) in own.iter().enumerate().rev() {
         let is_as_queued =
@@ -150,18 +152,18 @@ fn queued_heads(history: &History, sha: &str) -> Result<Vec<Evaluation>, Unread>
             _ => return Ok(Vec::new()),
         }
     }
-    // None is owed, but one that came all the same must not be passed over.
+    // The queue's commit owes no plan, but one that came all the same is judged too.
     let plans = counted(history, sha, None)?;
     if !plans.is_empty() && !evaluations.is_empty() {
         let (pull, extent, waivers) = (own.first().copied(), Extent::Plans, Vec::new());
-        evaluations.push(judge(&Case { history, sha, plans, pull, own, extent, waivers })?);
+        evaluations.push(judge(&VerdictInput { history, sha, plans, pull, own, extent, waivers })?);
     }
     Ok(evaluations)
 }
 
-/// Nobody could waive the queue's commit itself, since the queue drops it when its check fails.
-/// So it has the waivers that the head still needs. They do not cut short the wait for a plan,
-/// unless that wait is what they excuse at the head.
+/// The waivers of the pull request's head that also hold for its commit in the merge queue. Nobody
+/// could waive that commit itself, since the queue drops it when its check fails. A waiver does not
+/// cut short the wait for a plan, unless that wait is what it excuses at the head.
 fn carried_waivers<'a>(
     history: &'a History,
     pull: &'a PullHistory,
@@ -174,9 +176,9 @@ fn carried_waivers<'a>(
     }
     let needed = at_head(history, pull, head)?.verdict.workspaces;
     let plans = counted(history, sha, None)?;
-    let is_going = matches!(history.commit(sha)?.runs, Runs::Going | Runs::Absent);
+    let may_still_plan = matches!(history.commit(sha)?.runs, Runs::InProgress | Runs::Absent);
     waivers.retain(|Waiver { workspace, .. }| {
-        let is_awaited = is_going && !plans.iter().any(|plan| plan.workspace == *workspace);
+        let is_awaited = may_still_plan && !plans.iter().any(|plan| plan.workspace == *workspace);
         let excused = needed.iter().find(|it| it.name == *workspace && it.waiver.is_some());
         excused.is_some_and(|it| !is_awaited || it.state == PlanState::Awaited)
     });

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::case::Case;
 use super::counted::counted;
 use super::history::{History, Unread};
+use super::input::VerdictInput;
 use super::records::{PlanRecord, PullRequest};
 use crate::ids::PullNumber;
 
 /// The plans of a commit that were sent for one purpose: the gate, one pull request, or neither.
 pub struct Batch {
     pub own: Vec<PlanRecord>,
-    /// Those that stand for their workspaces in the review of each.
+    /// The plans that show the other workspaces when those of `own` are reviewed.
     pub beside: Vec<PlanRecord>,
     /// What [`PlanRecord::reviewed_among`] is once the reviews are up to date.
     pub size: i32,
@@ -37,7 +37,7 @@ pub fn batches(history: &History, sha: &str) -> Result<Vec<Batch>, Unread> {
             true => latest(&own),
             false => counted(history, sha, pull_requests.first().filter(|_| number.is_some()))?,
         };
-        // A fork can copy any commit, so no pull request's plans speak for another purpose.
+        // A fork can copy any commit, so a pull request's plans stay out of other batches.
         beside.retain(|it| !it.is_removed && it.pull_request.is_none_or(|it| Some(it) == number));
         let beside = beside.into_iter().cloned().collect();
         let size = size(&commit.plans, gate);
@@ -46,7 +46,7 @@ pub fn batches(history: &History, sha: &str) -> Result<Vec<Batch>, Unread> {
     Ok(batches)
 }
 
-/// Each workspace's last one.
+/// The plan that was sent last for each workspace.
 fn latest(plans: &[PlanRecord]) -> Vec<&PlanRecord> {
     let mut sorted = Vec::from_iter(plans);
     sorted.sort_by_key(|plan| (plan.received_at, plan.id));
@@ -57,10 +57,10 @@ fn size(plans: &[PlanRecord], gate: bool) -> i32 {
     plans.iter().filter(|plan| plan.gate == gate && !plan.is_removed).count() as i32
 }
 
-/// Whether a review has yet to be held against the other workspaces. A plan by itself need not
-/// wait for those that came after it.
-pub(super) fn is_behind(case: &Case) -> Result<bool, Unread> {
-    let all = &case.history.commit(case.sha)?.plans;
-    let least = case.whole_pull().map_or(1, |_| size(all, false));
-    Ok(case.plans.iter().any(|plan| plan.reviewed_among.is_some_and(|among| among < least)))
+/// Whether a plan has yet to be cross-checked with the other workspaces. One that is judged by
+/// itself need not wait for those that came after it.
+pub(super) fn is_behind(input: &VerdictInput) -> Result<bool, Unread> {
+    let all = &input.history.commit(input.sha)?.plans;
+    let least = input.whole_pull().map_or(1, |_| size(all, false));
+    Ok(input.plans.iter().any(|plan| plan.reviewed_among.is_some_and(|among| among < least)))
 }

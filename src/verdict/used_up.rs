@@ -3,12 +3,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::case;
 use super::history::{History, Unread};
+use super::input::pull_requests_of;
 use super::records::{Decision, DecisionKind, PullHistory, PullRequestState};
 use crate::ids::{DecisionId, PullNumber};
 use crate::review::Damage;
 
+/// A plan that is about to be stored.
 pub struct Arrival<'a> {
     pub sha: &'a str,
     pub pull_request: Option<PullNumber>,
@@ -16,7 +17,8 @@ pub struct Arrival<'a> {
     pub gate: bool,
     pub is_complete: bool,
     pub damage: &'a [Damage],
-    /// Whether it takes away anything that another workspace could use. `damage` does not say who does.
+    /// Whether it takes away anything that another workspace could use. It is not cross-checked
+    /// yet, so `damage` lacks those users.
     pub takes_away: bool,
     /// The addresses at which it only creates.
     pub creates: &'a HashSet<String>,
@@ -31,6 +33,7 @@ pub struct UsedUp {
     pub is_all: bool,
 }
 
+/// The approved damage that this plan shows to be done or no longer planned.
 pub fn used_up(history: &History, plan: &Arrival) -> Result<Vec<UsedUp>, Unread> {
     history.need_workspaces([plan.workspace])?;
     let approvals: Vec<&Decision> = (history.decisions.values().map(|it| &**it))
@@ -92,6 +95,6 @@ fn contains_change_of(
     let is_earlier = |other: &&PullHistory| {
         other.pull.facts.merged_at.is_none_or(|at| Some(at) < pull.pull.facts.merged_at)
     };
-    let others = case::pull_requests_of(history, plan.sha)?;
+    let others = pull_requests_of(history, plan.sha)?;
     Ok(others.iter().any(|it| it.pull.number == number) || !others.iter().any(is_earlier))
 }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::TimeDelta;
 
-use super::case::Case;
 use super::history::Unread;
+use super::input::VerdictInput;
 use super::items::Occurrence;
 use super::model::{PlanState, Workspace, WorkspaceWaiver};
 use super::policy::Policy;
@@ -18,14 +18,15 @@ pub const UNMAPPED: &str = "unmapped";
 /// How long a pipeline outside GitHub Actions gets to show that it cares about a changed file.
 const WAIT_FOR_OTHER_PIPELINES: TimeDelta = TimeDelta::minutes(15);
 
-pub fn survey(
-    case: &Case,
+/// The state of each workspace that has a plan or owes one, by name.
+pub fn states(
+    input: &VerdictInput,
     policy: &Policy,
     items: &[Occurrence],
 ) -> Result<Vec<Workspace>, Unread> {
     let mut found: BTreeMap<&str, (PlanState, Risk)> = BTreeMap::new();
-    // One that retention has removed may have been the dangerous one.
-    for plan in case.plans.iter().filter(|plan| !plan.is_removed || plan.risk > Risk::None) {
+    // A risky plan that retention has removed counts as missing, or its removal would pass the check.
+    for plan in input.plans.iter().filter(|plan| !plan.is_removed || plan.risk > Risk::None) {
         let (state, risk) = match plan.is_removed {
             true => (PlanState::Missing, plan.risk),
             false => PlanState::of(plan.status),
@@ -39,16 +40,16 @@ pub fn survey(
         }
     }
     let (mut named, mut only_earlier) = (BTreeSet::new(), BTreeSet::new());
-    if let Some(pull) = case.whole_pull() {
-        let debts = Debts { case, policy, pull, commit: case.history.commit(case.sha)? };
-        named.extend(debts.named());
+    if let Some(pull) = input.whole_pull() {
+        let owed = OwedPlans { input, policy, pull, commit: input.history.commit(input.sha)? };
+        named.extend(owed.named());
         only_earlier.extend(pull.planned.iter().filter(|it| !named.contains(*it)).map(|it| &**it));
         for name in named.iter().map(|name| &**name).chain(only_earlier.iter().copied()) {
             if !found.contains_key(name) {
-                found.insert(name, (debts.absence_of(name)?, Risk::None));
+                found.insert(name, (owed.absence_of(name)?, Risk::None));
             }
         }
-        if let Some(absent) = debts.unnamed(named.is_empty())? {
+        if let Some(absent) = owed.unnamed(named.is_empty())? {
             // A plan that is sent under this name must not pass for the ones that it stands for.
             let (state, _) = found.entry(UNMAPPED).or_insert((absent, Risk::None));
             *state = absent.max(*state);
@@ -56,8 +57,8 @@ pub fn survey(
     }
     let workspace = |(name, (state, risk)): (&str, (PlanState, Risk))| {
         // With no plan at all, one waiver says that the pull request needs none any more.
-        let is_unnamed = case.plans.is_empty() && only_earlier.contains(name);
-        let mut waivers = case.waivers.iter().filter(|_| state > PlanState::Partial);
+        let is_unnamed = input.plans.is_empty() && only_earlier.contains(name);
+        let mut waivers = input.waivers.iter().filter(|_| state > PlanState::Partial);
         let waiver =
             waivers.find(|it| it.workspace == name || is_unnamed && it.workspace == UNMAPPED);
         let waiver = waiver.map(|it| WorkspaceWaiver {
@@ -71,15 +72,15 @@ pub fn survey(
 }
 
 /// The plans that a pull request owes for one commit.
-struct Debts<'a> {
-    case: &'a Case<'a>,
+struct OwedPlans<'a> {
+    input: &'a VerdictInput<'a>,
     policy: &'a Policy,
     pull: &'a PullHistory,
     commit: &'a Commit,
 }
 
-impl Debts<'_> {
-    /// What the path map calls for, and whatever the pipeline adds to that.
+impl OwedPlans<'_> {
+    /// The workspaces that the path map calls for, and those that the pipeline has declared.
     fn named(&self) -> BTreeSet<String> {
         let facts = &self.pull.pull.facts;
         let mut names = if facts.files_complete {
@@ -92,8 +93,8 @@ impl Debts<'_> {
     }
 
     fn runs(&self) -> Runs {
-        let is_off_github = !self.case.history.is_installed && self.pull.pull.synced_at.is_none();
-        // Nothing would ever tell that they have ended.
+        let is_off_github = !self.input.history.is_installed && self.pull.pull.synced_at.is_none();
+        // Without the App no run is seen to end, so only declared workspaces are waited for.
         if is_off_github && self.commit.declared.is_empty() {
             Runs::Ended
         } else {
@@ -101,13 +102,14 @@ impl Debts<'_> {
         }
     }
 
-    /// The end of the workflow runs says nothing of a pipeline that runs somewhere else.
+    /// Whether a plan that has not come is awaited or missing. The end of the workflow runs says
+    /// nothing of a pipeline that runs somewhere else.
     fn absence(
         &self,
         is_sent_elsewhere: impl FnOnce(&BTreeMap<String, Sender>) -> bool,
     ) -> Result<PlanState, Unread> {
-        let history = self.case.history;
-        let may_come = matches!(self.runs(), Runs::Going | Runs::Absent)
+        let history = self.input.history;
+        let may_come = matches!(self.runs(), Runs::InProgress | Runs::Absent)
             || history.is_installed && is_sent_elsewhere(history.senders()?);
         Ok(if may_come { PlanState::Awaited } else { PlanState::Missing })
     }
@@ -121,7 +123,7 @@ impl Debts<'_> {
 
     /// The state of the plans that may be owed though nothing has named them, if any may be.
     fn unnamed(&self, is_none_named: bool) -> Result<Option<PlanState>, Unread> {
-        let (facts, plans) = (&self.pull.pull.facts, &self.case.plans);
+        let (facts, plans) = (&self.pull.pull.facts, &self.input.plans);
         if !self.commit.declared.is_empty() {
             return Ok(None);
         }
@@ -147,9 +149,10 @@ impl Debts<'_> {
         }
     }
 
-    /// Terraform can read any file, so without a path map the pipeline gets its chance to plan.
+    /// The state of the plans that may be owed for files which are not Terraform's. It can read any
+    /// file, so without a path map the check waits for the pipeline.
     fn of_other_files(&self) -> Result<Option<PlanState>, Unread> {
-        let history = self.case.history;
+        let history = self.input.history;
         if !self.pull.pull.facts.files.iter().any(|file| self.policy.may_be_read(file)) {
             return Ok(None);
         }
@@ -159,7 +162,7 @@ impl Debts<'_> {
         let has = |kind: Sender| senders.values().any(|sender| *sender == kind);
         Ok(match self.runs() {
             _ if senders.is_empty() => None,
-            Runs::Going => Some(PlanState::Awaited),
+            Runs::InProgress => Some(PlanState::Awaited),
             _ if is_early && has(Sender::Elsewhere) => Some(PlanState::Awaited),
             Runs::Broken if has(Sender::Actions) || has(Sender::Unknown) => {
                 Some(PlanState::Missing)

@@ -86,7 +86,8 @@ fn one_cause_in_many_workspaces_appears_once_and_the_odd_ones_are_named() {
 
 #[test]
 fn a_push_without_its_plan_is_out_of_date_and_nothing_is_gone() {
-    let text = Scene::new("").earlier("prod", dangerous("a")).runs(Runs::Going).render(comment);
+    let text =
+        Scene::new("").earlier("prod", dangerous("a")).runs(Runs::InProgress).render(comment);
     assert!(
         text.contains("⏳") && text.contains("**Out of date:**") && !text.contains("Gone"),
         "{text}"
@@ -141,7 +142,7 @@ fn huge_plans_fit_and_keep_the_worst_in_full() {
 fn the_check_succeeds_only_on_a_pass() {
     let conclusion = |scene: Scene| scene.render(check).conclusion;
     assert_eq!(conclusion(Scene::new("").plan("prod", harmless())), Some("success"));
-    assert_eq!(conclusion(Scene::new("").runs(Runs::Going)), None);
+    assert_eq!(conclusion(Scene::new("").runs(Runs::InProgress)), None);
     assert_eq!(conclusion(Scene::new("")), Some("failure"));
     assert_eq!(conclusion(Scene::new("").plan("prod", failed(""))), Some("failure"));
 }

@@ -44,10 +44,10 @@ fn changed_files_lead_to_workspaces() {
 #[test]
 fn the_first_harmless_plan_does_not_pass_for_the_rest() {
     let first = || Scene::new(MAP).changing(&["alarms/main.tf"]).plan("prod", harmless());
-    assert_eq!(first().runs(Runs::Going).outcome(), Pending);
+    assert_eq!(first().runs(Runs::InProgress).outcome(), Pending);
     assert_eq!(first().outcome(), Block);
     assert_eq!(declaring(first(), &["prod"]).outcome(), Block, "a pipeline can only add");
-    let both = || first().runs(Runs::Going).plan("prod-eu", harmless());
+    let both = || first().runs(Runs::InProgress).plan("prod-eu", harmless());
     assert_eq!(both().outcome(), Pass);
     assert_eq!(declaring(both(), &["dev"]).outcome(), Pending);
 }
@@ -55,13 +55,13 @@ fn the_first_harmless_plan_does_not_pass_for_the_rest() {
 #[test]
 fn without_a_map_it_waits_for_the_runs_or_a_declared_set() {
     let first = || Scene::new("").plan("prod", harmless());
-    assert_eq!(first().runs(Runs::Going).outcome(), Pending);
-    assert_eq!(first().changing(&["values.yaml"]).runs(Runs::Going).outcome(), Pending);
-    assert_eq!(declaring(first().runs(Runs::Going), &[]).outcome(), Pending);
-    assert_eq!(declaring(first().runs(Runs::Going), &["prod"]).outcome(), Pass);
+    assert_eq!(first().runs(Runs::InProgress).outcome(), Pending);
+    assert_eq!(first().changing(&["values.yaml"]).runs(Runs::InProgress).outcome(), Pending);
+    assert_eq!(declaring(first().runs(Runs::InProgress), &[]).outcome(), Pending);
+    assert_eq!(declaring(first().runs(Runs::InProgress), &["prod"]).outcome(), Pass);
     assert_eq!(first().outcome(), Pass);
     assert_eq!(first().runs(Runs::Broken).outcome(), Block);
-    assert_eq!(Scene::new("").plan(UNMAPPED, harmless()).runs(Runs::Going).outcome(), Pending);
+    assert_eq!(Scene::new("").plan(UNMAPPED, harmless()).runs(Runs::InProgress).outcome(), Pending);
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn terraform_changes_without_any_plan_never_pass() {
     for file in ["main.tf", "a/b.tf.json", "x.auto.tfvars", "main.tofu", "live/terragrunt.hcl"] {
         for policy in ["", MAP] {
             let scene = || Scene::new(policy).changing(&[file]);
-            assert_eq!(scene().runs(Runs::Going).outcome(), Pending, "{file}");
+            assert_eq!(scene().runs(Runs::InProgress).outcome(), Pending, "{file}");
             assert_eq!(scene().outcome(), Block, "{file}");
             assert_eq!(scene().waive(UNMAPPED).outcome(), Pass, "{file}");
         }
@@ -78,8 +78,11 @@ fn terraform_changes_without_any_plan_never_pass() {
 
 #[test]
 fn a_pull_request_without_terraform_passes_by_itself() {
-    assert_eq!(Scene::new("").changing(&["README.md"]).runs(Runs::Going).outcome(), Pass);
-    assert_eq!(Scene::new(MAP).changing(&["examples/main.tf"]).runs(Runs::Going).outcome(), Pass);
+    assert_eq!(Scene::new("").changing(&["README.md"]).runs(Runs::InProgress).outcome(), Pass);
+    assert_eq!(
+        Scene::new(MAP).changing(&["examples/main.tf"]).runs(Runs::InProgress).outcome(),
+        Pass
+    );
 }
 
 #[test]
@@ -106,7 +109,7 @@ proptest! {
     fn it_passes_exactly_when_every_expected_plan_is_there_and_approved(
         plans in prop::collection::vec((0..3usize, 0..5usize), 0..6),
         approved in prop::collection::vec((0..3usize, 0..5usize), 0..12),
-        runs in prop::sample::select(vec![Runs::Going, Runs::Ended, Runs::Broken]),
+        runs in prop::sample::select(vec![Runs::InProgress, Runs::Ended, Runs::Broken]),
     ) {
         let names = ["prod", "prod-eu", "dev"];
         let slight = destroying("1", Risk::Low, &["a.b"]);

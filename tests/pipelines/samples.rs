@@ -325,7 +325,7 @@ fn record(id: PlanId, sha: &str, workspace: &str, review: &Review) -> PlanRecord
         pull_request: Some(NUMBER),
         workspace: workspace.into(),
         directory: None,
-        origin: Origin::Oidc,
+        origin: PlanOrigin::Oidc,
         gate: false,
         workflow: None,
         run_id: None,

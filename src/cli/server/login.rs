@@ -7,7 +7,9 @@ use anyhow::{Context, Result};
 use super::repo;
 use crate::cli::output::print;
 use crate::review::prose::code;
-use crate::service::{DatabaseSettings, FormSeed, Invitations, Links, Reach, reach_in_words};
+use crate::service::{
+    DatabaseSettings, FormSeed, Invitations, Links, RepositoryChoice, repositories_in_words,
+};
 use crate::store::Store;
 
 #[derive(clap::Args)]
@@ -41,15 +43,19 @@ async fn make_link(store: Store, arguments: &Arguments) -> Result<String> {
         .context("no server has used this database; start `plancause serve` first")?;
     let invitations = Invitations::new(store.clone(), Links::new(&url));
     let Some(name) = &arguments.reviewer else { return Ok(invitations.operator_link().await?) };
-    let reach = if !arguments.repo.is_empty() {
-        Reach::Only(arguments.repo.clone())
-    } else if arguments.all_repos || store.reach_of_reviewer(name).await?.is_none() {
-        Reach::Everything
+    let choice = if !arguments.repo.is_empty() {
+        RepositoryChoice::Only(arguments.repo.clone())
+    } else if arguments.all_repos || store.repositories_of_reviewer(name).await?.is_none() {
+        RepositoryChoice::Everything
     } else {
-        Reach::Unchanged
+        RepositoryChoice::Unchanged
     };
-    let invite = async { Ok(invitations.invite(name, &reach, &FormSeed::random()).await?) };
+    let invite = async { Ok(invitations.invite(name, &choice, &FormSeed::random()).await?) };
     let invitation = repo::reporting_new_repositories(&store, &arguments.repo, invite).await?;
-    eprintln!("{} may read and approve in {}.", code(name), reach_in_words(&invitation.reviewer));
+    eprintln!(
+        "{} may read and approve in {}.",
+        code(name),
+        repositories_in_words(&invitation.reviewer)
+    );
     Ok(invitation.url)
 }

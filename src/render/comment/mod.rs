@@ -3,12 +3,14 @@
 mod entry;
 mod history;
 mod pieces;
+mod warnings;
 mod workspaces;
 
 use std::cmp::Reverse;
 
 use self::entry::{Commands, Entry};
 use self::pieces::{MAX_NAMES, bullet, fold, short_sha};
+pub use self::warnings::warnings;
 use super::fit::Budget;
 use super::group::Group;
 use super::report::Report;

@@ -142,16 +142,6 @@ impl Panel {
         let may_approve = self.controls.as_ref().is_some_and(Controls::may_approve);
         (waiting.len() > 1 && may_approve).then(|| (waiting.len(), waiting.join(" ")))
     }
-
-    /// The verdict's reasons and warnings, but for the lists of ids, which the cards show better.
-    pub fn notices(&self) -> impl Iterator<Item = &String> {
-        let first_of = |status| self.verdict.items.iter().find(|item| item.standing == status);
-        let listed = [ItemStatus::NeedsApproval, ItemStatus::Rejected].map(first_of);
-        let reasons = self.verdict.reasons.iter();
-        reasons
-            .filter(move |reason| !listed.iter().flatten().any(|item| reason.contains(&item.id)))
-            .chain(&self.verdict.warnings)
-    }
 }
 
 /// Items of one status that are decided together.

@@ -7,7 +7,7 @@ use crate::review::prose::code;
 use crate::service::decisions::Actor;
 use crate::service::error::{Error, Result};
 use crate::service::names;
-use crate::service::queue::Job;
+use crate::service::queue::{Job, Queue};
 use crate::service::vault::digest;
 use crate::store::{Author, Repository, Store};
 
@@ -17,11 +17,12 @@ pub(super) const TOKEN_PREFIX: &str = "plancause_";
 #[derive(Clone)]
 pub struct Administration {
     store: Store,
+    queue: Queue,
 }
 
 impl Administration {
     pub fn new(store: Store) -> Self {
-        Self { store }
+        Self { queue: Queue::new(store.clone()), store }
     }
 
     /// Gives the repository, whether or not it was here before.
@@ -30,8 +31,9 @@ impl Administration {
         Ok(self.store.ensure_repository(name).await?)
     }
 
-    /// Refuses while the App is installed: the next webhook would bring the repository back, and
-    /// its checks would have forgotten their plans and rejections.
+    /// Removes the repository with all that is kept about it. It refuses while the App is
+    /// installed: the next webhook would bring the repository back, and its checks would have
+    /// forgotten their plans and rejections.
     pub async fn remove_repository(&self, repository: &Repository, has_app: bool) -> Result<()> {
         if has_app && repository.installation_id.is_some() {
             let name = code(&repository.name);
@@ -39,12 +41,11 @@ impl Administration {
         }
         self.store.remove_repository(repository).await?;
         // Its workspaces may count as users in the owner's other repositories.
-        let commits = self.store.commits_to_cross_check(repository.owner()).await?.into_iter();
-        let jobs = commits.map(|(repository, sha)| Job::CrossCheck { repository, sha }.row());
-        Ok(self.store.enqueue(&Vec::from_iter(jobs)).await?)
+        self.queue.cross_check_open_work(repository.owner()).await
     }
 
-    /// For a workspace that is retired, so that it no longer counts as a user of anything.
+    /// Takes a retired workspace out of the index, so that it no longer counts as a user of
+    /// anything.
     pub async fn forget_workspace(
         &self,
         id: RepositoryId,

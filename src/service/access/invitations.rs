@@ -15,7 +15,7 @@ const REVIEWER_LINK: Duration = Duration::from_hours(7 * 24);
 
 /// The repositories that a link is asked for.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Reach {
+pub enum RepositoryChoice {
     /// Those that the reviewer has now.
     Unchanged,
     Everything,
@@ -29,7 +29,7 @@ pub struct Invitation {
 }
 
 /// Where a reviewer may read and approve, as prose.
-pub fn reach_in_words(reviewer: &Reviewer) -> String {
+pub fn repositories_in_words(reviewer: &Reviewer) -> String {
     let all = |names: &Vec<String>| prose::names(names, usize::MAX);
     reviewer.repositories.as_ref().map_or("every repository".into(), all)
 }
@@ -51,15 +51,20 @@ impl Invitations {
         Ok(self.url(&token))
     }
 
-    /// The link replaces the reviewer's earlier links, and `reach` their repositories.
-    pub async fn invite(&self, name: &str, reach: &Reach, seed: &FormSeed) -> Result<Invitation> {
+    /// The link replaces the reviewer's earlier links, and `choice` their repositories.
+    pub async fn invite(
+        &self,
+        name: &str,
+        choice: &RepositoryChoice,
+        seed: &FormSeed,
+    ) -> Result<Invitation> {
         names::check_line("a reviewer's name", name)?;
         if name.eq_ignore_ascii_case(Author::OPERATOR.name) {
             return Err(Error::BadRequest("the name `operator` is taken".into()));
         }
-        let token = seed.secret(&["link", name, &format!("{reach:?}")]);
-        let reach = self.resolve(name, reach).await?;
-        self.store.invite_reviewer(name, &reach, &digest(&token), REVIEWER_LINK).await?;
+        let token = seed.secret(&["link", name, &format!("{choice:?}")]);
+        let repositories = self.resolve(name, choice).await?;
+        self.store.invite_reviewer(name, &repositories, &digest(&token), REVIEWER_LINK).await?;
         let ended = || Error::Conflict("That form's link has been used or replaced.".into());
         let reviewer = self.invited_by(&token).await?.ok_or_else(ended)?;
         Ok(Invitation { url: self.url(&token), reviewer })
@@ -77,13 +82,18 @@ impl Invitations {
         Ok(self.store.remove_reviewer(name).await?)
     }
 
-    async fn resolve(&self, name: &str, reach: &Reach) -> Result<VisibleRepos> {
-        match reach {
-            Reach::Everything => Ok(VisibleRepos::Everything),
-            Reach::Unchanged => self.store.reach_of_reviewer(name).await?.ok_or_else(|| {
-                Error::BadRequest(format!("Choose the repositories that {} may see.", code(name)))
-            }),
-            Reach::Only(repositories) => {
+    async fn resolve(&self, name: &str, choice: &RepositoryChoice) -> Result<VisibleRepos> {
+        match choice {
+            RepositoryChoice::Everything => Ok(VisibleRepos::Everything),
+            RepositoryChoice::Unchanged => {
+                self.store.repositories_of_reviewer(name).await?.ok_or_else(|| {
+                    Error::BadRequest(format!(
+                        "Choose the repositories that {} may see.",
+                        code(name)
+                    ))
+                })
+            }
+            RepositoryChoice::Only(repositories) => {
                 repositories.iter().try_for_each(|name| names::check_repository(name))?;
                 let mut ids = Vec::new();
                 for name in repositories {

@@ -9,7 +9,7 @@ mod uploader;
 
 pub use administration::Administration;
 pub use form_seed::FormSeed;
-pub use invitations::{Invitations, Reach, reach_in_words};
+pub use invitations::{Invitations, RepositoryChoice, repositories_in_words};
 pub use person::{People, Person};
 pub use sign_in::{Freshness, NewSession, Sessions, Viewer};
 pub use uploader::{Uploader, Uploaders};

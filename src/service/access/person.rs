@@ -39,7 +39,8 @@ impl People {
         }
     }
 
-    /// One that the token cannot see is as unknown as one that is not here.
+    /// The repository of this name. One that the token cannot see gets the same error as one that
+    /// is not here.
     pub async fn repository_seen_by(&self, person: &Person, name: &str) -> Result<Repository> {
         names::check_repository(name)?;
         let unknown = || {

@@ -116,7 +116,8 @@ impl Sessions {
         Ok(NewSession { secret, life: SESSION })
     }
 
-    /// `None` once the session has ended. An error while GitHub cannot confirm old roles.
+    /// Who holds this session, or `None` once it has ended. It fails while GitHub cannot confirm
+    /// old roles.
     pub async fn viewer(&self, secret: &str, freshness: Freshness) -> Result<Option<Viewer>> {
         let Some(session) = self.store.session(&digest(secret)).await? else { return Ok(None) };
         let name = session.name.clone();
@@ -129,15 +130,19 @@ impl Sessions {
         };
         Ok(match session.kind {
             SessionKind::Operator => Some(viewer(Actor::Operator, Some(Role::Admin), [].into())),
-            SessionKind::Reviewer => self.store.reach_of_reviewer(&name).await?.map(|reach| {
-                let actor = Actor::Reviewer(name.clone());
-                match reach {
-                    VisibleRepos::Everything => viewer(actor, Some(Role::Write), [].into()),
-                    VisibleRepos::Only(ids) => {
-                        viewer(actor, None, ids.into_iter().map(|id| (id, Role::Write)).collect())
+            SessionKind::Reviewer => {
+                self.store.repositories_of_reviewer(&name).await?.map(|visible| {
+                    let actor = Actor::Reviewer(name.clone());
+                    match visible {
+                        VisibleRepos::Everything => viewer(actor, Some(Role::Write), [].into()),
+                        VisibleRepos::Only(ids) => viewer(
+                            actor,
+                            None,
+                            ids.into_iter().map(|id| (id, Role::Write)).collect(),
+                        ),
                     }
-                }
-            }),
+                })
+            }
             SessionKind::GitHub => {
                 let Some((id, roles)) =
                     session.github_user_id.zip(self.roles(secret, session, freshness).await?)

@@ -14,7 +14,7 @@ use crate::service::links::Links;
 use crate::service::settings::Settings;
 use crate::service::vault::digest;
 use crate::store::{PlanContext, Repository, Store};
-use crate::verdict::Origin;
+use crate::verdict::PlanOrigin;
 
 /// These run the default branch's workflow, which is trusted to say what it has checked out.
 const EVENTS_ON_DEFAULT_BRANCH: [&str; 3] =
@@ -82,8 +82,8 @@ impl Uploaders {
         Ok(Uploader { repository, job: None })
     }
 
-    /// Every repository on GitHub can get a token for our audience, so only those count on which
-    /// the App is installed.
+    /// Checks the OIDC token of a GitHub Actions job. Every repository on GitHub can get one for
+    /// our audience, so only those count on which the App is installed.
     async fn authenticate_job(&self, jwt: &str) -> Result<Uploader> {
         let refuse = |why: &str| Error::Unauthorized(format!("the OIDC token is refused: {why}"));
         if self.installations.github().await?.is_none() {
@@ -114,7 +114,7 @@ impl Uploaders {
         })
     }
 
-    /// Puts what is proven about the uploader in place of what it claims.
+    /// Replaces what the uploader claims about its run with what its OIDC token proves.
     pub async fn verify_context(
         &self,
         uploader: &Uploader,
@@ -122,7 +122,7 @@ impl Uploaders {
     ) -> Result<PlanContext> {
         let repository_id = uploader.repository.id;
         let Some(job) = &uploader.job else {
-            return Ok(PlanContext { repository_id, origin: Origin::Token, ..claimed });
+            return Ok(PlanContext { repository_id, origin: PlanOrigin::Token, ..claimed });
         };
         if job.pull_request().zip(claimed.pull_request).is_some_and(|(own, named)| own != named) {
             return Err(Error::Forbidden("this job runs for another pull request".into()));
@@ -132,7 +132,7 @@ impl Uploaders {
         }
         Ok(PlanContext {
             repository_id,
-            origin: Origin::Oidc,
+            origin: PlanOrigin::Oidc,
             pull_request: job.pull_request().or(claimed.pull_request),
             workflow: Some(job.workflow()),
             run_id: job.run_id.parse().ok(),

@@ -76,9 +76,7 @@ impl Across {
     /// Follows a change of what one of the repository's workspaces is known to use.
     pub async fn cross_check_open_work(&self, changed: RepositoryId) -> Result<()> {
         let repository = self.store.repository(changed).await?;
-        let commits = self.store.commits_to_cross_check(repository.owner()).await?.into_iter();
-        let jobs = commits.map(|(repository, sha)| Job::CrossCheck { repository, sha });
-        self.installations.queue.enqueue(jobs).await
+        self.installations.queue.cross_check_open_work(repository.owner()).await
     }
 
     /// False if somebody else was quicker, whose knowledge may have been older.

@@ -2,13 +2,13 @@
 
 use chrono::{DateTime, TimeDelta, Utc};
 
-use super::{Actor, Command, Decisions, Request, Seen, Subject, parse_command};
+use super::{Actor, Command, DecisionTarget, Decisions, Request, Seen, parse_command};
 use crate::github::{Permission, User};
 use crate::ids::{PullNumber, RepositoryId};
 use crate::review::prose::code;
 use crate::service::error::{Error, Result};
 use crate::service::queue::Job;
-use crate::store::Comment;
+use crate::store::CommandComment;
 
 /// GitHub cuts its times to the second, and its clock is not ours.
 const CLOCK_SLACK: TimeDelta = TimeDelta::seconds(3);
@@ -30,7 +30,7 @@ impl Decisions {
             return Ok(());
         }
         let connection = self.installations.connect(repository_id).await?;
-        let mut comment = Comment { id: comment_id, revoked: Vec::new(), notice: None };
+        let mut comment = CommandComment { id: comment_id, revoked: Vec::new(), notice: None };
         let carry_out = async {
             let (command, reason) = parse_command(text)?;
             match &command {
@@ -42,7 +42,7 @@ impl Decisions {
                 _ => {}
             }
             let request = Request {
-                subject: Subject::PullRequest(number),
+                subject: DecisionTarget::PullRequest(number),
                 actor: &Actor::GitHub { id: author.id, login: author.login.clone() },
                 command: &command,
                 reason,
@@ -54,7 +54,7 @@ impl Decisions {
         match &outcome {
             Ok(()) => {}
             Err(error) if error.is_refusal() => {
-                // A stranger gets no say in our comment, or over a command that is still to come.
+                // Without write access, nobody gets text into our comment or cancels a late approval.
                 if connection.repo.permission(&author.login, author.id).await? >= Permission::Write
                 {
                     comment.notice = Some(format!(
@@ -78,7 +78,7 @@ impl Decisions {
         &self,
         repository: RepositoryId,
         number: PullNumber,
-        comment: &Comment,
+        comment: &CommandComment,
     ) -> Result<()> {
         let job = comment.notice.is_some().then_some(Job::PullRequest { repository, number });
         Ok(self
@@ -88,8 +88,8 @@ impl Decisions {
     }
 }
 
-/// Deliveries overtake each other, and an approval must not outlive the revocation written after it.
-fn check_not_overtaken(names: &[String], comment_id: i64, others: &[Comment]) -> Result<()> {
+/// Refuses a command that a later comment has revoked, since deliveries can overtake each other.
+fn check_not_overtaken(names: &[String], comment_id: i64, others: &[CommandComment]) -> Result<()> {
     let mut later = others.iter().filter(|other| other.id > comment_id);
     if later.any(|other| other.revoked.iter().any(|name| names.contains(name))) {
         return Err(Error::Conflict("A later comment has revoked it.".into()));

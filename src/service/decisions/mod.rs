@@ -18,10 +18,10 @@ use crate::service::error::{Error, Result};
 use crate::service::installations::Installations;
 use crate::service::queue::{Job, Queue, Topic};
 use crate::service::verdicts::Verdicts;
-use crate::store::{Repository, Signature, Step, Store};
+use crate::store::{DecisionContext, DecisionStep, Repository, Store};
 use crate::verdict::{Decision, Evaluation, PullHistory, Target};
 
-const LONGEST_REASON: usize = 1000;
+const MAX_REASON_CHARS: usize = 1000;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Actor {
@@ -36,7 +36,7 @@ pub enum Actor {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub enum Subject {
+pub enum DecisionTarget {
     PullRequest(PullNumber),
     /// Concerns the plan's workspace alone, in its pull request if it has one.
     Plan(PlanId),
@@ -60,7 +60,7 @@ pub enum Command {
 }
 
 pub struct Request<'a> {
-    pub subject: Subject,
+    pub subject: DecisionTarget,
     pub actor: &'a Actor,
     pub command: &'a Command,
     pub reason: &'a str,
@@ -80,9 +80,9 @@ impl Decisions {
     pub async fn decide(&self, repository: &Repository, request: Request<'_>) -> Result<()> {
         let Request { subject, actor, command, reason, seen } = request;
         let reason = reason.trim();
-        if reason.chars().count() > LONGEST_REASON || reason.contains('\0') {
+        if reason.chars().count() > MAX_REASON_CHARS || reason.contains('\0') {
             return Err(Error::Invalid(format!(
-                "A reason is text of at most {LONGEST_REASON} characters."
+                "A reason is text of at most {MAX_REASON_CHARS} characters."
             )));
         }
         let (repository, evaluation) = self.fresh_evaluation(repository, subject).await?;
@@ -96,20 +96,20 @@ impl Decisions {
         let mut steps = steps::steps(&evaluation, &rights, command, reason)?;
         let comment = match &seen {
             Seen::Comment(comment, at) => {
-                self.keep_to_what_was_seen(&evaluation, *at, &mut steps).await?;
+                self.limit_to_what_was_seen(&evaluation, *at, &mut steps).await?;
                 Some(comment)
             }
             _ => None,
         };
-        let signature = Signature {
+        let context = DecisionContext {
             repository_id: repository.id,
             pull_request: evaluation.pull.as_ref().map(|it| it.pull.number),
             sha: &evaluation.sha,
             by: &rights.person,
             reason,
         };
-        let jobs = self.installations.rows(following(&repository, &evaluation, &steps)).await?;
-        self.store.take_steps(signature, &steps, comment, &jobs).await?;
+        let jobs = self.installations.rows(jobs_after(&repository, &evaluation, &steps)).await?;
+        self.store.take_steps(context, &steps, comment, &jobs).await?;
         self.queue.wake_worker();
         Ok(())
     }
@@ -118,7 +118,7 @@ impl Decisions {
     pub async fn dismiss(
         &self,
         repository: &Repository,
-        subject: Subject,
+        subject: DecisionTarget,
         actor: &Actor,
     ) -> Result<()> {
         let (repository, evaluation) = self.fresh_evaluation(repository, subject).await?;
@@ -126,12 +126,12 @@ impl Decisions {
         let is_followed =
             |it: &PullHistory| it.pull.synced_at.is_some() && repository.installation_id.is_some();
         let (key, topic) = match (subject, &evaluation.plans[..]) {
-            (Subject::PullRequest(number), _)
+            (DecisionTarget::PullRequest(number), _)
                 if !evaluation.pull.as_ref().is_some_and(is_followed) =>
             {
                 ((Some(number), None), Topic::PullRequest(number))
             }
-            (Subject::Plan(id), [only]) if evaluation.pull.is_none() && !only.plan.gate => {
+            (DecisionTarget::Plan(id), [only]) if evaluation.pull.is_none() && !only.plan.gate => {
                 ((None, Some(id)), Topic::Workspace(only.plan.workspace.clone()))
             }
             _ => {
@@ -145,17 +145,18 @@ impl Decisions {
         Ok(self.store.dismiss(repository.id, key, &rights.person, &[job]).await?)
     }
 
-    /// Reads the policy and the pull requests from GitHub first, where they are there.
+    /// The verdict to decide on. Where the App is installed, the policy and the pull requests are
+    /// read from GitHub first.
     async fn fresh_evaluation(
         &self,
         repository: &Repository,
-        subject: Subject,
+        subject: DecisionTarget,
     ) -> Result<(Repository, Evaluation)> {
         let unknown = || Error::NotFound("There is no such plan or pull request.".into());
         let mut repository = self.store.repository(repository.id).await?;
         let (target, numbers) = match subject {
-            Subject::PullRequest(number) => (Target::PullRequest(number), vec![number]),
-            Subject::Plan(id) => {
+            DecisionTarget::PullRequest(number) => (Target::PullRequest(number), vec![number]),
+            DecisionTarget::Plan(id) => {
                 let plan =
                     self.store.plan(id).await?.filter(|it| it.repository_id == repository.id);
                 let plan = plan.ok_or_else(unknown)?;
@@ -177,8 +178,12 @@ impl Decisions {
     }
 }
 
-/// The jobs that show these steps wherever they reach.
-fn following(repository: &Repository, evaluation: &Evaluation, steps: &[Step]) -> Vec<Job> {
+/// The jobs that update every verdict which these steps can change.
+fn jobs_after(
+    repository: &Repository,
+    evaluation: &Evaluation,
+    steps: &[DecisionStep],
+) -> Vec<Job> {
     let repository = repository.id;
     let workspaces: BTreeSet<&String> = steps.iter().flat_map(|step| &step.workspaces).collect();
     let workspaces = workspaces.into_iter().cloned();

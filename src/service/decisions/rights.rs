@@ -8,7 +8,8 @@ use crate::store::{Repository, Role};
 use crate::verdict::{Decider, Evaluation, Rights};
 
 impl Decisions {
-    /// Refuses those who may do nothing.
+    /// The actor's rights, with their role as GitHub gives it now. It refuses those who may only
+    /// read.
     pub(super) async fn rights(
         &self,
         repository: &Repository,
@@ -71,7 +72,7 @@ impl Decisions {
             github_user_id: Some(id),
             is_admin: role == Role::Admin,
         };
-        let limit = if evaluation.bars(&person) {
+        let limit = if evaluation.is_barred(&person) {
             Some("Whoever opened a pull request or pushed to it cannot let it through.".into())
         } else if evaluation.policy.is_err() && !person.is_admin {
             Some("While the policy is invalid, only an admin may approve.".into())

@@ -1,4 +1,4 @@
-//! Holding a decision to what the person had before them.
+//! Keeps a decision from covering what came after the person looked.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,9 +8,10 @@ use super::{Command, Decisions};
 use crate::review::Damage;
 use crate::review::prose::code;
 use crate::service::error::{Error, Result};
-use crate::store::{Comment, Effect, Step};
+use crate::store::{CommandComment, DecisionStep, Effect};
 use crate::verdict::{DecisionKind, Evaluation};
 
+/// What the person had before them when they decided.
 #[derive(Debug, Clone)]
 pub enum Seen {
     /// Whatever is there now.
@@ -19,16 +20,16 @@ pub enum Seen {
     /// A page, by [`Evaluation::digests`] of the items that its form names.
     Page([String; 2]),
     /// What there was when this comment was written.
-    Comment(Comment, DateTime<Utc>),
+    Comment(CommandComment, DateTime<Utc>),
 }
 
 impl Decisions {
     /// A delivery can be late, and a comment must not let through what came after it was written.
-    pub(super) async fn keep_to_what_was_seen(
+    pub(super) async fn limit_to_what_was_seen(
         &self,
         evaluation: &Evaluation,
         at: DateTime<Utc>,
-        steps: &mut [Step],
+        steps: &mut [DecisionStep],
     ) -> Result<()> {
         let Some(pull) = evaluation.pull.as_ref().map(|it| &it.pull) else { return Ok(()) };
         let late = evaluation.plans.iter().filter(|it| it.plan.created_at > at);
@@ -68,6 +69,7 @@ impl Decisions {
     }
 }
 
+/// Refuses a decision that was made on an earlier commit or on an outdated page.
 pub(super) fn check_seen(evaluation: &Evaluation, command: &Command, seen: &Seen) -> Result<()> {
     let refusal = match (seen, command) {
         (Seen::Commit(sha), _) if !sha.eq_ignore_ascii_case(&evaluation.sha) => {

@@ -1,4 +1,4 @@
-//! The steps that a command comes to, or why it comes to none.
+//! Turns a command into the steps to store, or refuses it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -6,7 +6,7 @@ use super::Command;
 use crate::ids::DecisionId;
 use crate::review::prose::{and, code, names};
 use crate::service::error::{Error, Result};
-use crate::store::{Effect, Step};
+use crate::store::{DecisionStep, Effect};
 use crate::verdict::{
     Decision, DecisionKind, Evaluation, ItemStatus, Occurrence, PlanState, Rights,
 };
@@ -18,7 +18,7 @@ pub fn steps(
     rights: &Rights,
     command: &Command,
     reason: &str,
-) -> Result<Vec<Step>> {
+) -> Result<Vec<DecisionStep>> {
     if let Command::Approve(_) | Command::Waive(_) = command {
         if let Some(limit) = &rights.limit {
             return Err(Error::Forbidden(limit.clone()));
@@ -30,8 +30,8 @@ pub fn steps(
     let mut items: HashMap<&str, Vec<&Occurrence>> = HashMap::new();
     evaluation.occurrences.iter().for_each(|it| items.entry(&it.id).or_default().push(it));
     let context = Context { evaluation, rights, items };
-    let each = |names: &[String], step: &dyn Fn(&str) -> Result<Step>| {
-        context.without_followers(names)?.into_iter().map(step).collect()
+    let each = |names: &[String], step: &dyn Fn(&str) -> Result<DecisionStep>| {
+        context.without_side_effects(names)?.into_iter().map(step).collect()
     };
     match command {
         Command::Approve(ids) => each(ids, &|id| context.decision(DecisionKind::Approval, id)),
@@ -54,7 +54,7 @@ struct Context<'a> {
 
 impl Context<'_> {
     /// Each name once. A finding that follows from a cause is decided with it, so naming both is fine.
-    fn without_followers<'n>(&self, names: &'n [String]) -> Result<Vec<&'n str>> {
+    fn without_side_effects<'n>(&self, names: &'n [String]) -> Result<Vec<&'n str>> {
         let named: BTreeSet<&str> = names.iter().map(String::as_str).collect();
         let findings = self.evaluation.plans.iter().flat_map(|it| &it.reviewed.review.findings);
         let causes: HashMap<&str, &str> =
@@ -75,7 +75,7 @@ impl Context<'_> {
         if kept.is_empty() { Err(Error::Invalid("Name at least one id.".into())) } else { Ok(kept) }
     }
 
-    fn decision(&self, kind: DecisionKind, id: &str) -> Result<Step> {
+    fn decision(&self, kind: DecisionKind, id: &str) -> Result<DecisionStep> {
         let unknown = || Error::Invalid(format!("Nothing at this commit has the id {}.", code(id)));
         let occurrences = self.items.get(id).ok_or_else(unknown)?;
         if kind == DecisionKind::Approval
@@ -92,7 +92,7 @@ impl Context<'_> {
         shown.dedup();
         let subjects: BTreeSet<&str> =
             occurrences.iter().flat_map(|it| it.damage()).map(|it| &*it.subject).collect();
-        Ok(Step {
+        Ok(DecisionStep {
             subject: id.into(),
             workspaces: workspaces(occurrences.iter().map(|it| &it.workspace)),
             detail: format!("{}: {}.", occurrences[0].title, names(subjects, MAX_NAMES)),
@@ -100,7 +100,7 @@ impl Context<'_> {
         })
     }
 
-    fn waiver(&self, name: &str, reason: &str) -> Result<Step> {
+    fn waiver(&self, name: &str, reason: &str) -> Result<DecisionStep> {
         let workspace = self.evaluation.verdict.workspaces.iter().find(|it| it.name == name);
         let Some(workspace) =
             workspace.filter(|it| self.evaluation.pull.is_some() && it.state > PlanState::Partial)
@@ -114,7 +114,7 @@ impl Context<'_> {
             return Err(Error::Invalid("A waiver needs a reason.".into()));
         }
         let detail = format!("Its plan was {}.", workspace.state.label().to_lowercase());
-        Ok(Step {
+        Ok(DecisionStep {
             subject: name.into(),
             workspaces: vec![name.into()],
             detail,
@@ -122,8 +122,9 @@ impl Context<'_> {
         })
     }
 
-    /// What bears on the item now, and what was decided under its id and could again.
-    fn revocation(&self, name: &str, only: Option<DecisionKind>) -> Result<Step> {
+    /// Ends the decisions that bear on the item now, and those that were made under its id and
+    /// could bear on it again.
+    fn revocation(&self, name: &str, only: Option<DecisionKind>) -> Result<DecisionStep> {
         let bearing = self.items.get(name).into_iter().flatten().flat_map(|it| &it.decisions);
         let all = bearing.chain(self.evaluation.recorded.iter().filter(|it| it.item_id == name));
         let all = all.filter(|it| only.is_none_or(|kind| it.kind == kind));
@@ -144,10 +145,10 @@ impl Context<'_> {
         self.end_waiver(name).filter(|_| only.is_none()).ok_or_else(nothing)
     }
 
-    fn end_waiver(&self, name: &str) -> Option<Step> {
+    fn end_waiver(&self, name: &str) -> Option<DecisionStep> {
         let waivers = self.evaluation.waivers.iter().filter(|it| it.workspace == name);
         let (ids, people): (Vec<_>, Vec<_>) = waivers.map(|it| (it.id, &it.by.name)).unzip();
-        (!ids.is_empty()).then(|| Step {
+        (!ids.is_empty()).then(|| DecisionStep {
             subject: name.into(),
             workspaces: vec![name.into()],
             detail: format!("Ends the waiver by {}.", names(people, MAX_NAMES)),
@@ -155,7 +156,7 @@ impl Context<'_> {
         })
     }
 
-    fn ending(&self, ids: &[DecisionId]) -> Result<Vec<Step>> {
+    fn ending(&self, ids: &[DecisionId]) -> Result<Vec<DecisionStep>> {
         let bearing = self.evaluation.occurrences.iter().flat_map(|it| &it.decisions);
         let known: HashMap<DecisionId, &Decision> =
             bearing.chain(&self.evaluation.recorded).map(|it| (it.id, &**it)).collect();
@@ -184,14 +185,14 @@ fn workspaces<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
     BTreeSet::from_iter(names.filter(|name| !name.is_empty())).into_iter().cloned().collect()
 }
 
-fn end(item: &str, decisions: &[&Decision]) -> Step {
+fn end(item: &str, decisions: &[&Decision]) -> DecisionStep {
     let whose = |decision: &&Decision| {
         let kind = if decision.kind == DecisionKind::Approval { "approval" } else { "rejection" };
         format!("the {kind} by {}", code(&decision.by.name))
     };
     let whose = Vec::from_iter(BTreeSet::from_iter(decisions.iter().map(whose)));
     let subjects = decisions.iter().flat_map(|it| &it.damage).map(|damage| &damage.subject);
-    Step {
+    DecisionStep {
         subject: item.into(),
         workspaces: workspaces(decisions.iter().map(|it| &it.workspace)),
         detail: format!(

@@ -56,7 +56,8 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// Keeps the fresh plan and judges it. For a plan that is applied `alone`, that is a report too.
+    /// Stores the fresh plan and judges it. If it is applied `alone`, this also records that it
+    /// passed or waits. Otherwise [`Self::report`] does.
     pub async fn enter(
         &self,
         upload: Upload,
@@ -161,7 +162,8 @@ impl Gate {
         self.verdicts.of_plan(&self.store.repository(repository).await?, &plan).await
     }
 
-    /// The pipeline goes ahead if all are open, and waits only while approvals could open all.
+    /// Records that the plans passed if all are open, and else whether the pipeline waits. It waits
+    /// only while approvals could open all.
     async fn record(&self, evaluations: &[Evaluation], wait: Option<Duration>) -> Result<()> {
         let plans = evaluations.iter().flat_map(|it| &it.plans).map(|it| &it.plan);
         let mut jobs: Vec<Job> = (plans.clone())

@@ -22,11 +22,11 @@ use crate::service::settings::{Settings, given};
 use crate::service::vault::{Vault, digest};
 use crate::service::verdicts::Verdicts;
 use crate::store::{NewJob, PlanContext, RunTask, Store};
-use crate::verdict::{GateState, Origin};
+use crate::verdict::{GateState, PlanOrigin};
 
 /// HCP Terraform ends a task that is silent for 10 minutes, and any task after 60.
-const LONGEST_SILENCE: TimeDelta = TimeDelta::minutes(4);
-const LONGEST_WAIT: TimeDelta = TimeDelta::minutes(55);
+const MAX_SILENCE: TimeDelta = TimeDelta::minutes(4);
+const MAX_WAIT: TimeDelta = TimeDelta::minutes(55);
 const POLL: Duration = Duration::from_secs(5);
 const MAX_CONFIGURATION_BYTES: usize = 128 << 20;
 const MAX_CONFIGURATION_WAIT: Duration = Duration::from_secs(60);
@@ -44,7 +44,7 @@ pub struct RunTasks {
 }
 
 impl RunTasks {
-    /// Returns once the request is committed.
+    /// Checks the signature, and commits the request together with the job that answers it.
     pub async fn receive_run_task(&self, body: &[u8], signature: &str) -> Result<()> {
         let off = || Error::Unauthorized("this server has no PLANCAUSE_HCP_HMAC_KEY".into());
         let key = given(&self.settings.hcp.hcp_hmac_key).ok_or_else(off)?;
@@ -64,6 +64,8 @@ impl RunTasks {
         Ok(())
     }
 
+    /// Judges the run and reports to it. While the run waits for approval, the job adds itself
+    /// again.
     pub async fn answer_run_task(&self, id: &str) -> Result<()> {
         let Some(stored) = self.store.unanswered_run_task(id).await? else { return Ok(()) };
         let request = Vault::of_server(&self.settings)?
@@ -77,11 +79,11 @@ impl RunTasks {
             Err(error) if error.is_refusal() => {
                 TaskResult::failure(&format!("Not reviewed: {error}"))
             }
-            Err(error) if silence < LONGEST_SILENCE * 2 => return Err(error),
+            Err(error) if silence < MAX_SILENCE * 2 => return Err(error),
             Err(_) => TaskResult::failure("Not reviewed: plancause's log has the cause."),
         };
         let is_final = result.status != Status::Running;
-        if is_final || stored.reported_at.is_none() || silence > LONGEST_SILENCE {
+        if is_final || stored.reported_at.is_none() || silence > MAX_SILENCE {
             let reported = hcp.report(&task, &result).await;
             // A refusal means that the run is over, so the token is of no more use.
             let is_over = reported.as_ref().is_err_and(|error| !error.is_transient());
@@ -110,7 +112,7 @@ impl RunTasks {
         };
         let plan = self.store.plan(plan_id).await?.context("the run's plan is gone")?;
         let may_wait =
-            plan.gate && task.is_mandatory() && Utc::now() - stored.received_at < LONGEST_WAIT;
+            plan.gate && task.is_mandatory() && Utc::now() - stored.received_at < MAX_WAIT;
         let evaluation = if plan.gate {
             let if_shut = if may_wait { IfShut::Wait } else { IfShut::End };
             let evaluations =
@@ -131,7 +133,8 @@ impl RunTasks {
         Ok(if task.is_only_a_preview() { result.into_preview() } else { result })
     }
 
-    /// A run that can be applied goes to the gate. One that cannot counts for its pull request.
+    /// Downloads and stores the run's plan. A run that can be applied goes to the gate. One that
+    /// cannot counts for its pull request.
     async fn take_run_plan(&self, hcp: &Hcp, task: &Task, stored: &RunTask) -> Result<PlanId> {
         let (repository, sha) = filed_under(task);
         names::check_repository(&repository)?;
@@ -143,7 +146,7 @@ impl RunTasks {
             pull_request: task.pull_request(),
             workspace: task.workspace_name.clone(),
             directory: names::check_directory(directory).ok().map(|()| directory.into()),
-            origin: Origin::Hcp,
+            origin: PlanOrigin::Hcp,
             workflow: Some(format!("HCP Terraform {}", task.organization_name)),
             run_id: Some(stored.received_at.timestamp_micros()),
             run_attempt: Some(1),
@@ -159,9 +162,9 @@ impl RunTasks {
                 None
             }
         };
-        let (most, timeout) = (self.settings.max_plan_bytes(), self.settings.client_timeout());
-        let plan = self.ingest.receiving.download(hcp.plan(task).await?, most, timeout).await?;
-        let (plan, room) = plan.ok_or(hcp::Error::TooLarge(most))?;
+        let (limit, timeout) = (self.settings.max_plan_bytes(), self.settings.client_timeout());
+        let plan = self.ingest.receiving.download(hcp.plan(task).await?, limit, timeout).await?;
+        let (plan, room) = plan.ok_or(hcp::Error::TooLarge(limit))?;
         let upload =
             Upload { context, plan, configuration, reservation: Some(room), ..Upload::default() };
         let id = if task.is_speculative {
@@ -180,15 +183,15 @@ impl RunTasks {
 
     async fn run_source(&self, hcp: &Hcp, task: &Task) -> Result<Source> {
         let (directory, max_bytes) = (task.directory().to_owned(), self.settings.max_plan_bytes());
-        let most = max_bytes.min(MAX_CONFIGURATION_BYTES);
+        let limit = max_bytes.min(MAX_CONFIGURATION_BYTES);
         let download = async {
             let reply = hcp.configuration(task).await?;
             let timeout = self.settings.client_timeout().min(MAX_CONFIGURATION_WAIT / 2);
-            self.ingest.archives.download(reply, most, timeout).await
+            self.ingest.archives.download(reply, limit, timeout).await
         };
         let archive = tokio::time::timeout(MAX_CONFIGURATION_WAIT, download).await;
         let archive = archive.context("the download took too long")??;
-        let (archive, room) = archive.ok_or(hcp::Error::TooLarge(most))?;
+        let (archive, room) = archive.ok_or(hcp::Error::TooLarge(limit))?;
         let turn = self.ingest.turn_to_decompress().await?;
         let read =
             move || (hcp::configuration::source(&archive, &directory, max_bytes), turn, room).0;

@@ -19,7 +19,7 @@ use crate::service::publish::Publisher;
 use crate::service::queue::{Job, Queue};
 use crate::service::settings::Settings;
 use crate::store::{FetchedRun, PlanContext, Store};
-use crate::verdict::Origin;
+use crate::verdict::PlanOrigin;
 
 /// For any other event, the run's commit says nothing of what was checked out.
 const EVENTS: [&str; 3] = ["pull_request", "push", "merge_group"];
@@ -166,7 +166,7 @@ async fn contexts(
     let context = PlanContext {
         repository_id: repository.id,
         sha: run.head_sha.clone(),
-        origin: Origin::Artifact,
+        origin: PlanOrigin::Artifact,
         workflow: Some(run.workflow()),
         run_id: Some(run.id),
         run_attempt: Some(run.run_attempt),

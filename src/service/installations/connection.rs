@@ -20,7 +20,8 @@ impl Installations {
         self.github().await?.ok_or_else(|| Error::Conflict("this server has no GitHub App".into()))
     }
 
-    /// Refuses with `Conflict` if there is no App, or it is not installed there.
+    /// Opens the repository on GitHub, and records an installation that was not known. It refuses
+    /// with `Conflict` if there is no App, or it is not installed there.
     pub async fn connect(&self, repository_id: RepositoryId) -> Result<Connection> {
         let github = self.require_github().await?;
         let known = self.store.repository(repository_id).await?;
@@ -139,7 +140,7 @@ impl Installations {
         Ok(())
     }
 
-    /// `None` only for a repository that has never been on GitHub.
+    /// As [`Self::connect`], but gives `None` for a repository that has never been on GitHub.
     pub async fn connect_if_on_github(
         &self,
         repository_id: RepositoryId,

@@ -39,8 +39,8 @@ pub(super) struct KnownApp {
 }
 
 impl Installations {
-    /// `None` while there is no App. A stored one is looked up each time, since another replica or
-    /// a command may have made or removed it.
+    /// The App's client, or `None` while there is no App. A stored one is looked up each time,
+    /// since another replica or a command may have made or removed it.
     pub async fn github(&self) -> Result<Option<Arc<GitHub>>> {
         let given = self.settings.credentials();
         let sealed =

@@ -39,9 +39,9 @@ impl Installations {
             Err(error) => return Err(error.into()),
         };
         let policy = policy.as_ref().map(Option::as_deref).map_err(String::as_str);
-        let is_news =
+        let has_changed =
             policy != known.policy_error.as_deref().map_or(Ok(known.policy.as_deref()), Err);
-        let job = is_news.then(|| Job::Rejudge { repository: id, workspaces: None }.row());
+        let job = has_changed.then(|| Job::Rejudge { repository: id, workspaces: None }.row());
         self.store.record_policy(id, policy, read_at, job.as_slice()).await?;
         connection.repository = self.store.repository(id).await?;
         Ok(())
@@ -134,7 +134,7 @@ impl Installations {
         let has_started = runs.iter().any(|run| run.event != "push");
         let may_start = !has_started && read_at < first_read_at + RUNS_GRACE;
         let state = if may_start || !jobs.is_empty() || !runs.iter().all(Run::has_ended) {
-            Runs::Going
+            Runs::InProgress
         } else if runs.is_empty() {
             Runs::Absent
         } else if latest(&runs).any(|run| !run.has_succeeded() || is_faulty(run)) {

@@ -13,7 +13,7 @@ use crate::github::GitHub;
 use crate::service::error::Result;
 use crate::store::Repository;
 
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct AppStatus {
     pub github: Arc<GitHub>,
@@ -34,7 +34,7 @@ impl Installations {
     /// `None` while there is no App.
     pub async fn app_status(&self) -> Result<Option<AppStatus>> {
         let Some(github) = self.github().await? else { return Ok(None) };
-        let answer = timeout(PATIENCE, github.app.get::<Value>("/app")).await;
+        let answer = timeout(TIMEOUT, github.app.get::<Value>("/app")).await;
         let health = match answer.map(|answer| answer.map_err(|error| error.status())) {
             Ok(Ok(_)) => AppHealth::Connected,
             Ok(Err(Some(StatusCode::UNAUTHORIZED | StatusCode::NOT_FOUND))) => AppHealth::Refused,
@@ -48,7 +48,7 @@ impl Installations {
     pub async fn confirm_installation(&self, repository: &Repository) -> Result<Repository> {
         // This stores what it finds, with a policy that is yet unread. If it fails, the page shows
         // what was known before.
-        timeout(PATIENCE, self.connect(repository.id)).await.ok();
+        timeout(TIMEOUT, self.connect(repository.id)).await.ok();
         Ok(self.store.repository(repository.id).await?)
     }
 }

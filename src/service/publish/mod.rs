@@ -17,9 +17,6 @@ use crate::service::verdicts::Verdicts;
 use crate::store::{NewJob, Repository, Store};
 use crate::verdict::{Outcome, PullRequest, PullRequestState, Target};
 
-/// Together with the rendered comment, they stay under GitHub's limit.
-const NOTICES_BYTES: usize = 1200;
-
 #[derive(Clone)]
 pub struct Publisher {
     pub(super) store: Store,
@@ -31,6 +28,8 @@ pub struct Publisher {
 }
 
 impl Publisher {
+    /// Reads the pull request from GitHub, makes its comment match the verdict, and adds the jobs
+    /// for its checks and line comments.
     pub async fn publish_comment(
         &self,
         repository: RepositoryId,
@@ -58,32 +57,26 @@ impl Publisher {
             return Ok(());
         };
         self.queue_line_comments(&pull, &evaluation).await?;
-        let notices = self.notices(repository.id, &pull).await?;
+        let warnings = self.warnings(repository.id, &pull).await?;
         // The check alone says that plans are awaited, or that there is no Terraform.
         let has_news = !evaluation.plans.is_empty() || evaluation.verdict.outcome == Outcome::Block;
-        if own.is_empty() && !has_news && notices.is_empty() {
+        if own.is_empty() && !has_news && warnings.is_empty() {
             return Ok(());
         }
         let body = self.report(repository, &evaluation, comment::comment).await?;
-        Ok(repo.upsert_comment(number, &own, &(body + &notices)).await?)
+        Ok(repo.upsert_comment(number, &own, &(body + &warnings)).await?)
     }
 
-    /// A refused command and unusable artifacts, which nothing else would tell of.
-    async fn notices(&self, repository_id: RepositoryId, pull: &PullRequest) -> Result<String> {
+    /// The comment's warnings about a refused command and unusable artifacts.
+    async fn warnings(&self, repository_id: RepositoryId, pull: &PullRequest) -> Result<String> {
         let last_command =
             self.store.commands(repository_id, pull.number).await?.into_iter().next();
         let runs = self.store.fetched_runs(repository_id, &pull.facts.head_sha).await?;
         let faults = runs.into_iter().filter_map(|run| run.fault);
-        let mut text = String::new();
-        for notice in last_command.and_then(|command| command.notice).into_iter().chain(faults) {
-            let quoted = format!("\n\n> [!WARNING]\n> {notice}");
-            if text.len() + quoted.len() <= NOTICES_BYTES {
-                text += &quoted;
-            }
-        }
-        Ok(text)
+        Ok(comment::warnings(last_command.and_then(|it| it.notice).into_iter().chain(faults)))
     }
 
+    /// Adds the jobs that publish each pull request and merge group that this commit bears on.
     pub async fn publish_commit(&self, repository: RepositoryId, sha: &str) -> Result<()> {
         let numbers =
             self.pull_requests_at(&self.installations.connect(repository).await?, sha).await?;
@@ -110,7 +103,7 @@ impl Publisher {
         Ok(listed.map(|pull| pull.number).chain(known).collect())
     }
 
-    /// A check belongs to a commit, so it shows the worst of all that have it as their head.
+    /// Makes the commit's check match the worst verdict of all that have it as their head.
     pub async fn publish_check(&self, repository_id: RepositoryId, sha: &str) -> Result<()> {
         let mut connection = self.installations.connect(repository_id).await?;
         let numbers = self.pull_requests_at(&connection, sha).await?;
@@ -122,7 +115,7 @@ impl Publisher {
             return Ok(());
         }
         for number in &numbers {
-            self.catch_up_with(&mut connection, *number, sha).await?;
+            self.refresh_if_stale(&mut connection, *number, sha).await?;
         }
         // Asked before the verdict is made, so that little time passes between it and the write.
         let own = connection.repo.own_check(sha).await?;
@@ -146,8 +139,8 @@ impl Publisher {
         Ok(connection.repo.upsert_check(sha, own, &content).await?)
     }
 
-    /// Reads a pull request that shares the head, if its own job has yet to.
-    async fn catch_up_with(
+    /// Reads a pull request that shares the head from GitHub, unless its own job has done so.
+    async fn refresh_if_stale(
         &self,
         connection: &mut Connection,
         number: PullNumber,

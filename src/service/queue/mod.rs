@@ -29,7 +29,13 @@ impl Queue {
         Ok(())
     }
 
-    /// Saves the worker's next poll, after jobs were committed together with their cause.
+    /// Adds a cross-check of each open pull request and waiting gate in the owner's repositories.
+    pub async fn cross_check_open_work(&self, owner: &str) -> Result<()> {
+        let commits = self.store.commits_to_cross_check(owner).await?.into_iter();
+        self.enqueue(commits.map(|(repository, sha)| Job::CrossCheck { repository, sha })).await
+    }
+
+    /// Has the worker look for jobs now. Call it after committing jobs together with their cause.
     pub fn wake_worker(&self) {
         self.added.notify_one();
     }

@@ -14,7 +14,7 @@ const OLDEST: u32 = 14;
 const INSTALLATIONS: [&str; 4] =
     ["/usr/lib/postgresql", "/usr", "/opt/homebrew/opt", "/usr/local/opt"];
 
-/// The operator's say in where the programs come from.
+/// The settings for where the programs come from.
 pub struct Binaries<'a> {
     /// The only folder to look in.
     pub folder: Option<&'a Path>,

@@ -105,7 +105,7 @@ fn addresses(cause: &Cause) -> impl Iterator<Item = &String> {
     cause.members.iter().chain(cause.impacts.iter().flat_map(|impact| &impact.moved_from))
 }
 
-fn admits(patterns: &Option<Patterns>, name: &str) -> bool {
+fn matches_if_given(patterns: &Option<Patterns>, name: &str) -> bool {
     patterns.as_ref().is_none_or(|patterns| patterns.matches(name))
 }
 
@@ -126,8 +126,8 @@ impl Policy {
 
     fn risk_set_for(&self, impact: &Impact, address: &str, workspace: &str) -> Option<Risk> {
         let applies = |rule: &&RiskRule| {
-            admits(&rule.workspace, workspace)
-                && admits(&rule.resource_type, &impact.resource_type)
+            matches_if_given(&rule.workspace, workspace)
+                && matches_if_given(&rule.resource_type, &impact.resource_type)
                 && rule.address.as_ref().is_none_or(|patterns| patterns.covers(address))
         };
         self.risk.iter().map(toml::Spanned::get_ref).rfind(applies).map(|rule| rule.risk)
@@ -139,8 +139,9 @@ impl Policy {
 
     /// A sentence that says the address is protected, if it is.
     pub fn protection(&self, address: &str, workspace: &str) -> Option<String> {
-        let applies =
-            |entry: &&Protect| admits(&entry.workspace, workspace) && entry.address.covers(address);
+        let applies = |entry: &&Protect| {
+            matches_if_given(&entry.workspace, workspace) && entry.address.covers(address)
+        };
         let entry = self.protect.iter().find(applies)?;
         let why = entry.reason.as_ref().map(|reason| format!(": {}", code(&reason.0)));
         Some(format!("The policy protects {}{}.", code(address), why.unwrap_or_default()))
@@ -149,17 +150,22 @@ impl Policy {
     pub fn mute_of(&self, finding: &Finding, workspace: &str) -> Option<PolicyException<'_>> {
         self.mute
             .iter()
-            .filter(|entry| entry.rule.0 == finding.rule && admits(&entry.workspace, workspace))
+            .filter(|entry| {
+                entry.rule.0 == finding.rule && matches_if_given(&entry.workspace, workspace)
+            })
             .filter(|entry| entry.address.as_ref().is_none_or(|only| only.covers(&finding.address)))
             .map(|entry| PolicyException { reason: &entry.reason.0, last_day: entry.expires.0 })
             .max_by_key(|exception| exception.last_day)
     }
 
-    /// An entry must cover every member: a cause that has grown is not the one that was accepted.
+    /// The `[[accept]]` entry for this cause that lasts longest. It must cover every member: a
+    /// cause that has grown is not the one that was accepted.
     pub fn acceptance_of(&self, cause: &Cause, workspace: &str) -> Option<PolicyException<'_>> {
         self.accept
             .iter()
-            .filter(|entry| entry.kind == cause.kind && admits(&entry.workspace, workspace))
+            .filter(|entry| {
+                entry.kind == cause.kind && matches_if_given(&entry.workspace, workspace)
+            })
             .filter(|_| !cause.members.is_empty())
             .filter(|entry| addresses(cause).all(|address| entry.address.covers(address)))
             .map(|entry| PolicyException { reason: &entry.reason.0, last_day: entry.expires.0 })
@@ -173,7 +179,7 @@ impl Policy {
     }
 
     /// The offset and fault of a `[[risk]]` entry that would set the risk of everything.
-    pub(super) fn unsound_risk_rule(&self) -> Option<(usize, String)> {
+    pub(super) fn invalid_risk_rule(&self) -> Option<(usize, String)> {
         let is_open = |rule: &RiskRule| rule.resource_type.is_none() && rule.address.is_none();
         let rule = self.risk.iter().find(|rule| is_open(rule.get_ref()))?;
         Some((rule.span().start, "[[risk]] needs a type or an address".into()))

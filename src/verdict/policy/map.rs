@@ -48,7 +48,7 @@ impl TryFrom<OneOrMore<String>> for Paths {
 }
 
 impl Paths {
-    fn hold_any(&self, files: &[String]) -> bool {
+    fn match_any(&self, files: &[String]) -> bool {
         files.iter().any(|file| self.0.is_match(file))
     }
 }
@@ -57,7 +57,7 @@ impl Policy {
     /// The workspaces whose plans these files can change, by the path map.
     pub fn workspaces_of(&self, files: &[String]) -> BTreeSet<String> {
         let shared = self.shared.iter().map(toml::Spanned::get_ref);
-        let changed: Vec<&Shared> = shared.filter(|entry| entry.path.hold_any(files)).collect();
+        let changed: Vec<&Shared> = shared.filter(|entry| entry.path.match_any(files)).collect();
         let is_reached = |name: &str| {
             changed
                 .iter()
@@ -65,7 +65,7 @@ impl Policy {
         };
         self.workspaces
             .iter()
-            .filter(|(name, paths)| is_reached(name) || paths.hold_any(files))
+            .filter(|(name, paths)| is_reached(name) || paths.match_any(files))
             .map(|(name, _)| name.clone())
             .collect()
     }
@@ -91,12 +91,12 @@ impl Policy {
     }
 
     /// The offset and fault of a `[[shared]]` entry that reaches no workspace.
-    pub(super) fn unsound_shared_entry(&self) -> Option<(usize, String)> {
+    pub(super) fn invalid_shared_entry(&self) -> Option<(usize, String)> {
         self.shared.iter().find_map(|entry| {
             let fault = match &entry.get_ref().workspace {
                 Some(patterns) => {
-                    let idle = patterns.first_idle(self.mapped_workspaces())?;
-                    format!("{idle:?} matches no name under [workspaces]")
+                    let unmatched = patterns.first_unmatched(self.mapped_workspaces())?;
+                    format!("{unmatched:?} matches no name under [workspaces]")
                 }
                 None if self.workspaces.is_empty() => "[[shared]] needs [workspaces]".into(),
                 None => return None,

@@ -136,7 +136,7 @@ impl Policy {
         let policy: Self = toml::from_str(&text).map_err(|error| {
             error_at(error.span().map_or(0, |span| span.start), error.message())
         })?;
-        match policy.unsound_risk_rule().or_else(|| policy.unsound_shared_entry()) {
+        match policy.invalid_risk_rule().or_else(|| policy.invalid_shared_entry()) {
             Some((offset, message)) => Err(error_at(offset, &message)),
             None => Ok(policy),
         }

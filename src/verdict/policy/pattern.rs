@@ -81,11 +81,11 @@ impl Patterns {
     }
 
     /// The first pattern that matches none of the names.
-    pub fn first_idle<'a>(
+    pub fn first_unmatched<'a>(
         &self,
         names: impl Iterator<Item = &'a String> + Clone,
     ) -> Option<String> {
-        let is_idle = |pattern: &&WildMatch| !names.clone().any(|name| pattern.matches(name));
-        self.0.iter().find(is_idle).map(WildMatch::to_string)
+        let is_unmatched = |pattern: &&WildMatch| !names.clone().any(|name| pattern.matches(name));
+        self.0.iter().find(is_unmatched).map(WildMatch::to_string)
     }
 }

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::errors::ErrorResponses;
 use crate::ids::{DecisionId, PlanId, PullNumber};
-use crate::service::{Command, Error, Person, Request, Seen, Subject};
+use crate::service::{Command, DecisionTarget, Error, Person, Request, Seen};
 use crate::web::{AppState, Problem};
 
 #[derive(Deserialize, ToSchema)]
@@ -63,8 +63,8 @@ pub async fn decide(
 ) -> Result<StatusCode, Problem> {
     let Json(DecisionRequest { repo, pr, plan, sha, action, items, decisions, reason }) = request?;
     let subject = match (pr, plan) {
-        (Some(number), None) => Subject::PullRequest(PullNumber(number.into())),
-        (None, Some(id)) => Subject::Plan(id),
+        (Some(number), None) => DecisionTarget::PullRequest(PullNumber(number.into())),
+        (None, Some(id)) => DecisionTarget::Plan(id),
         _ => return Err(Error::Invalid("give either pr or plan".into()).into()),
     };
     let invalid = |why: &str| Err(Error::Invalid(why.into()).into());

@@ -17,7 +17,7 @@ use super::parameters::PullPath;
 use super::shell::{Result, local_path};
 use crate::render::html::{Controls, Draft, ITEM, Panel, parameter};
 use crate::review::prose::sentences;
-use crate::service::{App, Command, Error, Request, Seen, Subject};
+use crate::service::{App, Command, DecisionTarget, Error, Request, Seen};
 use crate::verdict::{Evaluation, PullRequestState};
 use crate::web::AppState;
 
@@ -115,7 +115,7 @@ pub async fn on_plan(
     Query(Return { back }): Query<Return>,
     Form(form): Form<Submission>,
 ) -> Result<(CookieJar, Redirect)> {
-    decide(&app, &reader, Subject::Plan(plan.id), form).await?;
+    decide(&app, &reader, DecisionTarget::Plan(plan.id), form).await?;
     Ok((CookieKind::Draft.forget(&app, jar), Redirect::to(local_path(&back))))
 }
 
@@ -127,11 +127,16 @@ pub async fn on_pull_request(
     Query(Return { back }): Query<Return>,
     Form(form): Form<Submission>,
 ) -> Result<(CookieJar, Redirect)> {
-    decide(&app, &reader, Subject::PullRequest(number), form).await?;
+    decide(&app, &reader, DecisionTarget::PullRequest(number), form).await?;
     Ok((CookieKind::Draft.forget(&app, jar), Redirect::to(local_path(&back))))
 }
 
-async fn decide(app: &App, reader: &Reader, subject: Subject, form: Submission) -> Result<()> {
+async fn decide(
+    app: &App,
+    reader: &Reader,
+    subject: DecisionTarget,
+    form: Submission,
+) -> Result<()> {
     let Submission { step, items, decisions, seen, reason } = form;
     let ids: Vec<String> = items.split(' ').map(String::from).collect();
     let (damage, rejections) = seen.split_once(' ').unwrap_or_default();
@@ -159,7 +164,9 @@ pub async fn dismiss_plan(
     Extension(PlanReader { reader, plan }): Extension<PlanReader>,
     Query(Return { back }): Query<Return>,
 ) -> Result<Redirect> {
-    app.decisions.dismiss(&reader.repository, Subject::Plan(plan.id), &reader.viewer.actor).await?;
+    app.decisions
+        .dismiss(&reader.repository, DecisionTarget::Plan(plan.id), &reader.viewer.actor)
+        .await?;
     Ok(Redirect::to(local_path(&back)))
 }
 
@@ -170,7 +177,7 @@ pub async fn dismiss_pull_request(
     Query(Return { back }): Query<Return>,
 ) -> Result<Redirect> {
     app.decisions
-        .dismiss(&reader.repository, Subject::PullRequest(number), &reader.viewer.actor)
+        .dismiss(&reader.repository, DecisionTarget::PullRequest(number), &reader.viewer.actor)
         .await?;
     Ok(Redirect::to(local_path(&back)))
 }

@@ -11,7 +11,7 @@ use super::parameters::Named;
 use super::settings::SecretPage;
 use super::shell::{Result, Tab, page};
 use crate::review::prose::code;
-use crate::service::{Error, Reach, reach_in_words};
+use crate::service::{Error, RepositoryChoice, repositories_in_words};
 use crate::web::AppState;
 
 /// The form's value for every repository, which is no repository's name.
@@ -29,23 +29,23 @@ pub async fn invite(
         named.map(|(_, value)| value.trim())
     };
     let [name, nonce] = ["name", "nonce"].map(|name| values(name).next().unwrap_or_default());
-    let reach = match values("repo").collect::<Vec<_>>()[..] {
-        [] => Reach::Unchanged,
-        [EVERYTHING] => Reach::Everything,
+    let choice = match values("repo").collect::<Vec<_>>()[..] {
+        [] => RepositoryChoice::Unchanged,
+        [EVERYTHING] => RepositoryChoice::Everything,
         ref chosen if chosen.contains(&EVERYTHING) => {
             let message = "Choose either every repository or some of them.";
             return Err(Error::BadRequest(message.into()).into());
         }
-        ref chosen => Reach::Only(chosen.iter().map(|name| name.to_string()).collect()),
+        ref chosen => RepositoryChoice::Only(chosen.iter().map(|name| name.to_string()).collect()),
     };
-    let invitation = app.invitations.invite(name, &reach, &form_seed(&app, &jar, nonce)).await?;
+    let invitation = app.invitations.invite(name, &choice, &form_seed(&app, &jar, nonce)).await?;
     let content = SecretPage {
         heading: format!("Send this link to {name}"),
         advice: format!(
             "Whoever opens it reads and approves as {} in {}. It works once, within 7 days, and \
              is not shown again. Earlier links for this name have ended.",
             code(name),
-            reach_in_words(&invitation.reviewer),
+            repositories_in_words(&invitation.reviewer),
         ),
         secret: invitation.url,
         start: None,

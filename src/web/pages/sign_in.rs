@@ -14,7 +14,7 @@ use super::cookies::{self, CookieKind, RESUME_WITHIN};
 use super::shell::{PageError, Result, bare_page, local_path};
 use crate::github::Attempt;
 use crate::render::html::view;
-use crate::service::{App, Error, NewSession, digest, random_secret, reach_in_words};
+use crate::service::{App, Error, NewSession, digest, random_secret, repositories_in_words};
 use crate::web::AppState;
 
 pub const CALLBACK: &str = "/sign-in/github/callback";
@@ -89,7 +89,7 @@ pub async fn open_link(
 ) -> Result<Response> {
     Ok(match app.invitations.invited_by(&token).await? {
         Some(reviewer) => {
-            let (name, reach) = (&reviewer.name, reach_in_words(&reviewer));
+            let (name, reach) = (&reviewer.name, repositories_in_words(&reviewer));
             let content = Invitation { name, reach, token: &token, nonce: random_secret() };
             bare_page("Sign in", content).into_response()
         }

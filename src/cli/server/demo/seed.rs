@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::config::{Base, Checkout, MemoryFiles};
 use crate::ids::PullNumber;
 use crate::plan::Source;
-use crate::service::{self, Actor, App, Command, FormSeed, Request, Seen, Subject, Upload};
+use crate::service::{self, Actor, App, Command, DecisionTarget, FormSeed, Request, Seen, Upload};
 use crate::store::{PlanContext, Repository};
 
 pub const PLATFORM: &str = "example/platform";
@@ -225,7 +225,7 @@ impl Seeder<'_> {
         let evaluation = self.app.verdicts.of_pull_request(&self.repository, number).await?;
         let items = evaluation.context("it has no plan")?.verdict.items;
         let request = Request {
-            subject: Subject::PullRequest(number),
+            subject: DecisionTarget::PullRequest(number),
             actor: &Actor::Reviewer("reviewer".into()),
             command: &Command::Approve(items.into_iter().map(|item| item.id).collect()),
             reason,

@@ -10,7 +10,7 @@ const MAX_WORKSPACES: usize = 1000;
 
 #[derive(Debug, Default)]
 pub struct Marker {
-    /// Stands for all that the comments were made from. Empty in one that is withdrawn.
+    /// A hash of all that the comments were made from. Empty in one that is withdrawn.
     pub edition: String,
     /// Which of the edition's comments it is, and how many there are.
     pub position: usize,
@@ -43,8 +43,8 @@ impl Marker {
         self.workspaces.contains(&digest(workspace))
     }
 
-    /// A comment's whole body.
-    pub fn before(&self, text: &str) -> String {
+    /// The comment's whole body: the marker, then `text`.
+    pub fn body(&self, text: &str) -> String {
         let Self { edition, position, total, workspaces } = self;
         format!("{START}{edition} {position} {total} {} -->\n{text}", workspaces.join(" "))
     }

@@ -15,7 +15,8 @@ use crate::service::queue::Job;
 use crate::verdict::{Evaluation, PlanState, PullRequest, PullRequestState};
 
 impl Publisher {
-    /// Most pull requests have never had a guilty line, and are spared the job and its calls.
+    /// Adds the job for line comments. Most pull requests have never had a guilty line, and need
+    /// neither the job nor its calls to GitHub.
     pub(super) async fn queue_line_comments(
         &self,
         pull: &PullRequest,
@@ -74,7 +75,7 @@ impl Publisher {
             if room > 0 && !is_superseded && unplanned.iter().any(|it| marker.is_about(it)) {
                 room -= 1;
             } else if comment.has_replies {
-                repo.edit_review_comment(&comment, &Marker::default().before(WITHDRAWN)).await?;
+                repo.edit_review_comment(&comment, &Marker::default().body(WITHDRAWN)).await?;
             } else {
                 repo.delete_review_comment(&comment).await?;
             }
@@ -94,18 +95,18 @@ fn edition(pull: &PullRequest, blames: &[Blame]) -> String {
 
 /// Takes one of each comment of the edition out of `own`, if all are there.
 fn take_whole_edition(own: &mut Vec<ReviewComment>, edition: &str) -> Vec<line_comments::Anchor> {
-    let standing = own.iter().filter(|it| !it.is_outdated).map(|it| (it.id, Marker::of(&it.body)));
-    let standing = Vec::from_iter(standing.filter(|(_, marker)| marker.edition == edition));
-    let total = standing.last().map_or(0, |(_, marker)| marker.total);
+    let found = own.iter().filter(|it| !it.is_outdated).map(|it| (it.id, Marker::of(&it.body)));
+    let found = Vec::from_iter(found.filter(|(_, marker)| marker.edition == edition));
+    let total = found.last().map_or(0, |(_, marker)| marker.total);
     let id_at = |position| {
-        let found = standing.iter().find(|(_, it)| (it.position, it.total) == (position, total));
+        let found = found.iter().find(|(_, it)| (it.position, it.total) == (position, total));
         found.map(|(id, _)| *id)
     };
     let ids: Vec<i64> = (0..total).map(id_at).collect::<Option<_>>().unwrap_or_default();
     own.extract_if(.., |comment| ids.contains(&comment.id)).map(|it| it.anchor).collect()
 }
 
-/// `None` if the pull request has moved on, which brings another job.
+/// The pull request's diff, or `None` if it has been pushed to since, which brings another job.
 async fn diff(repo: &Repo, pull: &PullRequest) -> Result<Option<PullDiff>> {
     let (head, base) = (&pull.facts.head_sha, &pull.facts.base_ref);
     let files = repo.pull_files(pull.number).await?;
@@ -116,7 +117,8 @@ async fn diff(repo: &Repo, pull: &PullRequest) -> Result<Option<PullDiff>> {
     Ok(is_same.then(|| PullDiff::new(files, &on_base, is_whole)))
 }
 
-/// Takes the comments that it reuses out of `own`. One that GitHub refuses holds up no other.
+/// Writes the wanted comments, and takes those that it reuses out of `own`. One that GitHub refuses
+/// holds up no other.
 async fn write(
     repo: &Repo,
     pull: &PullRequest,
@@ -138,7 +140,7 @@ async fn write(
     let mut outcome = Ok(());
     for (position, (comment, reused)) in wanted.iter().zip(reused).enumerate() {
         let marker = Marker::new(edition, position, wanted.len(), comment.workspaces);
-        let body = marker.before(&comment.text);
+        let body = marker.body(&comment.text);
         let written = match reused {
             Some(reused) => repo.edit_review_comment(&reused, &body).await,
             None => repo.add_review_comment(pull.number, head, &comment.anchor, &body).await,

@@ -1,4 +1,4 @@
-//! Each item once across its workspaces, with who decided what.
+//! Groups the occurrences of each id into one item, and says who decided what about it.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -6,14 +6,13 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 
 use super::items::Occurrence;
-use super::model::{Item, ItemDecision, ItemStatus};
+use super::model::{Item, ItemDecision, ItemStatus, MAX_NAMES};
 use super::records::DecisionKind;
 use crate::ids::PullNumber;
 use crate::review::prose::{code, names};
 
-const MAX_NAMES: usize = 5;
-
-/// What blocks comes first. `own` is the pull request that needs no mention.
+/// One item for each id, with those that block first. `own` is the pull request that the reader is
+/// on, so its number is left out.
 pub fn items(occurrences: &[Occurrence], own: Option<PullNumber>) -> Vec<Item> {
     let mut sorted: Vec<&Occurrence> = occurrences.iter().collect();
     sorted.sort_by_key(|it| (&it.id, &it.workspace));
@@ -36,15 +35,15 @@ fn item(occurrences: &[&Occurrence], own: Option<PullNumber>) -> Item {
         workspaces(occurrences.iter().filter(|it| it.status == ItemStatus::NeedsApproval));
     let rest = (!waiting.is_empty() && waiting.len() < all.len() && !decisions.is_empty())
         .then(|| format!("It still needs approval in {}.", names(&waiting, MAX_NAMES)));
-    let note = join(worst.note.iter().cloned().chain(twins(occurrences)).chain(rest));
-    let signatures = decisions.iter().map(|it| signature(it, worst.status, &all, own));
+    let note = join(worst.note.iter().cloned().chain(shared_name_note(occurrences)).chain(rest));
+    let attributions = decisions.iter().map(|it| attribution(it, worst.status, &all, own));
     Item {
         id: worst.id.clone(),
         subject: worst.subject,
         title: worst.title.clone(),
         risk: occurrences.iter().map(|it| it.risk).max().unwrap_or_default(),
         standing: worst.status,
-        detail: join(signatures.chain(note.clone())),
+        detail: join(attributions.chain(note.clone())),
         note,
         workspaces: all,
         decisions,
@@ -52,7 +51,7 @@ fn item(occurrences: &[&Occurrence], own: Option<PullNumber>) -> Item {
 }
 
 /// Says so where several plans under one name have the item, and their damage differs.
-fn twins(occurrences: &[&Occurrence]) -> Option<String> {
+fn shared_name_note(occurrences: &[&Occurrence]) -> Option<String> {
     let differ = |plans: &&[&Occurrence]| plans.iter().any(|it| it.damage().ne(plans[0].damage()));
     let shared = occurrences.chunk_by(|a, b| a.workspace == b.workspace).filter(differ);
     let shared = names(shared.map(|plans| &plans[0].workspace), MAX_NAMES);
@@ -65,15 +64,16 @@ fn join(sentences: impl Iterator<Item = String>) -> Option<String> {
     sentences.reduce(|text, next| format!("{text} {next}"))
 }
 
-/// What one person decided in one go is told once. Rejections come first.
+/// The item's decisions, rejections first. What one person decided for several workspaces in one go
+/// is listed once.
 fn decisions(occurrences: &[&Occurrence]) -> Vec<ItemDecision> {
     let mut rows: Vec<_> = occurrences.iter().flat_map(|it| &it.decisions).collect();
     rows.sort_by_key(|row| (row.kind == DecisionKind::Approval, row.id));
     rows.dedup_by_key(|row| row.id);
-    let mut told: IndexMap<_, ItemDecision> = IndexMap::new();
+    let mut grouped: IndexMap<_, ItemDecision> = IndexMap::new();
     for row in rows {
         let key = (row.kind, &row.by.name, row.by.github_user_id, row.at);
-        let decision = told.entry(key).or_insert_with(|| ItemDecision {
+        let decision = grouped.entry(key).or_insert_with(|| ItemDecision {
             ids: Vec::new(),
             kind: row.kind,
             by: row.by.name.clone(),
@@ -87,15 +87,16 @@ fn decisions(occurrences: &[&Occurrence]) -> Vec<ItemDecision> {
         decision.ids.push(row.id);
         decision.workspaces.extend((!row.workspace.is_empty()).then(|| row.workspace.clone()));
     }
-    for decision in told.values_mut() {
+    for decision in grouped.values_mut() {
         decision.workspaces.sort();
         decision.workspaces.dedup();
     }
-    told.into_values().collect()
+    grouped.into_values().collect()
 }
 
-/// It follows the label of the item's status, so it repeats no verb that the label has.
-fn signature(
+/// The sentence that says who decided, where and why. It follows the label of the item's status, so
+/// it does not repeat that verb.
+fn attribution(
     decision: &ItemDecision,
     status: ItemStatus,
     workspaces: &[String],

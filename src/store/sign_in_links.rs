@@ -14,6 +14,22 @@ pub struct Link {
 }
 
 impl Store {
+    /// Keeps the address of the server, for the commands that print links to it.
+    pub async fn record_public_url(&self, url: &str) -> Result<()> {
+        sqlx::query!(
+            "INSERT INTO server (public_url) VALUES ($1)
+             ON CONFLICT (only_row) DO UPDATE SET public_url = $1",
+            url,
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    pub async fn public_url(&self) -> Result<Option<String>> {
+        sqlx::query_scalar!("SELECT public_url FROM server").fetch_optional(&self.pool).await
+    }
+
     pub async fn insert_operator_link(&self, hash: &[u8], life: Duration) -> Result<()> {
         insert(&mut *self.pool.acquire().await?, hash, None, life).await.map(drop)
     }

@@ -4,7 +4,9 @@ use super::history::{History, Unread};
 use super::policy::Policy;
 use super::records::{Decider, PlanRecord, PullHistory, PullRequestState, Waiver};
 
-pub struct Case<'a> {
+/// The plans of one commit that are judged together, with the pull requests and waivers that bear
+/// on them.
+pub struct VerdictInput<'a> {
     pub history: &'a History,
     pub sha: &'a str,
     pub plans: Vec<&'a PlanRecord>,
@@ -24,7 +26,7 @@ pub enum Extent {
     PullRequest,
 }
 
-impl<'a> Case<'a> {
+impl<'a> VerdictInput<'a> {
     /// The pull request, if all of it is judged.
     pub fn whole_pull(&self) -> Option<&'a PullHistory> {
         self.pull.filter(|_| self.extent == Extent::PullRequest)
@@ -32,8 +34,9 @@ impl<'a> Case<'a> {
 }
 
 impl PullHistory {
-    /// Whether this person's approvals and waivers do not count here, since it is their own change.
-    pub fn bars(&self, person: &Decider, policy: &Policy) -> bool {
+    /// Whether this person's approvals and waivers do not count here, because they opened the pull
+    /// request or pushed to it.
+    pub fn is_barred(&self, person: &Decider, policy: &Policy) -> bool {
         person.github_user_id.is_some_and(|id| self.pushers.contains(&id))
             && !(person.is_admin && policy.approval.admins_self_approve)
     }
@@ -44,7 +47,7 @@ impl PullHistory {
 ///
 /// A merged group becomes the next one's parent, so the chain ends at a pull request that was
 /// merged before this commit was made. One merged since is still in this commit's plans.
-pub fn queue<'a>(
+pub fn merge_queue<'a>(
     history: &'a History,
     sha: &'a str,
 ) -> Result<Vec<(&'a str, &'a PullHistory)>, Unread> {
@@ -74,7 +77,7 @@ pub fn pull_requests_of<'a>(
     pulls.retain(|pull| pull.is_open_at(sha));
     let attributed = history.pull_requests(&commit.attributed_to)?.into_iter();
     pulls.extend(attributed.filter(|it| it.pull.facts.state == PullRequestState::Merged));
-    let queued = queue(history, sha)?.into_iter().map(|(_, pull)| pull);
+    let queued = merge_queue(history, sha)?.into_iter().map(|(_, pull)| pull);
     pulls.extend(queued.filter(|it| it.pull.facts.state != PullRequestState::Closed));
     pulls.sort_by_key(|it| it.pull.number);
     pulls.dedup_by_key(|it| it.pull.number);
