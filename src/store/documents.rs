@@ -1,12 +1,13 @@
 //! The compressed parts of a stored plan: its review, its changes, and the plan itself.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::review_cache::Key;
 use super::{Result, Store};
 use crate::ids::PlanId;
 use crate::plan::{Change, FORMAT_VERSION, Plan};
@@ -31,41 +32,6 @@ pub(super) async fn blocking<T: Send + 'static>(
 ) -> Result<T> {
     let decoded = tokio::task::spawn_blocking(decode).await.map_err(io::Error::other);
     decoded.flatten().map_err(|error| sqlx::Error::Decode(error.into()))
-}
-
-/// A plan, and the revision of its review.
-type Key = (PlanId, i32);
-
-/// The large reviews that were last used. Each verdict needs its reviews whole, and one of
-/// 50,000 replacements takes longer to unpack than a page may.
-#[derive(Default)]
-pub(super) struct ReviewCache(Mutex<VecDeque<(Key, Reviewed, usize)>>);
-
-impl ReviewCache {
-    const SMALLEST: usize = 64 << 10;
-    const CAPACITY: usize = 96 << 20;
-
-    fn get(&self, key: Key) -> Option<Reviewed> {
-        let mut entries = self.0.lock().expect("no holder panics");
-        let place = entries.iter().position(|entry| entry.0 == key)?;
-        let entry = entries.remove(place)?;
-        let reviewed = entry.1.clone();
-        entries.push_back(entry);
-        Some(reviewed)
-    }
-
-    pub fn keep(&self, key: Key, reviewed: &Reviewed, size: usize) {
-        if size < Self::SMALLEST {
-            return;
-        }
-        let mut entries = self.0.lock().expect("no holder panics");
-        entries.retain(|entry| entry.0.0 != key.0);
-        entries.push_back((key, reviewed.clone(), size));
-        let mut total: usize = entries.iter().map(|entry| entry.2).sum();
-        while total > Self::CAPACITY {
-            total -= entries.pop_front().map_or(0, |entry| entry.2);
-        }
-    }
 }
 
 impl Store {

@@ -10,6 +10,7 @@ mod changes;
 mod columns;
 mod commands;
 mod commits;
+mod cross_checks;
 mod dashboard_lists;
 mod decision_steps;
 mod documents;
@@ -28,6 +29,7 @@ mod pull_requests;
 mod removal;
 mod repositories;
 mod retention;
+mod review_cache;
 mod reviewers;
 mod run_tasks;
 mod samples;
@@ -55,6 +57,7 @@ pub use audit::{AuditEntry, Author};
 pub use changes::ChangeSearch;
 pub use commands::CommandComment;
 pub use commits::FetchedRun;
+pub use cross_checks::CrossChecked;
 pub use dashboard_lists::{Criteria, ListedPlan, ListedRepository, Stretch};
 pub use decision_steps::{DecisionContext, DecisionStep, Effect};
 pub use failed_jobs::FailedJob;
@@ -69,7 +72,7 @@ pub use reviewers::Reviewer;
 pub use run_tasks::RunTask;
 pub use sessions::{Role, Roles, Session, SessionKind};
 pub use states::NewState;
-pub use summaries::{CrossChecked, KeySet, NewSummary, Synopsis};
+pub use summaries::{KeySet, NewSummary, Synopsis};
 pub use tokens::Token;
 pub use trends::{RECURRING_ITEMS, RECURRING_PLANS, Recurring, ResourceEvent};
 pub use uses::{Dependencies, IndexedUse, KnownState};
@@ -81,7 +84,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Clone)]
 pub struct Store {
     pool: PgPool,
-    reviews: Arc<documents::ReviewCache>,
+    reviews: Arc<review_cache::ReviewCache>,
 }
 
 impl Store {

@@ -25,7 +25,11 @@ pub struct Repository {
 }
 
 impl Repository {
-    /// As last read from its default branch.
+    pub fn owner(&self) -> &str {
+        self.name.split('/').next().unwrap_or_default()
+    }
+
+    /// The policy, as last read from the default branch.
     pub fn parsed_policy(&self) -> std::result::Result<Policy, PolicyError> {
         match &self.policy_error {
             Some(message) => Err(PolicyError { line: 1, message: message.clone() }),

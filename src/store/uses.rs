@@ -42,12 +42,6 @@ pub struct Dependencies {
     pub ties: Vec<(i64, i64)>,
 }
 
-impl Repository {
-    pub fn owner(&self) -> &str {
-        self.name.split('/').next().unwrap_or_default()
-    }
-}
-
 impl Store {
     /// The uses of these keys in all repositories of the owner.
     pub async fn uses_of<'a>(

@@ -1,7 +1,8 @@
 //! Approving, rejecting, revoking and waiving: the one path for comments, pages and the API.
 
-mod command;
 mod command_syntax;
+mod comments;
+mod request;
 mod rights;
 mod seen;
 mod steps;
@@ -10,9 +11,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use command_syntax::parse_command;
-pub use seen::Seen;
-
-use crate::ids::{DecisionId, GitHubUserId, PlanId, PullNumber};
+pub use request::{Actor, Command, DecisionTarget, Request, Seen};
 
 use crate::service::error::{Error, Result};
 use crate::service::installations::Installations;
@@ -22,50 +21,6 @@ use crate::store::{DecisionContext, DecisionStep, Repository, Store};
 use crate::verdict::{Decision, Evaluation, PullHistory, Target};
 
 const MAX_REASON_CHARS: usize = 1000;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Actor {
-    /// Their rights are asked of GitHub each time.
-    GitHub {
-        id: GitHubUserId,
-        login: String,
-    },
-    /// Named by the operator. The caller has checked that they may see the repository.
-    Reviewer(String),
-    Operator,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub enum DecisionTarget {
-    PullRequest(PullNumber),
-    /// Concerns the plan's workspace alone, in its pull request if it has one.
-    Plan(PlanId),
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Command {
-    Approve(Vec<String>),
-    Reject(Vec<String>),
-    /// Items' ids, or waived workspaces. It ends the actor's own decisions if there are any, and
-    /// else other people's: approvals and waivers, and for an admin rejections too.
-    Revoke(Vec<String>),
-    /// Items' ids. It ends rejections alone: the actor's own, or else for an admin other people's.
-    Withdraw(Vec<String>),
-    /// Exactly these approvals or rejections.
-    End(Vec<DecisionId>),
-    /// A workspace.
-    Waive(String),
-    /// A workspace's waivers, if it still has any.
-    EndWaiver(String),
-}
-
-pub struct Request<'a> {
-    pub subject: DecisionTarget,
-    pub actor: &'a Actor,
-    pub command: &'a Command,
-    pub reason: &'a str,
-    pub seen: Seen,
-}
 
 #[derive(Clone)]
 pub struct Decisions {
@@ -78,14 +33,14 @@ pub struct Decisions {
 impl Decisions {
     /// Does all of the request or none. A refusal's message is prose.
     pub async fn decide(&self, repository: &Repository, request: Request<'_>) -> Result<()> {
-        let Request { subject, actor, command, reason, seen } = request;
+        let Request { target, actor, command, reason, seen } = request;
         let reason = reason.trim();
         if reason.chars().count() > MAX_REASON_CHARS || reason.contains('\0') {
             return Err(Error::Invalid(format!(
                 "A reason is text of at most {MAX_REASON_CHARS} characters."
             )));
         }
-        let (repository, evaluation) = self.fresh_evaluation(repository, subject).await?;
+        let (repository, evaluation) = self.fresh_evaluation(repository, target).await?;
         let rights = self.rights(&repository, &evaluation, actor).await?;
         if let Command::End(ids) = command
             && self.store.have_ended(repository.id, ids).await?
@@ -96,7 +51,7 @@ impl Decisions {
         let mut steps = steps::steps(&evaluation, &rights, command, reason)?;
         let comment = match &seen {
             Seen::Comment(comment, at) => {
-                self.limit_to_what_was_seen(&evaluation, *at, &mut steps).await?;
+                seen::limit_to_what_was_seen(&self.store, &evaluation, *at, &mut steps).await?;
                 Some(comment)
             }
             _ => None,
@@ -118,14 +73,14 @@ impl Decisions {
     pub async fn dismiss(
         &self,
         repository: &Repository,
-        subject: DecisionTarget,
+        target: DecisionTarget,
         actor: &Actor,
     ) -> Result<()> {
-        let (repository, evaluation) = self.fresh_evaluation(repository, subject).await?;
+        let (repository, evaluation) = self.fresh_evaluation(repository, target).await?;
         let rights = self.rights(&repository, &evaluation, actor).await?;
         let is_followed =
             |it: &PullHistory| it.pull.synced_at.is_some() && repository.installation_id.is_some();
-        let (key, topic) = match (subject, &evaluation.plans[..]) {
+        let (key, topic) = match (target, &evaluation.plans[..]) {
             (DecisionTarget::PullRequest(number), _)
                 if !evaluation.pull.as_ref().is_some_and(is_followed) =>
             {
@@ -150,11 +105,11 @@ impl Decisions {
     async fn fresh_evaluation(
         &self,
         repository: &Repository,
-        subject: DecisionTarget,
+        target: DecisionTarget,
     ) -> Result<(Repository, Evaluation)> {
         let unknown = || Error::NotFound("There is no such plan or pull request.".into());
         let mut repository = self.store.repository(repository.id).await?;
-        let (target, numbers) = match subject {
+        let (target, numbers) = match target {
             DecisionTarget::PullRequest(number) => (Target::PullRequest(number), vec![number]),
             DecisionTarget::Plan(id) => {
                 let plan =

@@ -4,69 +4,56 @@ use std::collections::{HashMap, HashSet};
 
 use chrono::{DateTime, Utc};
 
-use super::{Command, Decisions};
+use super::request::{Command, Seen};
 use crate::review::Damage;
 use crate::review::prose::code;
 use crate::service::error::{Error, Result};
-use crate::store::{CommandComment, DecisionStep, Effect};
+use crate::store::{DecisionStep, Effect, Store};
 use crate::verdict::{DecisionKind, Evaluation};
 
-/// What the person had before them when they decided.
-#[derive(Debug, Clone)]
-pub enum Seen {
-    /// Whatever is there now.
-    Now,
-    Commit(String),
-    /// A page, by [`Evaluation::digests`] of the items that its form names.
-    Page([String; 2]),
-    /// What there was when this comment was written.
-    Comment(CommandComment, DateTime<Utc>),
-}
-
-impl Decisions {
-    /// A delivery can be late, and a comment must not let through what came after it was written.
-    pub(super) async fn limit_to_what_was_seen(
-        &self,
-        evaluation: &Evaluation,
-        at: DateTime<Utc>,
-        steps: &mut [DecisionStep],
-    ) -> Result<()> {
-        let Some(pull) = evaluation.pull.as_ref().map(|it| &it.pull) else { return Ok(()) };
-        let late = evaluation.plans.iter().filter(|it| it.plan.created_at > at);
-        let late: HashSet<&str> = late.map(|it| &*it.plan.workspace).collect();
-        for step in steps {
-            if matches!(step.effect, Effect::Waive) && pull.updated_at > at {
-                return Err(Error::Conflict("That was written before the last push.".into()));
-            }
-            let Effect::Decide(DecisionKind::Approval, shown) = &mut step.effect else { continue };
-            let mut seen = Vec::new();
-            for (workspace, damage) in shown.drain(..) {
-                let mut was_seen = !late.contains(&*workspace);
-                let item = (&*step.subject, &*workspace);
-                if !was_seen
-                    && let Some(plan) =
-                        self.store.plan_with_item(pull.repository_id, pull.number, item, at).await?
-                {
-                    let then = self.store.reviewed(&plan).await?.damage;
-                    let then: HashMap<&str, &Damage> =
-                        then.iter().map(|it| (&*it.subject, it)).collect();
-                    was_seen = damage
-                        .iter()
-                        .all(|now| then.get(&*now.subject).is_some_and(|it| it.covers(now)));
-                }
-                seen.extend(was_seen.then_some((workspace, damage)));
-            }
-            if seen.is_empty() {
-                let id = code(&step.subject);
-                return Err(Error::Conflict(format!(
-                    "No plan had shown what {id} now stands for when that was written."
-                )));
-            }
-            step.workspaces.retain(|name| seen.iter().any(|(workspace, _)| workspace == name));
-            *shown = seen;
+/// Drops from the approvals each workspace whose damage no plan had shown by the time `at`, and
+/// refuses a waiver from before the last push. A comment's delivery can be late.
+pub(super) async fn limit_to_what_was_seen(
+    store: &Store,
+    evaluation: &Evaluation,
+    at: DateTime<Utc>,
+    steps: &mut [DecisionStep],
+) -> Result<()> {
+    let Some(pull) = evaluation.pull.as_ref().map(|it| &it.pull) else { return Ok(()) };
+    let late = evaluation.plans.iter().filter(|it| it.plan.created_at > at);
+    let late: HashSet<&str> = late.map(|it| &*it.plan.workspace).collect();
+    for step in steps {
+        if matches!(step.effect, Effect::Waive) && pull.updated_at > at {
+            return Err(Error::Conflict("That was written before the last push.".into()));
         }
-        Ok(())
+        let Effect::Decide(DecisionKind::Approval, shown) = &mut step.effect else { continue };
+        let mut seen = Vec::new();
+        for (workspace, damage) in shown.drain(..) {
+            let mut was_seen = !late.contains(&*workspace);
+            let item = (&*step.subject, &*workspace);
+            if !was_seen
+                && let Some(plan) =
+                    store.plan_with_item(pull.repository_id, pull.number, item, at).await?
+            {
+                let then = store.reviewed(&plan).await?.damage;
+                let then: HashMap<&str, &Damage> =
+                    then.iter().map(|it| (&*it.subject, it)).collect();
+                was_seen = damage
+                    .iter()
+                    .all(|now| then.get(&*now.subject).is_some_and(|it| it.covers(now)));
+            }
+            seen.extend(was_seen.then_some((workspace, damage)));
+        }
+        if seen.is_empty() {
+            let id = code(&step.subject);
+            return Err(Error::Conflict(format!(
+                "No plan had shown what {id} now stands for when that was written."
+            )));
+        }
+        step.workspaces.retain(|name| seen.iter().any(|(workspace, _)| workspace == name));
+        *shown = seen;
     }
+    Ok(())
 }
 
 /// Refuses a decision that was made on an earlier commit or on an outdated page.

@@ -1,96 +1,12 @@
 //! Where a policy departs from the review: risks, protected addresses, mutes and accepted causes.
 
 use chrono::NaiveDate;
-use serde::Deserialize;
 
 use super::Policy;
+use super::entries::{Protect, RiskRule};
 use super::pattern::Patterns;
 use crate::review::prose::code;
-use crate::review::{Cause, CauseKind, Finding, Impact, Risk, rules};
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct RiskRule {
-    #[serde(rename = "type")]
-    resource_type: Option<Patterns>,
-    address: Option<Patterns>,
-    workspace: Option<Patterns>,
-    risk: Risk,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Protect {
-    address: Patterns,
-    workspace: Option<Patterns>,
-    reason: Option<Reason>,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Mute {
-    rule: RuleName,
-    address: Option<Patterns>,
-    workspace: Option<Patterns>,
-    reason: Reason,
-    expires: LastDay,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Accept {
-    kind: CauseKind,
-    address: Patterns,
-    workspace: Option<Patterns>,
-    reason: Reason,
-    expires: LastDay,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(try_from = "String")]
-struct RuleName(String);
-
-impl TryFrom<String> for RuleName {
-    type Error = String;
-
-    fn try_from(name: String) -> Result<Self, String> {
-        let rule = rules::find(&name).map(|rule| Self(rule.id.into()));
-        rule.ok_or_else(|| format!("there is no rule {name:?}; `plancause explain` lists them"))
-    }
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(try_from = "String")]
-struct Reason(String);
-
-impl TryFrom<String> for Reason {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        match text.trim() {
-            "" => Err("give a reason, for whoever reads this later"),
-            reason => Ok(Self(reason.into())),
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[serde(try_from = "toml::Value")]
-struct LastDay(NaiveDate);
-
-impl TryFrom<toml::Value> for LastDay {
-    type Error = &'static str;
-
-    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
-        let text = match value {
-            toml::Value::Datetime(day) => day.to_string(),
-            toml::Value::String(text) => text,
-            _ => String::new(),
-        };
-        let day = text.parse().ok().filter(|_| text.len() == "YYYY-MM-DD".len());
-        day.map(Self).ok_or("write the date as YYYY-MM-DD")
-    }
-}
+use crate::review::{Cause, Finding, Impact, Risk};
 
 /// A mute or an acceptance that matches, though it may have expired.
 #[derive(Clone, Copy)]
@@ -176,12 +92,5 @@ impl Policy {
     pub fn last_days(&self) -> impl Iterator<Item = NaiveDate> {
         let mutes = self.mute.iter().map(|entry| entry.expires.0);
         mutes.chain(self.accept.iter().map(|entry| entry.expires.0))
-    }
-
-    /// The offset and fault of a `[[risk]]` entry that would set the risk of everything.
-    pub(super) fn invalid_risk_rule(&self) -> Option<(usize, String)> {
-        let is_open = |rule: &RiskRule| rule.resource_type.is_none() && rule.address.is_none();
-        let rule = self.risk.iter().find(|rule| is_open(rule.get_ref()))?;
-        Some((rule.span().start, "[[risk]] needs a type or an address".into()))
     }
 }

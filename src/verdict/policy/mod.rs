@@ -1,7 +1,9 @@
 //! The policy file: its shape, and reading it.
 
+mod entries;
 mod exceptions;
 mod map;
+mod paths;
 mod pattern;
 
 use std::num::NonZeroU16;
@@ -9,9 +11,9 @@ use std::num::NonZeroU16;
 use chrono::TimeDelta;
 use serde::Deserialize;
 
+use self::entries::{Accept, Mute, Protect, RiskRule, Shared, WorkspaceMap};
 pub use self::exceptions::PolicyException;
-use self::exceptions::{Accept, Mute, Protect, RiskRule};
-use self::map::{Paths, Shared, WorkspaceMap};
+use self::paths::Paths;
 use crate::review::Risk;
 
 /// Its path from the repository's root.
@@ -136,9 +138,16 @@ impl Policy {
         let policy: Self = toml::from_str(&text).map_err(|error| {
             error_at(error.span().map_or(0, |span| span.start), error.message())
         })?;
-        match policy.invalid_risk_rule().or_else(|| policy.invalid_shared_entry()) {
+        match policy.first_fault() {
             Some((offset, message)) => Err(error_at(offset, &message)),
             None => Ok(policy),
         }
+    }
+
+    /// The offset and the fault of an entry that is well formed but cannot be what was meant.
+    fn first_fault(&self) -> Option<(usize, String)> {
+        let risks = self.risk.iter().map(|it| (it.span(), it.get_ref().fault()));
+        let shared = self.shared.iter().map(|it| (it.span(), it.get_ref().fault(&self.workspaces)));
+        risks.chain(shared).find_map(|(span, fault)| Some((span.start, fault?)))
     }
 }

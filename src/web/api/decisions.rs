@@ -62,7 +62,7 @@ pub async fn decide(
     request: Result<Json<DecisionRequest>, JsonRejection>,
 ) -> Result<StatusCode, Problem> {
     let Json(DecisionRequest { repo, pr, plan, sha, action, items, decisions, reason }) = request?;
-    let subject = match (pr, plan) {
+    let target = match (pr, plan) {
         (Some(number), None) => DecisionTarget::PullRequest(PullNumber(number.into())),
         (None, Some(id)) => DecisionTarget::Plan(id),
         _ => return Err(Error::Invalid("give either pr or plan".into()).into()),
@@ -83,7 +83,7 @@ pub async fn decide(
     let repository = app.people.repository_seen_by(&person, &repo).await?;
     let seen = sha.map_or(Seen::Now, Seen::Commit);
     let request =
-        Request { subject, actor: &person.actor, command: &command, reason: &reason, seen };
+        Request { target, actor: &person.actor, command: &command, reason: &reason, seen };
     app.decisions.decide(&repository, request).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -134,7 +134,7 @@ pub async fn on_pull_request(
 async fn decide(
     app: &App,
     reader: &Reader,
-    subject: DecisionTarget,
+    target: DecisionTarget,
     form: Submission,
 ) -> Result<()> {
     let Submission { step, items, decisions, seen, reason } = form;
@@ -155,7 +155,7 @@ async fn decide(
         Button::EndWaiver => (Command::EndWaiver(items), Seen::Commit(seen)),
     };
     let request =
-        Request { subject, actor: &reader.viewer.actor, command: &command, reason: &reason, seen };
+        Request { target, actor: &reader.viewer.actor, command: &command, reason: &reason, seen };
     Ok(app.decisions.decide(&reader.repository, request).await?)
 }
 

@@ -225,7 +225,7 @@ impl Seeder<'_> {
         let evaluation = self.app.verdicts.of_pull_request(&self.repository, number).await?;
         let items = evaluation.context("it has no plan")?.verdict.items;
         let request = Request {
-            subject: DecisionTarget::PullRequest(number),
+            target: DecisionTarget::PullRequest(number),
             actor: &Actor::Reviewer("reviewer".into()),
             command: &Command::Approve(items.into_iter().map(|item| item.id).collect()),
             reason,

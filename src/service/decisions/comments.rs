@@ -42,7 +42,7 @@ impl Decisions {
                 _ => {}
             }
             let request = Request {
-                subject: DecisionTarget::PullRequest(number),
+                target: DecisionTarget::PullRequest(number),
                 actor: &Actor::GitHub { id: author.id, login: author.login.clone() },
                 command: &command,
                 reason,
