@@ -6,9 +6,9 @@ use std::collections::HashSet;
 use sqlx::PgConnection;
 
 use super::approvals::encode;
-use super::audit::{self, Entry};
+use super::audit::{self, AuditAction, Entry};
 use super::commands::{self, CommandComment};
-use super::{NewJob, Result, Store, jobs};
+use super::{Author, NewJob, Result, Store, jobs};
 use crate::ids::{DecisionId, PullNumber, RepositoryId, WaiverId};
 use crate::review::Damage;
 use crate::verdict::{Decider, DecisionKind};
@@ -66,26 +66,26 @@ impl Store {
         let mut entries = Vec::new();
         for DecisionStep { subject, workspaces, detail, effect } in steps {
             let (action, is_new) = match effect {
-                Effect::Decide(DecisionKind::Approval, _) => ("approve", decided.contains(subject)),
-                Effect::Decide(DecisionKind::Rejection, _) => ("reject", decided.contains(subject)),
+                Effect::Decide(DecisionKind::Approval, _) => {
+                    (AuditAction::Approve, decided.contains(subject))
+                }
+                Effect::Decide(DecisionKind::Rejection, _) => {
+                    (AuditAction::Reject, decided.contains(subject))
+                }
                 Effect::Waive => {
-                    ("waive", insert_waiver(&mut transaction, context, subject).await?)
+                    (AuditAction::Waive, insert_waiver(&mut transaction, context, subject).await?)
                 }
                 Effect::End(decisions, waivers) => {
-                    ("revoke", end(&mut transaction, decisions, waivers).await?)
+                    (AuditAction::Revoke, end(&mut transaction, decisions, waivers).await?)
                 }
             };
             entries.extend(is_new.then_some(Entry {
-                repository_id: Some(repository_id),
                 pull_request,
                 sha: Some(sha),
-                actor: &by.name,
-                github_user_id: by.github_user_id,
-                action,
-                subject,
                 workspaces,
                 reason,
                 detail,
+                ..Author::from(by).did(action, subject, Some(repository_id))
             }));
         }
         audit::append_all(&mut transaction, &entries).await?;

@@ -3,6 +3,7 @@
 
 use chrono::{DateTime, Utc};
 
+use super::audit::AuditAction;
 use super::{Author, Result, Store};
 use crate::ids::{JobId, RepositoryId};
 
@@ -79,8 +80,8 @@ impl Store {
         if let Some(row) = dismissed {
             let subject = describe(&row.job);
             author
-                .did("dismiss job", &subject, row.repository_id)
-                .append(&mut *transaction)
+                .did(AuditAction::DismissJob, &subject, row.repository_id)
+                .append(&mut transaction)
                 .await?;
         }
         transaction.commit().await

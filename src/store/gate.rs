@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::audit::Entry;
-use super::{NewJob, Result, Store, approvals, jobs, states};
+use super::audit::{AuditAction, Entry};
+use super::{Author, NewJob, Result, Store, approvals, jobs, states};
 use crate::ids::{DecisionId, PlanId, PullNumber, RepositoryId};
 use crate::verdict::PlanRecord;
 
@@ -98,17 +98,14 @@ impl Store {
             let is_first_pass = updated.execute(&mut *transaction).await?.rows_affected() > 0;
             approvals::record_opening(&mut transaction, &plan.sha, used).await?;
             ends_uses |= states::note_applied(&mut transaction, plan.id).await?;
-            let entry = Entry {
-                repository_id: Some(plan.repository_id),
-                sha: Some(&plan.sha),
-                actor: "pipeline",
-                action: "pass gate",
-                subject: &plan.id.to_string(),
-                workspaces: std::slice::from_ref(&plan.workspace),
-                ..Entry::default()
-            };
             if is_first_pass && !used.is_empty() {
-                entry.append(&mut *transaction).await?;
+                let id = plan.id.to_string();
+                let entry = Entry {
+                    sha: Some(&plan.sha),
+                    workspaces: std::slice::from_ref(&plan.workspace),
+                    ..Author::PIPELINE.did(AuditAction::PassGate, &id, Some(plan.repository_id))
+                };
+                entry.append(&mut transaction).await?;
             }
         }
         jobs::insert(&mut transaction, jobs).await?;

@@ -1,5 +1,6 @@
 //! The App's encrypted credentials, and the deliveries that it has received.
 
+use super::audit::AuditAction;
 use super::{Author, NewJob, Result, Store, jobs};
 
 impl Store {
@@ -19,7 +20,7 @@ impl Store {
         if inserted.rows_affected() == 0 {
             return Ok(false);
         }
-        Author::OPERATOR.did("create app", name, None).append(&mut *transaction).await?;
+        Author::OPERATOR.did(AuditAction::CreateApp, name, None).append(&mut transaction).await?;
         transaction.commit().await?;
         Ok(true)
     }
@@ -39,12 +40,13 @@ impl Store {
              session AS (DELETE FROM sessions WHERE kind = 'github'),
              job AS (DELETE FROM jobs WHERE repository_id IS NOT NULL)
              SELECT subject FROM audit_log
-             WHERE repository_id IS NULL AND action = 'create app' ORDER BY id DESC LIMIT 1",
+             WHERE repository_id IS NULL AND action = $1 ORDER BY id DESC LIMIT 1",
+            AuditAction::CreateApp.name(),
         )
         .fetch_optional(&mut *transaction)
         .await?;
         let name = name.unwrap_or_default();
-        Author::OPERATOR.did("remove app", &name, None).append(&mut *transaction).await?;
+        Author::OPERATOR.did(AuditAction::RemoveApp, &name, None).append(&mut transaction).await?;
         transaction.commit().await?;
         Ok(true)
     }

@@ -4,9 +4,9 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use sqlx::types::Json;
 
-use super::audit::Entry;
+use super::audit::{AuditAction, Entry};
 use super::columns::storable;
-use super::{Criteria, NewJob, Result, Store, VisibleRepos, jobs};
+use super::{Author, Criteria, NewJob, Result, Store, VisibleRepos, jobs};
 use crate::ids::{PlanId, PullNumber, RepositoryId};
 use crate::review::Risk;
 use crate::verdict::Decider;
@@ -167,18 +167,14 @@ impl Store {
             plan_id as _,
         );
         if let Some(sha) = listed.fetch_optional(&mut *transaction).await? {
+            let subject = plan_id.map(|id| id.to_string()).unwrap_or_default();
             let entry = Entry {
-                repository_id: Some(repository_id),
                 pull_request,
                 sha: Some(&sha),
-                actor: &by.name,
-                github_user_id: by.github_user_id,
-                action: "dismiss",
-                subject: &plan_id.map(|id| id.to_string()).unwrap_or_default(),
                 detail: "Taken out of the inbox. That approves nothing.",
-                ..Entry::default()
+                ..Author::from(by).did(AuditAction::Dismiss, &subject, Some(repository_id))
             };
-            entry.append(&mut *transaction).await?;
+            entry.append(&mut transaction).await?;
         }
         jobs::insert(&mut transaction, jobs).await?;
         transaction.commit().await

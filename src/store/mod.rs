@@ -53,7 +53,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, PgPool, PgTransaction};
 
 pub use api_lists::{ApprovalFilter, ListedApproval, PlanFilter, PlanHeader};
-pub use audit::{AuditEntry, Author};
+pub use audit::{ActorKind, AuditEntry, Author};
 pub use changes::ChangeSearch;
 pub use commands::CommandComment;
 pub use commits::FetchedRun;

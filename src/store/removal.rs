@@ -1,5 +1,6 @@
 //! Removing a repository with everything that is kept about it, but for the audit log.
 
+use super::audit::AuditAction;
 use super::{Author, Repository, Result, Store};
 
 impl Store {
@@ -49,8 +50,8 @@ impl Store {
         .await?;
         if removed.rows_affected() > 0 {
             Author::OPERATOR
-                .did("remove repository", &repository.name, Some(repository.id))
-                .append(&mut *transaction)
+                .did(AuditAction::RemoveRepository, &repository.name, Some(repository.id))
+                .append(&mut transaction)
                 .await?;
         }
         transaction.commit().await

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sqlx::PgConnection;
 
-use super::audit::Entry;
+use super::audit::{AuditAction, Entry};
 use super::{Author, Result, Store, VisibleRepos, sign_in_links};
 use crate::ids::RepositoryId;
 
@@ -54,7 +54,7 @@ impl Store {
             )
             .execute(&mut *transaction)
             .await?;
-            log(&mut transaction, name, grant, "invite reviewer", "May").await?;
+            log(&mut transaction, name, grant, AuditAction::InviteReviewer, "May").await?;
         }
         transaction.commit().await
     }
@@ -120,14 +120,14 @@ async fn end_sessions(transaction: &mut PgConnection, name: &str) -> Result<()> 
 }
 
 async fn log_removal(transaction: &mut PgConnection, name: &str, grant: Grant) -> Result<()> {
-    log(transaction, name, grant, "remove reviewer", "May no longer").await
+    log(transaction, name, grant, AuditAction::RemoveReviewer, "May no longer").await
 }
 
 async fn log(
     transaction: &mut PgConnection,
     name: &str,
     repository_id: Grant,
-    action: &str,
+    action: AuditAction,
     may: &str,
 ) -> Result<()> {
     let which = if repository_id.is_some() { "this" } else { "every" };

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use chrono::{DateTime, Utc};
 use sqlx::PgConnection;
 
+use super::audit::AuditAction;
 use super::columns::hash;
 use super::{Author, NewJob, PlanContext, Result, Store, jobs};
 use crate::ids::{PlanId, RepositoryId};
@@ -167,8 +168,8 @@ impl Store {
             return Ok(false);
         }
         author
-            .did("forget workspace", workspace, Some(repository))
-            .append(&mut *transaction)
+            .did(AuditAction::ForgetWorkspace, workspace, Some(repository))
+            .append(&mut transaction)
             .await?;
         jobs::insert(&mut transaction, jobs).await?;
         transaction.commit().await.map(|()| true)

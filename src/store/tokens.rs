@@ -2,6 +2,7 @@
 
 use chrono::{DateTime, Utc};
 
+use super::audit::AuditAction;
 use super::{Author, Repository, Result, Store};
 use crate::ids::{RepositoryId, TokenId};
 
@@ -37,7 +38,8 @@ impl Store {
         .fetch_optional(&mut *transaction)
         .await?;
         if let Some(id) = id {
-            log(&mut transaction, repository_id, author, "create token", id, name).await?;
+            log(&mut transaction, repository_id, author, AuditAction::CreateToken, id, name)
+                .await?;
         }
         let age = sqlx::query_scalar!(
             r#"SELECT extract(epoch FROM now() - created_at)::float8 AS "age!"
@@ -109,7 +111,7 @@ impl Store {
         .fetch_optional(&mut *transaction)
         .await?;
         let Some(name) = name else { return Ok(false) };
-        log(&mut transaction, repository_id, author, "revoke token", id, &name).await?;
+        log(&mut transaction, repository_id, author, AuditAction::RevokeToken, id, &name).await?;
         transaction.commit().await?;
         Ok(true)
     }
@@ -119,7 +121,7 @@ async fn log(
     transaction: &mut sqlx::PgConnection,
     repository_id: RepositoryId,
     author: Author<'_>,
-    action: &str,
+    action: AuditAction,
     id: TokenId,
     name: &str,
 ) -> Result<()> {

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use super::access::{Operator, Reader};
 use super::shell::{Result, Tab, page};
 use crate::render::html::{Pages, view};
-use crate::store::{AuditEntry, Author, Stretch, VisibleRepos};
+use crate::store::{ActorKind, AuditEntry, Stretch, VisibleRepos};
 use crate::web::AppState;
 
 const ROWS: usize = 50;
@@ -67,12 +67,10 @@ impl<'a> AuditPage<'a> {
 
 /// Tells a named reviewer from the GitHub user of the same name.
 fn kind_of_actor(entry: &AuditEntry) -> Option<&'static str> {
-    match entry.github_user_id {
-        Some(_) => Some("GitHub user"),
-        None if entry.actor == Author::OPERATOR.name || entry.action.ends_with(" gate") => None,
-        // Only admins change tokens. Earlier releases did not note their ids.
-        None if entry.action.ends_with(" token") => Some("GitHub user"),
-        None => Some("named reviewer"),
+    match entry.actor_kind() {
+        ActorKind::GitHubUser => Some("GitHub user"),
+        ActorKind::NamedReviewer => Some("named reviewer"),
+        ActorKind::Operator | ActorKind::Pipeline => None,
     }
 }
 
