@@ -8,6 +8,7 @@ use sqlx::PgConnection;
 use super::approvals::encode;
 use super::audit::{self, AuditAction, Entry};
 use super::commands::{self, CommandComment};
+use super::locks::Lock;
 use super::{Author, NewJob, Result, Store, jobs};
 use crate::ids::{DecisionId, PullNumber, RepositoryId, WaiverId};
 use crate::review::Damage;
@@ -54,9 +55,7 @@ impl Store {
     ) -> Result<()> {
         let DecisionContext { repository_id, pull_request, sha, by, reason } = context;
         let mut transaction = self.pool.begin().await?;
-        sqlx::query!("SELECT FROM pg_advisory_xact_lock(2, hashint8($1))", repository_id.0)
-            .execute(&mut *transaction)
-            .await?;
+        Lock::Decisions(repository_id).take(&mut transaction).await?;
         if let Some((comment, number)) = comment.zip(pull_request)
             && !commands::insert(&mut transaction, repository_id, number, comment).await?
         {

@@ -20,6 +20,7 @@ mod github_app;
 mod history;
 mod inbox;
 mod jobs;
+mod locks;
 mod new_plan;
 mod new_review;
 mod plan_context;

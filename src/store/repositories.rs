@@ -2,6 +2,8 @@
 
 use chrono::{DateTime, Utc};
 
+use super::columns::storable;
+use super::locks::Lock;
 use super::{NewJob, Result, Store, jobs};
 use crate::ids::{GitHubRepositoryId, InstallationId, RepositoryId};
 use crate::verdict::{Policy, PolicyError};
@@ -64,53 +66,45 @@ pub struct Installed<'a> {
     pub default_branch: &'a str,
 }
 
-impl Store {
-    pub async fn repository(&self, id: RepositoryId) -> Result<Repository> {
+/// A query that gives whole repositories, with their columns between `$before` and `$after`. The
+/// macros take a query only as literals.
+macro_rules! repositories {
+    ($before:literal, $after:literal, $($parameter:expr),* $(,)?) => {
         sqlx::query_as!(
             Repository,
-            "SELECT id, name, github_id, installation_id, private, default_branch,
-                    policy, policy_error, policy_read_at
-             FROM repositories WHERE id = $1",
-            id.0,
+            $before + " id, name, github_id, installation_id, private, default_branch,
+                        policy, policy_error, policy_read_at " + $after,
+            $($parameter),*
         )
-        .fetch_one(&self.pool)
-        .await
+    };
+}
+
+impl Store {
+    pub async fn repository(&self, id: RepositoryId) -> Result<Repository> {
+        repositories!("SELECT", "FROM repositories WHERE id = $1", id.0).fetch_one(&self.pool).await
     }
 
     pub async fn repository_named(&self, name: &str) -> Result<Option<Repository>> {
-        sqlx::query_as!(
-            Repository,
-            "SELECT id, name, github_id, installation_id, private, default_branch,
-                    policy, policy_error, policy_read_at
-             FROM repositories WHERE lower(name) = lower($1)",
-            super::columns::storable(name),
-        )
-        .fetch_optional(&self.pool)
-        .await
+        repositories!("SELECT", "FROM repositories WHERE lower(name) = lower($1)", storable(name))
+            .fetch_optional(&self.pool)
+            .await
     }
 
     pub async fn repository_on_github(
         &self,
         github_id: GitHubRepositoryId,
     ) -> Result<Option<Repository>> {
-        sqlx::query_as!(
-            Repository,
-            "SELECT id, name, github_id, installation_id, private, default_branch,
-                    policy, policy_error, policy_read_at
-             FROM repositories WHERE github_id = $1",
-            github_id.0,
-        )
-        .fetch_optional(&self.pool)
-        .await
+        repositories!("SELECT", "FROM repositories WHERE github_id = $1", github_id.0)
+            .fetch_optional(&self.pool)
+            .await
     }
 
+    /// The repository of this name, which is added if it is not here.
     pub async fn ensure_repository(&self, name: &str) -> Result<Repository> {
-        sqlx::query_as!(
-            Repository,
+        repositories!(
             "INSERT INTO repositories (name) VALUES ($1)
-             ON CONFLICT (lower(name)) DO UPDATE SET name = repositories.name
-             RETURNING id, name, github_id, installation_id, private, default_branch,
-                       policy, policy_error, policy_read_at",
+             ON CONFLICT (lower(name)) DO UPDATE SET name = repositories.name RETURNING",
+            "",
             name,
         )
         .fetch_one(&self.pool)
@@ -121,7 +115,7 @@ impl Store {
     /// tokens, plans and approvals stay with it.
     pub async fn record_installed(&self, found: &Installed<'_>) -> Result<Repository> {
         let mut transaction = self.pool.begin().await?;
-        sqlx::query!("SELECT pg_advisory_xact_lock(1, 1)").execute(&mut *transaction).await?;
+        Lock::RepositoryNames.take(&mut transaction).await?;
         sqlx::query!(
             "UPDATE repositories SET name = name || '~' || id, installation_id = NULL
              WHERE lower(name) = lower($2) AND github_id IS DISTINCT FROM $1
@@ -138,16 +132,15 @@ impl Store {
         )
         .execute(&mut *transaction)
         .await?;
-        let repository = sqlx::query_as!(
-            Repository,
+        let repository = repositories!(
             "INSERT INTO repositories (github_id, name, installation_id, private, default_branch)
              VALUES ($1, $2, $3, $4, $5)
              ON CONFLICT (lower(name)) DO UPDATE
              SET github_id = $1, name = $2, installation_id = $3, private = $4, default_branch = $5,
                  policy_read_at = CASE WHEN repositories.installation_id = $3
                                        THEN repositories.policy_read_at END
-             RETURNING id, name, github_id, installation_id, private, default_branch,
-                       policy, policy_error, policy_read_at",
+             RETURNING",
+            "",
             found.github_id.0,
             found.name,
             found.installation_id.0,

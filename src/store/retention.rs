@@ -1,5 +1,6 @@
 //! Removing what is old. Approvals, waivers and the audit log are never removed.
 
+use super::locks::Lock;
 use super::{Result, Store};
 use crate::ids::{PullNumber, RepositoryId};
 
@@ -14,7 +15,8 @@ impl Store {
         &self,
         days: u32,
     ) -> Result<Vec<(RepositoryId, Option<PullNumber>, String)>> {
-        let mut transaction = self.lock_search().await?;
+        let mut transaction = self.pool.begin().await?;
+        Lock::Search.take(&mut transaction).await?;
         let removed = sqlx::query!(
             r#"WITH old AS (
                    DELETE FROM plans WHERE id IN (

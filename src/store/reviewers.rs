@@ -5,6 +5,7 @@ use std::time::Duration;
 use sqlx::PgConnection;
 
 use super::audit::{AuditAction, Entry};
+use super::locks::Lock;
 use super::{Author, Result, Store, VisibleRepos, sign_in_links};
 use crate::ids::RepositoryId;
 
@@ -29,7 +30,7 @@ impl Store {
         life: Duration,
     ) -> Result<()> {
         let mut transaction = self.pool.begin().await?;
-        lock(&mut transaction, name).await?;
+        Lock::Reviewer(name).take(&mut transaction).await?;
         if !sign_in_links::insert(&mut transaction, link, Some(name), life).await? {
             return Ok(());
         }
@@ -62,7 +63,7 @@ impl Store {
     /// Ends their sessions and links too. What they approved stands.
     pub async fn remove_reviewer(&self, name: &str) -> Result<()> {
         let mut transaction = self.pool.begin().await?;
-        lock(&mut transaction, name).await?;
+        Lock::Reviewer(name).take(&mut transaction).await?;
         sign_in_links::end_others(&mut transaction, name, &[]).await?;
         end_sessions(&mut transaction, name).await?;
         for grant in take_grants(&mut transaction, name).await? {
@@ -96,14 +97,6 @@ impl Store {
         .fetch_all(&self.pool)
         .await
     }
-}
-
-/// Changes to one reviewer take turns.
-async fn lock(transaction: &mut PgConnection, name: &str) -> Result<()> {
-    sqlx::query!("SELECT FROM pg_advisory_xact_lock(4, hashtext($1))", name)
-        .execute(transaction)
-        .await
-        .map(drop)
 }
 
 async fn take_grants(transaction: &mut PgConnection, name: &str) -> Result<Vec<Grant>> {

@@ -1,25 +1,18 @@
 //! The addresses that the search knows, and each plan's risk under the policy. A job writes both
 //! after an upload.
 
-use sqlx::PgTransaction;
-
+use super::locks::Lock;
 use super::{Result, Store};
 use crate::ids::{PlanId, RepositoryId};
 use crate::review::Risk;
 
 impl Store {
-    /// Waits for the sole right to write `resources`.
-    pub(super) async fn lock_search(&self) -> Result<PgTransaction<'static>> {
-        let mut lock = self.pool.begin().await?;
-        sqlx::query!("SELECT FROM pg_advisory_xact_lock(1, 2)").execute(&mut *lock).await?;
-        Ok(lock)
-    }
-
     /// Makes the plans' addresses searchable, and keeps each one's risk under the policy.
     pub async fn index_plans(&self, plans: &[(PlanId, Risk)]) -> Result<()> {
         let (ids, risks): (Vec<PlanId>, Vec<String>) =
             plans.iter().map(|(id, risk)| (*id, risk.to_string())).unzip();
-        let mut transaction = self.lock_search().await?;
+        let mut transaction = self.pool.begin().await?;
+        Lock::Search.take(&mut transaction).await?;
         sqlx::query!(
             "WITH plan AS (
                  UPDATE plans p SET is_indexed = true, policy_risk = new.risk::risk
@@ -38,7 +31,8 @@ impl Store {
 
     /// Has the latest risky plans indexed again, since the policy now rates them otherwise.
     pub async fn forget_policy_risks(&self, repository_id: RepositoryId, limit: i64) -> Result<()> {
-        let mut transaction = self.lock_search().await?;
+        let mut transaction = self.pool.begin().await?;
+        Lock::Search.take(&mut transaction).await?;
         sqlx::query!(
             "UPDATE plans SET is_indexed = false WHERE id IN (
                  SELECT id FROM plans WHERE repository_id = $1 AND risk > 'none' ORDER BY id DESC LIMIT $2)",
