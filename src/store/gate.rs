@@ -82,12 +82,13 @@ impl Store {
     }
 
     /// Notes that the gate has opened for each plan with its approvals, and logs those that took any.
-    /// Says whether that has changed what any workspace is known to use.
+    /// `if_uses_end` is added too if that changes what any workspace is known to use.
     pub async fn record_passing(
         &self,
         passed: &[(&PlanRecord, Vec<DecisionId>)],
         jobs: &[NewJob],
-    ) -> Result<bool> {
+        if_uses_end: NewJob,
+    ) -> Result<()> {
         let (mut transaction, mut ends_uses) = (self.pool.begin().await?, false);
         for (plan, used) in passed {
             let updated = sqlx::query!(
@@ -109,6 +110,7 @@ impl Store {
             }
         }
         jobs::insert(&mut transaction, jobs).await?;
-        transaction.commit().await.map(|()| ends_uses)
+        jobs::insert(&mut transaction, ends_uses.then_some(if_uses_end).as_slice()).await?;
+        transaction.commit().await
     }
 }

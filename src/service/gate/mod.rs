@@ -69,7 +69,7 @@ impl Gate {
         let evaluation = self.evaluate(repository, id).await?;
         if alone {
             let wait = if_shut.map_or(Some(WITHOUT_REPORTS), IfShut::wait);
-            self.record(std::slice::from_ref(&evaluation), wait).await?;
+            self.record(repository, std::slice::from_ref(&evaluation), wait).await?;
         }
         Ok(Answer::of(&evaluation, &self.links))
     }
@@ -106,7 +106,7 @@ impl Gate {
                 self.verdicts.of_plan(&self.store.repository(repository).await?, &plan).await?,
             );
         }
-        self.record(&evaluations, if_shut.wait()).await?;
+        self.record(repository, &evaluations, if_shut.wait()).await?;
         Ok(evaluations)
     }
 
@@ -164,36 +164,27 @@ impl Gate {
 
     /// Records that the plans passed if all are open, and else whether the pipeline waits. It waits
     /// only while approvals could open all.
-    async fn record(&self, evaluations: &[Evaluation], wait: Option<Duration>) -> Result<()> {
+    async fn record(
+        &self,
+        repository: RepositoryId,
+        evaluations: &[Evaluation],
+        wait: Option<Duration>,
+    ) -> Result<()> {
         let plans = evaluations.iter().flat_map(|it| &it.plans).map(|it| &it.plan);
-        let mut jobs: Vec<Job> = (plans.clone())
-            .map(|plan| Job::Inbox {
-                repository: plan.repository_id,
-                topic: Topic::Workspace(plan.workspace.clone()),
-            })
-            .collect();
+        let inbox_job = |topic| Job::Inbox { repository, topic }.row();
+        let workspaces = plans.clone().map(|plan| Topic::Workspace(plan.workspace.clone()));
+        let mut jobs = Vec::from_iter(workspaces.map(inbox_job));
         let all_are =
             |states: &[GateState]| evaluations.iter().all(|it| states.contains(&it.gate_state()));
         if all_are(&[GateState::Open]) {
-            let commits = plans.clone().map(|plan| (plan.repository_id, plan.sha.clone()));
-            let commits = BTreeSet::from_iter(commits).into_iter();
-            jobs.extend(
-                commits
-                    .map(|(repository, sha)| Job::Inbox { repository, topic: Topic::Commit(sha) }),
-            );
-            let passed: Vec<_> =
-                plans.zip(evaluations.iter().map(Evaluation::approvals_used)).collect();
-            if self
-                .store
-                .record_passing(&passed, &Vec::from_iter(jobs.iter().map(Job::row)))
-                .await?
-            {
-                self.queue.enqueue([Job::Uses { repository: passed[0].0.repository_id }]).await?;
-            }
+            let commits = BTreeSet::from_iter(plans.clone().map(|plan| plan.sha.clone()));
+            jobs.extend(commits.into_iter().map(Topic::Commit).map(inbox_job));
+            let passed =
+                Vec::from_iter(plans.zip(evaluations.iter().map(Evaluation::approvals_used)));
+            self.store.record_passing(&passed, &jobs, Job::Uses { repository }.row()).await?;
         } else {
             let wait = wait.filter(|_| all_are(&[GateState::Open, GateState::Waiting]));
-            let ids: Vec<PlanId> = plans.map(|plan| plan.id).collect();
-            self.store.record_wait(&ids, wait, &Vec::from_iter(jobs.iter().map(Job::row))).await?;
+            self.store.record_wait(&Vec::from_iter(plans.map(|plan| plan.id)), wait, &jobs).await?;
         }
         self.queue.wake_worker();
         Ok(())
