@@ -141,7 +141,7 @@ impl Inbox {
             names.into_iter().map(|name| Job::Inbox { repository, topic: Topic::Workspace(name) });
         let jobs =
             pulls.chain(others).chain(workspaces.is_none().then_some(Job::Index { repository }));
-        self.queue.enqueue(jobs.filter(|job| is_published || job.repository().is_none())).await
+        self.queue.enqueue(jobs.filter(|job| is_published || !job.needs_installation())).await
     }
 
     /// Makes new plans searchable, and rates them by the policy for the lists.

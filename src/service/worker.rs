@@ -75,11 +75,8 @@ impl Worker {
 
     async fn process(self, mut claim: Claim) {
         // A newer release may have written it, and will run it.
-        let job = match serde_json::from_str::<Job>(&claim.job) {
-            Ok(job) => job,
-            Err(_) => {
-                return drop(claim.fail("this release has no such job", Some(MAX_WAIT)).await);
-            }
+        let Ok(job) = serde_json::from_str::<Job>(&claim.job) else {
+            return drop(claim.fail("this release has no such job", Some(MAX_WAIT)).await);
         };
         let outcome = self.attempt(&job).await;
         let kind: &str = (&job).into();
@@ -123,7 +120,7 @@ impl Worker {
     /// The repository under which a failure is listed. A delivery knows it only by GitHub's id.
     async fn repository_of(&self, job: &Job) -> Option<RepositoryId> {
         let Job::Delivery { event: Event::Repository { github_id, .. } } = job else {
-            return job.repository();
+            return job.github_repository();
         };
         Some(self.app.store.repository_on_github(*github_id).await.ok()??.id)
     }
@@ -143,15 +140,16 @@ impl Worker {
         Ok(())
     }
 
-    /// Work on GitHub has not failed where there is no App to do it. Installing the App publishes
-    /// every open pull request.
+    /// Runs the job, unless its repository has been removed. Work on GitHub has not failed where
+    /// there is no App to do it, since installing the App publishes every open pull request.
     async fn run_where_needed(&self, job: &Job) -> Result<()> {
         if let Some(id) = job.repository() {
-            match self.app.store.repository(id).await {
-                Ok(repository) if !names::is_hcp_repository(&repository.name) => {}
-                // GitHub has no such repository, or it has been removed here.
-                Ok(_) | Err(store::Error::RowNotFound) => return Ok(()),
-                Err(error) => return Err(error.into()),
+            let repository = match self.app.store.repository(id).await {
+                Err(store::Error::RowNotFound) => return Ok(()),
+                repository => repository?,
+            };
+            if job.needs_installation() && names::is_hcp_repository(&repository.name) {
+                return Ok(());
             }
         }
         match self.run(job).await {
@@ -162,22 +160,13 @@ impl Worker {
 
     async fn lacks_app(&self, job: &Job) -> Result<bool> {
         let has_none = self.app.installations.github().await?.is_none();
-        Ok(match job.repository() {
+        Ok(match job.github_repository() {
             Some(id) => has_none || self.app.store.repository(id).await?.installation_id.is_none(),
             None => has_none && matches!(job, Job::Delivery { .. }),
         })
     }
 
     async fn run(&self, job: &Job) -> Result<()> {
-        if let Job::Inbox { repository, .. }
-        | Job::Rejudge { repository, .. }
-        | Job::Index { repository }
-        | Job::Uses { repository } = job
-            && let Err(store::Error::RowNotFound) = self.app.store.repository(*repository).await
-        {
-            // It has been removed since.
-            return Ok(());
-        }
         match job {
             Job::PullRequest { repository, number } => {
                 self.app.publisher.publish_comment(*repository, *number).await

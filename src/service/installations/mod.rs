@@ -102,7 +102,7 @@ impl Installations {
         let has_app = self.github().await?.is_some();
         Ok(jobs
             .into_iter()
-            .filter(|job| has_app || job.repository().is_none())
+            .filter(|job| has_app || !job.needs_installation())
             .map(|job| job.row())
             .collect())
     }

@@ -80,16 +80,35 @@ impl Job {
         }
     }
 
-    /// The repository that it calls GitHub about.
+    /// The repository that it is about, if it names one.
     pub fn repository(&self) -> Option<RepositoryId> {
         match self {
             Self::PullRequest { repository, .. }
             | Self::LineComments { repository, .. }
             | Self::Check { repository, .. }
             | Self::Commit { repository, .. }
-            | Self::Artifacts { repository, .. } => Some(*repository),
-            _ => None,
+            | Self::Artifacts { repository, .. }
+            | Self::Inbox { repository, .. }
+            | Self::Rejudge { repository, .. }
+            | Self::Index { repository }
+            | Self::Uses { repository }
+            | Self::CrossCheck { repository, .. } => Some(*repository),
+            Self::Delivery { .. }
+            | Self::RunTask { .. }
+            | Self::ReadStates
+            | Self::Review
+            | Self::Sweep => None,
         }
+    }
+
+    /// Whether it has nothing to do unless the App is installed on its repository.
+    pub fn needs_installation(&self) -> bool {
+        self.publishes() || matches!(self, Self::Commit { .. } | Self::Artifacts { .. })
+    }
+
+    /// The repository whose rate limit holds it up, and under which its failure is listed.
+    pub fn github_repository(&self) -> Option<RepositoryId> {
+        self.repository().filter(|_| self.needs_installation())
     }
 
     /// Whether it writes a comment or the check.
@@ -150,7 +169,7 @@ impl Job {
         NewJob {
             job,
             lane: self.lane(),
-            repository_id: self.repository(),
+            repository_id: self.github_repository(),
             delay: Duration::from_millis(delay),
         }
     }
