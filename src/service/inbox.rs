@@ -84,23 +84,15 @@ impl Inbox {
         if decided.is_empty() {
             return Ok(());
         }
-        if evaluation
-            .pull
-            .as_ref()
-            .is_some_and(|it| it.pull.facts.state == PullRequestState::Merged)
-        {
+        let state = evaluation.pull.as_ref().map(|it| it.pull.facts.state);
+        if state == Some(PullRequestState::Merged) {
             let workspaces = Some(decided.into_iter().cloned().collect());
             return self.queue.enqueue([Job::Rejudge { repository, workspaces }]).await;
         }
         let mut waiting = self.store.waiting_workspaces(repository).await?;
         waiting.retain(|name| decided.contains(name));
-        self.queue
-            .enqueue(
-                waiting
-                    .into_iter()
-                    .map(|it| Job::Inbox { repository, topic: Topic::Workspace(it) }),
-            )
-            .await
+        let job = |name| Job::Inbox { repository, topic: Topic::Workspace(name) };
+        self.queue.enqueue(waiting.into_iter().map(job)).await
     }
 
     async fn update_workspace(&self, repository: &Repository, name: &str) -> Result<()> {

@@ -1,8 +1,8 @@
 //! What one verdict is about, once its target has been looked up.
 
 use super::history::{History, Unread};
-use super::policy::Policy;
-use super::records::{Decider, PlanRecord, PullHistory, PullRequestState, Waiver};
+
+use super::records::{PlanRecord, PullHistory, PullRequestState, Waiver};
 
 /// The plans of one commit that are judged together, with the pull requests and waivers that bear
 /// on them.
@@ -30,15 +30,6 @@ impl<'a> VerdictInput<'a> {
     /// The pull request, if all of it is judged.
     pub fn whole_pull(&self) -> Option<&'a PullHistory> {
         self.pull.filter(|_| self.extent == Extent::PullRequest)
-    }
-}
-
-impl PullHistory {
-    /// Whether this person's approvals and waivers do not count here, because they opened the pull
-    /// request or pushed to it.
-    pub fn is_barred(&self, person: &Decider, policy: &Policy) -> bool {
-        person.github_user_id.is_some_and(|id| self.pushers.contains(&id))
-            && !(person.is_admin && policy.approval.admins_self_approve)
     }
 }
 

@@ -208,6 +208,11 @@ impl PlanState {
         }
     }
 
+    /// Whether there is no plan to judge, which is what a waiver excuses.
+    pub fn lacks_plan(self) -> bool {
+        matches!(self, Self::Awaited | Self::Missing | Self::Failed)
+    }
+
     pub fn label(self) -> &'static str {
         match self {
             Self::Complete => "Complete",

@@ -36,7 +36,15 @@ pub struct Shown<'a> {
 /// A workspace and a subject.
 pub type Key<'a> = (&'a str, &'a str);
 
-/// The decisions that are about the items' subjects and count for this verdict, by workspace and subject.
+/// A decision that bears on the verdict, with the pull request that it was made on.
+struct Reached<'a> {
+    decision: &'a Arc<Decision>,
+    pull: Option<&'a PullHistory>,
+    reach: Reach,
+}
+
+/// The decisions that are about the items' subjects and count for this verdict, by workspace and
+/// subject.
 pub fn reaching<'a>(
     input: &VerdictInput<'a>,
     policy: &Policy,
@@ -49,6 +57,50 @@ pub fn reaching<'a>(
     if history.decisions.is_empty() {
         return Ok(index);
     }
+    let reached = reached(input, policy, items)?;
+
+    let distant = reached.iter().filter(|it| it.reach != Reach::Direct);
+    let heads = HeadPlans::of(history, distant.filter_map(|it| Some((it.pull?, &**it.decision))))?;
+    let (kept, complete) = (heads.subjects(), heads.complete());
+
+    // A change that brings the damage by itself needs its own approval, whatever was merged before.
+    // That takes a base commit, which a plan at the gate seldom has, so the pull request's plans tell.
+    let carried = reached.iter().filter(|it| it.reach == Reach::Carried);
+    let of_own = carried.flat_map(|it| input.own.iter().map(|own| (*own, &**it.decision)));
+    let own_heads = HeadPlans::of(history, of_own)?;
+    let here = plans.iter().filter(|_| input.own.iter().any(|own| own.is_open()));
+    let own_plans = own_heads.0.iter().flat_map(|(_, plans)| plans).chain(here);
+    let introduced: HashSet<Key> = own_plans.flat_map(introduced).collect();
+
+    for Reached { decision, pull, reach } in reached {
+        let is_approval = decision.kind == DecisionKind::Approval;
+        for (position, damage) in decision.damage.iter().enumerate() {
+            let key = (&*decision.workspace, &*damage.subject);
+            // What a later push took out of a pull request was never merged. Where its head has
+            // no plan to say so, the rejection holds and the approval does not.
+            let was_dropped = reach != Reach::Direct
+                && !decision.workspace.is_empty()
+                && pull.is_some_and(|PullHistory { pull, .. }| {
+                    !kept.contains(&(pull.number, key))
+                        && (is_approval || complete.contains(&(pull.number, key.0)))
+                });
+            let is_brought_again =
+                reach == Reach::Carried && is_approval && introduced.contains(&key);
+            if !was_dropped && !is_brought_again {
+                index.entry(key).or_default().push(Shown { decision, position, reach });
+            }
+        }
+    }
+    Ok(index)
+}
+
+/// The decisions about any of the items' subjects that bear on the verdict by where they were made.
+fn reached<'a>(
+    input: &VerdictInput<'a>,
+    policy: &Policy,
+    items: &[Occurrence],
+) -> Result<Vec<Reached<'a>>, Unread> {
+    let history = input.history;
     let subjects: HashSet<Key> = (items.iter())
         .flat_map(|item| item.damage().map(|damage| (&*item.workspace, &*damage.subject)))
         .collect();
@@ -59,50 +111,17 @@ pub fn reaching<'a>(
     let numbers: Vec<PullNumber> = decisions.iter().filter_map(|it| it.pull_request).collect();
     let pulls: HashMap<PullNumber, &PullHistory> =
         history.pull_requests(&numbers)?.into_iter().map(|it| (it.pull.number, it)).collect();
-    let reached: Vec<_> = (decisions.into_iter())
-        .filter_map(|decision| {
-            let pull = decision.pull_request.map(|number| pulls.get(&number).copied());
-            let reach = match pull {
-                Some(pull) => reach_from_pull_request(input, policy, decision, pull?),
-                None => reach_from_commit(input, policy, decision),
-            };
-            Some((decision, pull.flatten(), reach?))
-        })
-        .collect();
-
-    let distant = reached.iter().filter(|(.., reach)| *reach != Reach::Direct);
-    let of_decided = distant.filter_map(|(it, pull, _)| Some(((*pull)?, &***it)));
-    let heads = HeadPlans::of(history, of_decided)?;
-    let (kept, complete) = (heads.subjects(), heads.complete());
-    // A change that brings the damage by itself needs its own approval, whatever was merged before.
-    // That takes a base commit, which a plan at the gate seldom has, so the pull request's plans tell.
-    let carried = reached.iter().filter(|(.., reach)| *reach == Reach::Carried);
-    let of_own = carried.flat_map(|(it, ..)| input.own.iter().map(|own| (*own, &***it)));
-    let own_heads = HeadPlans::of(history, of_own)?;
-    let here = plans.iter().filter(|_| input.own.iter().any(|own| own.is_open()));
-    let own_plans = own_heads.0.iter().flat_map(|(_, plans)| plans).chain(here);
-    let introduced: HashSet<Key> = own_plans.flat_map(introduced).collect();
-    for (decision, pull, reach) in reached {
-        for (position, damage) in decision.damage.iter().enumerate() {
-            let key = (&*decision.workspace, &*damage.subject);
-            // What a later push took out of a pull request was never merged. Where its head has
-            // no plan to say so, the rejection holds and the approval does not.
-            let was_dropped = reach != Reach::Direct
-                && !decision.workspace.is_empty()
-                && pull.is_some_and(|PullHistory { pull, .. }| {
-                    !kept.contains(&(pull.number, key))
-                        && (decision.kind == DecisionKind::Approval
-                            || complete.contains(&(pull.number, key.0)))
-                });
-            let is_anew = reach == Reach::Carried
-                && decision.kind == DecisionKind::Approval
-                && introduced.contains(&key);
-            if !was_dropped && !is_anew {
-                index.entry(key).or_default().push(Shown { decision, position, reach });
+    let with_reach = |decision: &'a Arc<Decision>| {
+        let (pull, reach) = match decision.pull_request {
+            Some(number) => {
+                let pull = *pulls.get(&number)?;
+                (Some(pull), reach_from_pull_request(input, policy, decision, pull)?)
             }
-        }
-    }
-    Ok(index)
+            None => (None, reach_from_commit(input, policy, decision)?),
+        };
+        Some(Reached { decision, pull, reach })
+    };
+    Ok(decisions.into_iter().filter_map(with_reach).collect())
 }
 
 /// The destroys that the plan's base commit would not bring.

@@ -58,7 +58,7 @@ pub fn states(
     let workspace = |(name, (state, risk)): (&str, (PlanState, Risk))| {
         // With no plan at all, one waiver says that the pull request needs none any more.
         let is_unnamed = input.plans.is_empty() && only_earlier.contains(name);
-        let mut waivers = input.waivers.iter().filter(|_| state > PlanState::Partial);
+        let mut waivers = input.waivers.iter().filter(|_| state.lacks_plan());
         let waiver =
             waivers.find(|it| it.workspace == name || is_unnamed && it.workspace == UNMAPPED);
         let waiver = waiver.map(|it| WorkspaceWaiver {

@@ -4,7 +4,7 @@ use super::{Actor, Decisions};
 use crate::github::Permission;
 use crate::review::prose::code;
 use crate::service::error::{Error, Result};
-use crate::store::{Repository, Role};
+use crate::store::{Author, Repository, Role};
 use crate::verdict::{Decider, Evaluation, Rights};
 
 impl Decisions {
@@ -18,17 +18,11 @@ impl Decisions {
     ) -> Result<Rights> {
         let role = match actor {
             Actor::GitHub { id, login } => {
-                match self
-                    .installations
-                    .connect(repository.id)
-                    .await?
-                    .repo
-                    .permission(login, *id)
-                    .await?
-                {
+                let repo = self.installations.connect(repository.id).await?.repo;
+                match repo.permission(login, *id).await? {
                     Permission::Admin => Role::Admin,
                     Permission::Write => Role::Write,
-                    _ => Role::Read,
+                    Permission::Read => Role::Read,
                 }
             }
             _ => Role::Write,
@@ -52,7 +46,7 @@ impl Decisions {
             }))
         };
         let (id, login) = match actor {
-            Actor::Operator => return unlimited("operator", true),
+            Actor::Operator => return unlimited(Author::OPERATOR.name, true),
             Actor::Reviewer(name) => return unlimited(name, false),
             Actor::GitHub { id, login } => (*id, login),
         };

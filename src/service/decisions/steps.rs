@@ -7,9 +7,7 @@ use crate::ids::DecisionId;
 use crate::review::prose::{and, code, names};
 use crate::service::error::{Error, Result};
 use crate::store::{DecisionStep, Effect};
-use crate::verdict::{
-    Decision, DecisionKind, Evaluation, ItemStatus, Occurrence, PlanState, Rights,
-};
+use crate::verdict::{Decision, DecisionKind, Evaluation, ItemStatus, Occurrence, Rights};
 
 const MAX_NAMES: usize = 5;
 
@@ -31,7 +29,7 @@ pub fn steps(
     evaluation.occurrences.iter().for_each(|it| items.entry(&it.id).or_default().push(it));
     let context = Context { evaluation, rights, items };
     let each = |names: &[String], step: &dyn Fn(&str) -> Result<DecisionStep>| {
-        context.without_side_effects(names)?.into_iter().map(step).collect()
+        context.distinct_names(names)?.into_iter().map(step).collect()
     };
     match command {
         Command::Approve(ids) => each(ids, &|id| context.decision(DecisionKind::Approval, id)),
@@ -53,8 +51,9 @@ struct Context<'a> {
 }
 
 impl Context<'_> {
-    /// Each name once. A finding that follows from a cause is decided with it, so naming both is fine.
-    fn without_side_effects<'n>(&self, names: &'n [String]) -> Result<Vec<&'n str>> {
+    /// Each name once. A finding that follows from a cause is decided with it, so it is dropped if
+    /// its cause is named too, and refused otherwise.
+    fn distinct_names<'n>(&self, names: &'n [String]) -> Result<Vec<&'n str>> {
         let named: BTreeSet<&str> = names.iter().map(String::as_str).collect();
         let findings = self.evaluation.plans.iter().flat_map(|it| &it.reviewed.review.findings);
         let causes: HashMap<&str, &str> =
@@ -103,7 +102,7 @@ impl Context<'_> {
     fn waiver(&self, name: &str, reason: &str) -> Result<DecisionStep> {
         let workspace = self.evaluation.verdict.workspaces.iter().find(|it| it.name == name);
         let Some(workspace) =
-            workspace.filter(|it| self.evaluation.pull.is_some() && it.state > PlanState::Partial)
+            workspace.filter(|it| self.evaluation.pull.is_some() && it.state.lacks_plan())
         else {
             return Err(Error::Invalid(format!(
                 "No pull request lacks a sound plan for {}.",

@@ -14,6 +14,8 @@ use crate::verdict::{POLICY_FILE, PullRequest, PullRequestFacts, PullRequestStat
 
 /// GitHub lists a pull request's runs some time after it tells of the push.
 pub const RUNS_GRACE: Duration = Duration::from_secs(45);
+/// GitHub lists no more of a pull request's files than this.
+const MAX_LISTED_FILES: usize = 3000;
 
 impl Installations {
     /// Reads the policy from the default branch. One that the App may not read fails the check.
@@ -80,7 +82,7 @@ impl Installations {
         facts: &mut PullRequestFacts,
     ) -> Result<()> {
         let files = repo.pull_files(pull.number).await?;
-        facts.files_complete = files.len() >= pull.changed_files && files.len() < 3000;
+        facts.files_complete = files.len() >= pull.changed_files && files.len() < MAX_LISTED_FILES;
         let names =
             files.into_iter().flat_map(|file| [Some(file.filename), file.previous_filename]);
         facts.files = names.flatten().collect();

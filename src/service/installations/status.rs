@@ -43,11 +43,11 @@ impl Installations {
         Ok(Some(AppStatus { github, is_stored: self.settings.credentials().is_none(), health }))
     }
 
-    /// The repository, once GitHub has been asked whether the App is installed there. No webhook
-    /// tells of an installation that is older than this server.
+    /// The repository, once our copy of its installation and its first policy matches GitHub. No
+    /// webhook tells of an installation that is older than this server. What is stored comes from
+    /// GitHub alone, and the next upload would store the same, so a page may call this on a GET.
     pub async fn confirm_installation(&self, repository: &Repository) -> Result<Repository> {
-        // This stores what it finds, with a policy that is yet unread. If it fails, the page shows
-        // what was known before.
+        // If it fails, the page shows what was known before.
         timeout(TIMEOUT, self.connect(repository.id)).await.ok();
         Ok(self.store.repository(repository.id).await?)
     }

@@ -15,7 +15,7 @@ use crate::service::links::Links;
 use crate::service::queue::{Job, Queue};
 use crate::service::verdicts::Verdicts;
 use crate::store::{NewJob, Repository, Store};
-use crate::verdict::{Outcome, PullRequest, PullRequestState, Target};
+use crate::verdict::{Evaluation, Outcome, PullRequest, PullRequestState, Target};
 
 #[derive(Clone)]
 pub struct Publisher {
@@ -170,14 +170,13 @@ impl Publisher {
         let numbers = self.store.open_pull_requests(repository.id, Some(&sha), None).await?;
         let mut matters = numbers.is_empty()
             || self.store.queued_pull_request(repository.id, &sha).await?.is_some();
+        let can_change = |evaluation: Evaluation| {
+            let is_read = evaluation.pull.is_some_and(|it| it.pull.synced_at.is_some());
+            !is_read || !evaluation.verdict.workspaces.is_empty()
+        };
         for number in numbers {
             matters = matters
-                || self.verdicts.of_pull_request(repository, number).await?.is_none_or(
-                    |evaluation| {
-                        let is_read = evaluation.pull.is_some_and(|it| it.pull.synced_at.is_some());
-                        !is_read || !evaluation.verdict.workspaces.is_empty()
-                    },
-                );
+                || self.verdicts.of_pull_request(repository, number).await?.is_none_or(can_change);
         }
         self.queue.enqueue(matters.then_some(Job::Commit { repository: repository.id, sha })).await
     }

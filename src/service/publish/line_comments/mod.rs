@@ -12,7 +12,7 @@ use crate::render::line_comments::{self, Blame, LineComment, MAX_COMMENTS, PullD
 use crate::service::error::Result;
 use crate::service::installations::Connection;
 use crate::service::queue::Job;
-use crate::verdict::{Evaluation, PlanState, PullRequest, PullRequestState};
+use crate::verdict::{Evaluation, PullRequest, PullRequestState};
 
 impl Publisher {
     /// Adds the job for line comments. Most pull requests have never had a guilty line, and need
@@ -50,7 +50,7 @@ impl Publisher {
             blames =
                 self.report(repository, &evaluation, |it| line_comments::blames(it, files)).await?;
             let lacking = evaluation.verdict.workspaces.iter();
-            let lacking = lacking.filter(|it| it.state > PlanState::Partial && it.waiver.is_none());
+            let lacking = lacking.filter(|it| it.state.lacks_plan() && it.waiver.is_none());
             unplanned.extend(lacking.map(|it| &*it.name));
         }
         let mut rest = github.own_review_comments(repo, number, marker::START).await?;
