@@ -1,3 +1,5 @@
+//! What needs approval, and what a decision covers.
+
 use chrono::TimeDelta;
 use plancause::review::Risk;
 use plancause::verdict::Outcome::{Block, Pass};
@@ -33,6 +35,22 @@ fn an_approval_covers_its_damage_in_the_workspaces_that_were_seen() {
     assert_eq!(spread.outcome(), Block);
     assert_eq!(spread.verdict().items[0].workspaces, ["eu", "prod"]);
     assert_eq!(spread.approve("a", &["eu"]).outcome(), Pass);
+}
+
+#[test]
+fn the_details_leave_out_only_what_the_headline_and_the_items_say() {
+    let alone = one_danger().verdict();
+    assert_eq!(alone.reasons, ["1 change needs approval: `a`."]);
+    assert!(alone.details.is_empty());
+
+    let beside_a_failure = one_danger().plan("eu", failed("boom")).verdict();
+    assert_eq!(beside_a_failure.details, beside_a_failure.reasons);
+
+    let protected = Scene::new("[[protect]]\naddress = 'aws_db_instance.main'");
+    assert_eq!(
+        protected.plan("prod", dangerous("a")).verdict().details,
+        ["Only a change of the policy on the default branch lifts that."]
+    );
 }
 
 #[test]

@@ -1,3 +1,5 @@
+//! What the commands learn from the CI system that runs them.
+
 use serde_json::json;
 
 use crate::runner::{Runner, stored};

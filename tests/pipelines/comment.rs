@@ -1,3 +1,5 @@
+//! The pull request's comment and its check.
+
 use comrak::nodes::NodeValue;
 use plancause::render::check::check;
 use plancause::render::comment::{MARKER, comment};

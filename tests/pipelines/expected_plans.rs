@@ -1,3 +1,5 @@
+//! Which plans a pull request owes, and what their absence does to the verdict.
+
 use plancause::review::{Risk, Status};
 use plancause::verdict::Outcome::{Block, Pass, Pending};
 use plancause::verdict::{Policy, Runs, UNMAPPED};

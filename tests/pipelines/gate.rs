@@ -1,3 +1,5 @@
+//! `plancause gate`, against a scripted server.
+
 use serde_json::{Value, json};
 
 use crate::runner::{CASCADE, Runner, case};

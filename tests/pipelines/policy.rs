@@ -1,3 +1,5 @@
+//! The policy file: its faults, and what each setting does.
+
 use plancause::review::Risk;
 use plancause::verdict::{ItemStatus, Outcome, Policy};
 

@@ -1,3 +1,5 @@
+//! `plancause upload`: what it sends, and what it prints.
+
 use plancause::review::Risk;
 use serde_json::{Value, json};
 
