@@ -97,8 +97,7 @@ async fn a_job_that_cannot_succeed_is_kept_for_the_operator_to_retry() {
     let world = unannounced(&[]).await;
     world.upload(&sha(2), "pr=2", cascade()).await;
     world.drain().await;
-    let store =
-        plancause::store::Store::open(world.database.url.parse().unwrap(), 2).await.unwrap();
+    let store = world.database.store().await;
     let [job] = &store.failed_jobs(None, 10).await.unwrap()[..] else {
         panic!("not one failed job")
     };

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use plancause::store::{NewJob, Store};
+use plancause::store::NewJob;
 
 use crate::harness::Database;
 
 #[tokio::test]
 async fn only_retries_lengthen_the_wait_and_new_work_shortens_it() {
     let database = Database::new().await;
-    let store = Store::open(database.url.parse().unwrap(), 2).await.unwrap();
+    let store = database.store().await;
     let work =
         [NewJob { job: "comment".into(), lane: None, repository_id: None, delay: Duration::ZERO }];
     let fail = async |retry_in| {

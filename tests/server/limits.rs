@@ -9,14 +9,8 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 use crate::check::FROM_ACTIONS;
-use crate::harness::{Answer, Database, REPO, Server, World, eventually, harmless, sha};
+use crate::harness::{Answer, REPO, Server, Solo, World, eventually, harmless, sha};
 use crate::uploads::gzip;
-
-async fn start(settings: &[(&str, &str)]) -> (Server, String) {
-    let server = Server::on(&Database::new().await, settings).await;
-    let token = server.token(REPO);
-    (server, token)
-}
 
 /// A harmless plan of this many bytes.
 pub fn padded(size: usize) -> Vec<u8> {
@@ -48,7 +42,7 @@ pub async fn status(stream: &mut TcpStream) -> u16 {
 
 #[tokio::test]
 async fn the_size_limit_holds_to_the_byte_however_the_body_comes() {
-    let (server, token) = start(&[("PLANCAUSE_MAX_PLAN_MIB", "3")]).await;
+    let Solo { server, token, .. } = Solo::new(&[("PLANCAUSE_MAX_PLAN_MIB", "3")]).await;
     for (size, is_taken) in [(3 << 20, true), ((3 << 20) + 1, false), (20 << 20, false)] {
         let plan = padded(size);
         let chunks: Vec<std::io::Result<Vec<u8>>> =
@@ -69,7 +63,7 @@ async fn the_size_limit_holds_to_the_byte_however_the_body_comes() {
 
 #[tokio::test]
 async fn a_compression_bomb_is_refused_without_being_held() {
-    let (server, token) = start(&[]).await;
+    let Solo { server, token, .. } = Solo::new(&[]).await;
     let mut frame = zstd::Encoder::new(Vec::new(), 1).unwrap();
     frame.write_all(&vec![b' '; 64 << 20]).unwrap();
     // A terabyte.
@@ -87,7 +81,7 @@ async fn a_compression_bomb_is_refused_without_being_held() {
 
 #[tokio::test]
 async fn a_saved_plan_counts_by_its_unpacked_size() {
-    let (server, token) = start(&[("PLANCAUSE_MAX_PLAN_MIB", "1")]).await;
+    let Solo { server, token, .. } = Solo::new(&[("PLANCAUSE_MAX_PLAN_MIB", "1")]).await;
     let with_state_of = |size: usize| {
         let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
         let state = " ".repeat(size);
@@ -129,7 +123,7 @@ async fn a_plan_past_the_budget_of_work_fails_the_check() {
 
 #[tokio::test]
 async fn deep_nesting_is_refused() {
-    let (server, token) = start(&[]).await;
+    let Solo { server, token, .. } = Solo::new(&[]).await;
     let plan = String::from_utf8(crate::harness::deleting(&["a"])).unwrap();
     let nested = |open: &str, close: &str| open.repeat(100_000) + "{}" + &close.repeat(100_000);
     let value = plan.replace(r#""data-a""#, &nested("[", "]"));
@@ -141,8 +135,8 @@ async fn deep_nesting_is_refused() {
 
 #[tokio::test]
 async fn large_uploads_take_turns_and_small_ones_pass_them() {
-    let (server, token) =
-        start(&[("PLANCAUSE_MAX_IN_FLIGHT_MIB", "4"), ("PLANCAUSE_CLIENT_TIMEOUT", "4")]).await;
+    let Solo { server, token, .. } =
+        Solo::new(&[("PLANCAUSE_MAX_IN_FLIGHT_MIB", "4"), ("PLANCAUSE_CLIENT_TIMEOUT", "4")]).await;
     let large = padded(4 << 20);
     let mut holder = begin_upload(&server, &token, large.len()).await;
     assert_eq!(status(&mut holder).await, 100);
@@ -168,7 +162,7 @@ async fn large_uploads_take_turns_and_small_ones_pass_them() {
 
 #[tokio::test]
 async fn each_token_has_its_own_rate() {
-    let (server, token) = start(&[("PLANCAUSE_UPLOADS_A_MINUTE", "1")]).await;
+    let Solo { server, token, .. } = Solo::new(&[("PLANCAUSE_UPLOADS_A_MINUTE", "1")]).await;
     let other = server.token(REPO);
     let send = |token| Answer::to(server.upload(token, &sha(1), "").body(harmless()));
     send(&token).await.expect(201);
@@ -180,7 +174,7 @@ async fn each_token_has_its_own_rate() {
 
 #[tokio::test]
 async fn silent_clients_are_let_go() {
-    let (server, token) = start(&[("PLANCAUSE_CLIENT_TIMEOUT", "2")]).await;
+    let Solo { server, token, .. } = Solo::new(&[("PLANCAUSE_CLIENT_TIMEOUT", "2")]).await;
     let mut mute = TcpStream::connect(&server.url["http://".len()..]).await.unwrap();
     let mut stalled = begin_upload(&server, &token, 1000).await;
     assert_eq!(status(&mut stalled).await, 100);
@@ -191,7 +185,7 @@ async fn silent_clients_are_let_go() {
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn a_client_that_stops_reading_is_let_go() {
-    let (server, _) = start(&[("PLANCAUSE_CLIENT_TIMEOUT", "2")]).await;
+    let Solo { server, .. } = Solo::new(&[("PLANCAUSE_CLIENT_TIMEOUT", "2")]).await;
     let mut deaf = TcpStream::connect(&server.url["http://".len()..]).await.unwrap();
     let request = b"GET /static/style.css HTTP/1.1\r\nHost: localhost\r\n\r\n";
     deaf.write_all(&request.repeat(1000)).await.unwrap();
@@ -200,7 +194,7 @@ async fn a_client_that_stops_reading_is_let_go() {
 
 #[tokio::test]
 async fn a_stop_lets_an_open_upload_finish() {
-    let (mut server, token) = start(&[]).await;
+    let Solo { mut server, token, .. } = Solo::new(&[]).await;
     let mut upload = begin_upload(&server, &token, harmless().len()).await;
     assert_eq!(status(&mut upload).await, 100);
     server.ask_to_stop();

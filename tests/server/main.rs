@@ -10,6 +10,7 @@ mod dashboard;
 mod decisions;
 mod delivery;
 mod doctor;
+mod dumps;
 mod fake_github;
 mod fake_hcp;
 mod faults;

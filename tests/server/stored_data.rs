@@ -1,17 +1,13 @@
-//! What the database holds: no secret, nothing lost in a backup, and readable by later releases.
+//! What the database holds: no secret, no more than retention allows, and nothing that a backup loses.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
-use plancause::ids::PlanId;
-use plancause::service::{Job, Vault};
-use plancause::store::Store;
 use reqwest::multipart::{Form, Part};
 use serde_json::Value;
 
-use crate::fake_github::{FakeGitHub, Pull, Run};
 use crate::harness::{Answer, Database, REPO, Server, World, postgres_program, sha};
-use crate::harness::{cascade, case_file, cases, deleting, failed, harmless};
+use crate::harness::{cascade, case_file, cases, deleting, harmless};
 use crate::private_database::{closed_folder, serve_in};
 
 fn run(command: &mut Command) {
@@ -153,126 +149,4 @@ async fn the_private_database_comes_back_from_a_dump_and_from_a_copy() {
     server.stop().await;
     run(Command::new("cp").arg("-R").arg(original.path()).arg(copies.path().join("data")));
     has_the_plan(&serve_in(&copies.path().join("data")).await).await;
-}
-
-const KEY: &str = "the key of the stored-data fixtures";
-
-#[tokio::test]
-async fn credentials_under_another_key_stop_the_start() {
-    let database = Database::new().await;
-    let store = Store::open(database.url.parse().unwrap(), 2).await.unwrap();
-    store.insert_sealed_app(&Vault::new(KEY).seal(b"credentials").unwrap(), "app").await.unwrap();
-    for key in [String::new(), KEY.to_uppercase()] {
-        let mut serve = crate::harness::plancause();
-        serve.args(["serve", "--listen", "127.0.0.1:0", "--database-url", &database.url]);
-        let output = serve.env("PLANCAUSE_SECRET_KEY", key).output().unwrap();
-        assert_eq!(output.status.code(), Some(2));
-        assert!(String::from_utf8_lossy(&output.stderr).contains("PLANCAUSE_SECRET_KEY"));
-    }
-}
-
-fn dumps() -> PathBuf {
-    cases().with_file_name("stored")
-}
-
-/// `PLANCAUSE_KEEP_DUMP=NAME` keeps the dump as a fixture. Do that once for each release that
-/// changes what is stored, and never edit or remove an older one.
-#[tokio::test]
-async fn a_dump_made_now_opens_whole() {
-    let world = World::with_policy(crate::check::MAP).await;
-    let pull = Pull::new(1, &sha(1), &["modules/main.tf"]);
-    let run = Run::new(10, &pull).with_plan("prod", &cascade());
-    world.open_pull(pull).await;
-    world.run(run).await;
-    world.upload(&sha(1), "pr=1&workspace=dev", failed()).await;
-    let many: Vec<String> = (0..70).map(|number| number.to_string()).collect();
-    let rejected = world.upload(&sha(1), "pr=1&workspace=logs", deleting(&many)).await.cause();
-    let approved = world.upload(&sha(1), "pr=1&workspace=prod", cascade()).await.cause();
-    world.upload(&sha(2), "", case_file("gcp-binding-drops-members", "plan.json")).await;
-    for command in [
-        format!("approve {approved} empty"),
-        format!("reject {rejected}"),
-        "waive dev broken".into(),
-    ] {
-        assert!(world.say(1, "reviewer", &format!("/plancause {command}")).await);
-    }
-    world.upload(&sha(3), "pr=404", harmless()).await;
-    world.drain().await;
-    let store = Store::open(world.database.url.parse().unwrap(), 2).await.unwrap();
-    store.insert_sealed_app(&Vault::new(KEY).seal(b"credentials").unwrap(), "app").await.unwrap();
-
-    let dump = world.database.dump(&["--no-owner"]);
-    opens_whole(&dump).await;
-    if let Ok(name) = std::env::var("PLANCAUSE_KEEP_DUMP") {
-        // An older psql does not know these lines.
-        let lines = str::from_utf8(&dump).unwrap().split_inclusive('\n');
-        let kept = lines
-            .filter(|line| !line.starts_with("\\restrict ") && !line.starts_with("\\unrestrict "));
-        std::fs::write(dumps().join(format!("{name}.sql")), kept.collect::<String>()).unwrap();
-    }
-}
-
-#[tokio::test]
-async fn every_kept_dump_opens_whole() {
-    let paths: Vec<PathBuf> =
-        std::fs::read_dir(dumps()).unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert!(!paths.is_empty());
-    for path in paths {
-        opens_whole(&std::fs::read(path).unwrap()).await;
-    }
-}
-
-async fn opens_whole(dump: &[u8]) {
-    let database = Database::new().await;
-    database.restore(dump);
-    let store = Store::open(database.url.parse().unwrap(), 2).await.unwrap();
-    for job in database.texts("SELECT job FROM jobs").await {
-        serde_json::from_str::<Job>(&job).unwrap();
-    }
-    assert_eq!(
-        Vault::new(KEY).open(&store.sealed_app().await.unwrap().unwrap()).unwrap(),
-        b"credentials"
-    );
-
-    assert_eq!(database.count("audit_log").await, 5);
-
-    let mut settings = FakeGitHub::start().await.settings();
-    settings.push(("DATABASE_URL", database.url.clone()));
-    let server =
-        Server::start(settings.into_iter().map(|(name, value)| (name.to_owned(), value))).await;
-    let (token, ids) = (server.token(REPO), database.texts("SELECT id::text FROM plans").await);
-    assert_eq!(ids.len(), 6);
-    let verdict = Answer::to(server.get("/api/v1/pulls/1/verdict").bearer_auth(&token))
-        .await
-        .expect(200)
-        .json;
-    let items = verdict["items"].as_array().unwrap().iter();
-    let decided: Vec<_> = items.map(|item| item["decisions"][0]["kind"].clone()).collect();
-    // The approval has expired in an old dump.
-    assert!(
-        decided == ["rejection", "approval"] || verdict.to_string().contains("has expired"),
-        "{verdict}"
-    );
-    assert!(decided.contains(&"rejection".into()));
-    assert_eq!(verdict["workspaces"][0]["waiver"]["reason"], "broken");
-    // An open pull request's plans are reviewed again at the start, which may change their items.
-    database.await_lists().await;
-    let mut withheld = 0;
-    for id in ids.iter().map(|id| id.parse::<PlanId>().unwrap()) {
-        let read = Answer::to(server.get(&format!("/api/v1/plans/{id}")).bearer_auth(&token))
-            .await
-            .expect(200);
-        let stored = database.texts(&format!("SELECT id FROM items WHERE plan_id = '{id}'")).await;
-        assert!(stored.iter().all(|item| read.text.contains(item)));
-        assert!(store.redacted_plan(id).await.unwrap().variables.is_empty());
-        let addresses =
-            format!("SELECT address FROM changes WHERE plan_id = '{id}' ORDER BY position");
-        for (position, address) in (0..).zip(database.texts(&addresses).await) {
-            let change = store.change(id, position).await.unwrap().unwrap();
-            assert_eq!(change.key(), address);
-            withheld += change.before().entries().filter(|(_, value)| value.is_withheld()).count();
-        }
-    }
-    assert!(withheld > 0, "the unchanged values of updates are still served");
-    database.await_lists().await;
 }

@@ -3,7 +3,6 @@
 use plancause::github::{Event, RepositoryEvent};
 use plancause::ids::{GitHubRepositoryId, InstallationId, RepositoryId};
 use plancause::service::Job;
-use plancause::store::Store;
 
 use crate::harness::Database;
 
@@ -23,7 +22,7 @@ async fn old_failures_are_sorted_and_unread_policies_are_read() {
     );
     database.execute(&rows).await;
 
-    let store = Store::open(database.url.parse().unwrap(), 2).await.unwrap();
+    let store = database.store().await;
     for repository in [None, Some(RepositoryId(1))] {
         let failed = store.failed_jobs(repository, 10).await.unwrap();
         assert_eq!(failed.iter().map(|it| &it.job).collect::<Vec<_>>(), [&delivery]);

@@ -6,15 +6,8 @@ use reqwest::Method;
 use reqwest::multipart::{Form, Part};
 
 use crate::harness::{
-    Answer, CASCADE, Database, REPO, Server, cascade, case_file, deleting, failed, harmless, sha,
+    Answer, CASCADE, REPO, Solo, cascade, case_file, deleting, failed, harmless, sha,
 };
-
-async fn start() -> (Database, Server, String) {
-    let database = Database::new().await;
-    let server = Server::on(&database, &[]).await;
-    let token = server.token(REPO);
-    (database, server, token)
-}
 
 pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
@@ -24,7 +17,7 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
 
 #[tokio::test]
 async fn the_same_plan_is_one_plan_however_it_is_sent() {
-    let (database, server, token) = start().await;
+    let Solo { server, database, token } = Solo::new(&[]).await;
     let upload = || server.upload(&token, &sha(1), "pr=1");
     let first = Answer::to(upload().body(cascade())).await.expect(201);
     assert_eq!(first.json["url"], format!("{}/plans/{}", server.url, first.id()));
@@ -47,7 +40,7 @@ async fn the_same_plan_is_one_plan_however_it_is_sent() {
 
 #[tokio::test]
 async fn repeats_that_race_make_one_plan() {
-    let (database, server, token) = start().await;
+    let Solo { server, database, token } = Solo::new(&[]).await;
     let upload = |_| Answer::to(server.upload(&token, &sha(1), "pr=1&expect=a,b").body(cascade()));
     let answers = futures_util::future::join_all((0..12).map(upload)).await;
     assert_eq!(answers.iter().filter(|answer| answer.status == 201).count(), 1);
@@ -57,7 +50,7 @@ async fn repeats_that_race_make_one_plan() {
 
 #[tokio::test]
 async fn the_source_gives_locations_and_a_log_fails_the_plan() {
-    let (_database, server, token) = start().await;
+    let Solo { server, token, .. } = Solo::new(&[]).await;
     let send = async |parts: Vec<(&'static str, Vec<u8>)>| {
         let form = parts
             .into_iter()
@@ -80,7 +73,7 @@ async fn the_source_gives_locations_and_a_log_fails_the_plan() {
 
 #[tokio::test]
 async fn a_token_reaches_its_own_repository_alone_until_it_is_revoked() {
-    let (database, server, token) = start().await;
+    let Solo { server, database, token } = Solo::new(&[]).await;
     let id = Answer::to(server.upload(&token, &sha(1), "").body(cascade())).await.expect(201).id();
     let (path, other) = (format!("/api/v1/plans/{id}"), server.token("acme/other"));
     Answer::to(server.get(&path)).await.expect(401);
@@ -103,7 +96,7 @@ async fn a_token_reaches_its_own_repository_alone_until_it_is_revoked() {
 
 #[tokio::test]
 async fn bad_requests_get_problem_details_and_store_nothing() {
-    let (database, server, token) = start().await;
+    let Solo { server, database, token } = Solo::new(&[]).await;
     let with_query = |query| server.upload(&token, &sha(1), query).body(harmless());
     let with_body = |body: &[u8]| server.upload(&token, &sha(1), "").body(body.to_vec());
     let requests = [
@@ -141,7 +134,7 @@ async fn bad_requests_get_problem_details_and_store_nothing() {
 
 #[tokio::test]
 async fn any_address_can_be_stored() {
-    let (database, server, token) = start().await;
+    let Solo { server, database, token } = Solo::new(&[]).await;
     let mut random = fastrand::Rng::with_seed(1);
     let long: String =
         std::iter::repeat_with(|| random.char('\u{10000}'..'\u{20000}')).take(3000).collect();
@@ -153,7 +146,7 @@ async fn any_address_can_be_stored() {
 
 #[tokio::test]
 async fn health_metrics_and_the_description_need_no_token() {
-    let (_database, server, token) = start().await;
+    let Solo { server, token, .. } = Solo::new(&[]).await;
     Answer::to(server.upload(&token, &sha(1), "").body(cascade())).await.expect(201);
     Answer::to(server.get("/healthz")).await.expect(200);
     Answer::to(server.get("/readyz")).await.expect(200);

@@ -58,10 +58,8 @@ async fn a_review_that_is_behind_never_passes_and_a_job_catches_up() {
     world.open(1, &["main.tf"]).await;
     let id = world.upload(&sha(1), "pr=1&expect=default", queue("delete")).await.id();
     world.settle().await;
-    let cause = world.pipeline().verdict(1).await["items"][0]["id"].clone();
-    assert!(
-        world.say(1, "reviewer", &format!("/plancause approve {}", cause.as_str().unwrap())).await
-    );
+    let cause = world.pipeline().first_item(1).await;
+    assert!(world.say(1, "reviewer", &format!("/plancause approve {cause}")).await);
     // As a crash leaves it, right after the plan was stored.
     world.database.execute("UPDATE plans SET reviewed_among = 0, is_indexed = false").await;
     assert_eq!(world.pipeline().verdict(1).await["outcome"], "pending");

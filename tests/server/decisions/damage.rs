@@ -198,16 +198,16 @@ async fn the_same_damage_passes_however_it_is_grouped() {
         edited(plan.to_string().as_bytes(), |changes| changes.retain(|it| it["mode"] == "managed"))
     };
     let world = approved(cascade()).await;
-    let approved = world.pipeline().verdict(1).await["items"][0]["id"].clone();
+    let approved = world.pipeline().first_item(1).await;
     assert_eq!(after_push(&world, 2, blind()).await, "success");
-    assert_ne!(world.pipeline().verdict(1).await["items"][0]["id"], approved);
+    assert_ne!(world.pipeline().first_item(1).await, approved);
     assert_eq!(world.pipeline().gate(2, "", blind()).await, "open");
 }
 
 #[tokio::test]
 async fn a_mistyped_second_id_refuses_the_command() {
     let world = approved(deleting(&["a"])).await;
-    let id = world.pipeline().verdict(1).await["items"][0]["id"].as_str().unwrap().to_owned();
+    let id = world.pipeline().first_item(1).await;
     assert!(!world.say(1, "colleague", &format!("/plancause reject {id} 3f9c2a71d0b4e68")).await);
     assert!(world.comment(1).await.contains("looks like an id"));
     assert_eq!(world.conclusion(&sha(1)).await, "success");

@@ -29,10 +29,8 @@ async fn what_is_merged_and_approved_does_not_block_the_next_pull_request() {
     world.upload(&sha(3), "pr=3&expect=default", again).await;
     assert_eq!(world.conclusion(&sha(3)).await, "failure");
 
-    let cause = world.pipeline().verdict(1).await["items"][0]["id"].clone();
-    assert!(
-        world.say(1, "reviewer", &format!("/plancause revoke {}", cause.as_str().unwrap())).await
-    );
+    let cause = world.pipeline().first_item(1).await;
+    assert!(world.say(1, "reviewer", &format!("/plancause revoke {cause}")).await);
     assert_eq!(world.conclusion(&sha(2)).await, "failure");
 }
 

@@ -83,7 +83,7 @@ async fn a_decision_reaches_only_its_workspaces_and_each_button_ends_one_decisio
 async fn stale_tabs_double_clicks_and_buttons_for_those_who_may_not_use_them() {
     let world = World::new().await;
     in_two_workspaces(&world).await;
-    let id = world.pipeline().verdict(1).await["items"][0]["id"].as_str().unwrap().to_owned();
+    let id = world.pipeline().first_item(1).await;
     let mut browser = Browser::on_github(&world, "reviewer").await;
     browser.go(&pull_page(1)).await;
     assert!(world.say(1, "colleague", &format!("/plancause reject {id} not yet")).await);
@@ -111,7 +111,7 @@ async fn stale_tabs_double_clicks_and_buttons_for_those_who_may_not_use_them() {
 #[tokio::test]
 async fn the_operator_withdraws_a_rejection_and_leaves_the_approvals() {
     let world = approved(deleting(&["a"])).await;
-    let id = world.pipeline().verdict(1).await["items"][0]["id"].as_str().unwrap().to_owned();
+    let id = world.pipeline().first_item(1).await;
     assert!(world.say(1, "colleague", &format!("/plancause reject {id}")).await);
     let mut browser = Browser::as_operator(&world.server).await;
     browser.go(&pull_page(1)).await;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::sync::LazyLock;
 
+use plancause::store::Store;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, PgPool};
 
 use super::eventually;
@@ -52,6 +53,11 @@ impl Database {
         let url = format!("postgres:///{name}?user=plancause&host={}/postgres", data_dir.display());
         let pool = sqlx::postgres::PgPoolOptions::new().max_connections(2);
         Self { pool: pool.connect_lazy(&url).unwrap(), url }
+    }
+
+    /// Applies the migrations that it lacks.
+    pub async fn store(&self) -> Store {
+        Store::open(self.url.parse().unwrap(), 2).await.unwrap()
     }
 
     pub async fn execute(&self, sql: &str) {

@@ -74,6 +74,11 @@ impl Pipeline<'_> {
         self.read(&format!("pulls/{number}/verdict")).await.json
     }
 
+    /// The id of the verdict's first item.
+    pub async fn first_item(self, number: i64) -> String {
+        self.verdict(number).await["items"][0]["id"].as_str().unwrap().into()
+    }
+
     /// Runs the periodic job now, and waits for what it does to the lists.
     pub async fn sweep(self) {
         self.database.execute(r#"INSERT INTO jobs (job) VALUES ('{"kind":"sweep"}')"#).await;

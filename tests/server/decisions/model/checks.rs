@@ -3,11 +3,9 @@
 use serde_json::Value;
 
 use super::estate::{Harm, WORKSPACES};
-use super::{Decided, Gate, History, Pull, Sent, Stage};
+use super::{Decided, Gate, History, LIFETIME_DAYS, Pull, Sent, Stage};
 use crate::decisions::pull_page;
 use crate::harness::sha;
-
-const LIFETIME_DAYS: u32 = 14;
 
 fn has(verdict: &Value, status: &str) -> bool {
     verdict["items"].as_array().unwrap().iter().any(|item| item["standing"] == status)

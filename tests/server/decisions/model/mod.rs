@@ -5,6 +5,7 @@
 //! `PLANCAUSE_HISTORIES=0..2000` runs more of them.
 
 mod checks;
+mod decisions;
 mod estate;
 mod steps;
 
@@ -21,6 +22,8 @@ use crate::harness::{Database, Pipeline, Solo, Visitor, World};
 const STEPS: usize = 12;
 const SIDE_BY_SIDE: usize = 20;
 const AT_ONCE: usize = 4;
+/// Of an approval, under the default policy.
+const LIFETIME_DAYS: u32 = 14;
 const SETTINGS: [(&str, &str); 2] =
     [("PLANCAUSE_RETENTION_DAYS", "30"), ("PLANCAUSE_UPLOADS_A_MINUTE", "10000000")];
 
