@@ -32,6 +32,7 @@ async fn approved() -> (World, String) {
     let world = World::new().await;
     world.open(1, &["main.tf"]).await;
     let cause = world.upload(&sha(1), "pr=1", one_bucket()).await.cause();
+    world.settle().await;
     world
         .sign_in("reviewer")
         .await
