@@ -19,9 +19,9 @@ pub struct Answer {
 }
 
 impl Answer {
-    /// With its text shortened to about `most` bytes.
-    pub fn clipped(self, most: usize) -> Self {
-        Self { text: clip(&self.text, most), ..self }
+    /// With its text shortened to about `limit` bytes.
+    pub fn clipped(self, limit: usize) -> Self {
+        Self { text: clip(&self.text, limit), ..self }
     }
 }
 

@@ -6,14 +6,14 @@ use crate::review::prose::{self, Span};
 
 const ELLIPSIS: &str = "…";
 
-/// Shortens a sentence to about `most` bytes. What was quoted stays quoted.
-pub fn clip(sentence: &str, most: usize) -> String {
-    if sentence.len() <= most {
+/// Shortens a sentence to about `limit` bytes. What was quoted stays quoted.
+pub fn clip(sentence: &str, limit: usize) -> String {
+    if sentence.len() <= limit {
         return sentence.into();
     }
     let mut clipped = String::new();
     for span in prose::spans(sentence) {
-        let room = most.saturating_sub(clipped.len());
+        let room = limit.saturating_sub(clipped.len());
         match span {
             Span::Words(words) if words.len() > room => return clipped + &cut(words, room),
             Span::Words(words) => clipped.push_str(words),
@@ -24,12 +24,12 @@ pub fn clip(sentence: &str, most: usize) -> String {
     clipped
 }
 
-/// Shortens plain text to at most `most` bytes, or to the ellipsis alone.
-pub fn cut(text: &str, most: usize) -> String {
-    if text.len() <= most {
+/// Shortens plain text to at most `limit` bytes, or to the ellipsis alone.
+pub fn cut(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
         return text.into();
     }
-    [&text[..text.floor_char_boundary(most.saturating_sub(ELLIPSIS.len()))], ELLIPSIS].concat()
+    [&text[..text.floor_char_boundary(limit.saturating_sub(ELLIPSIS.len()))], ELLIPSIS].concat()
 }
 
 /// A sentence without its code fences, for places that show no Markdown.

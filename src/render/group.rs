@@ -79,8 +79,8 @@ impl<'a> Group<'a> {
         groups
     }
 
-    /// Makes one group of up to `most` findings that differ only in their addresses.
-    pub fn merge_findings(groups: Vec<Self>, most: usize) -> Vec<Self> {
+    /// Makes one group of up to `limit` findings that differ only in their addresses.
+    pub fn merge_findings(groups: Vec<Self>, limit: usize) -> Vec<Self> {
         let keyed = groups.into_iter().enumerate().map(|(position, group)| {
             let (item, text) = (group.item, group.findings.first().map(|it| text_key(it)));
             let state = (item.risk, item.standing, &item.detail, group.change.map(Change::label));
@@ -89,7 +89,7 @@ impl<'a> Group<'a> {
         let mut merged: Vec<Self> = Vec::new();
         for (_, alike) in bucket(keyed) {
             for (position, group) in alike.into_iter().enumerate() {
-                match merged.last_mut().filter(|_| position % most > 0) {
+                match merged.last_mut().filter(|_| position % limit > 0) {
                     Some(all) => {
                         all.ids.extend(group.ids);
                         all.findings.extend(group.findings);

@@ -100,8 +100,8 @@ fn in_workspaces(alike: &[(&str, Section<'_>)], detail: Detail) -> String {
         ids if ids == told.ids() => code(workspace),
         ids => format!("{} ({})", code(workspace), ids.join(" ")),
     };
-    let most = if detail == Detail::Full { alike.len() } else { NAMED_WORKSPACES };
-    let places = listed(alike, most, place);
+    let limit = if detail == Detail::Full { alike.len() } else { NAMED_WORKSPACES };
+    let places = listed(alike, limit, place);
     match alike.iter().all(|(_, it)| it.part.summary() == told.part.summary()) {
         true => format!("In {places}."),
         false => format!("In {places}, with the values of {}.", code(first)),

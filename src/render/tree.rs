@@ -17,8 +17,8 @@ pub struct Row<'a> {
     pub impact: Option<&'a Impact>,
 }
 
-/// At most `most` rows, and how many members they leave out. Each address appears once.
-pub fn rows(cause: &Cause, most: usize) -> (Vec<Row<'_>>, usize) {
+/// At most `limit` rows, and how many members they leave out. Each address appears once.
+pub fn rows(cause: &Cause, limit: usize) -> (Vec<Row<'_>>, usize) {
     let impacts: HashMap<&str, &Impact> =
         cause.impacts.iter().map(|impact| (&*impact.address, impact)).collect();
     let mut below: HashMap<&str, Vec<&Hop>> = HashMap::default();
@@ -36,9 +36,9 @@ pub fn rows(cause: &Cause, most: usize) -> (Vec<Row<'_>>, usize) {
 
     let mut pending: Vec<_> = tops.into_iter().map(|top| (top, None, Vec::new())).collect();
     let mut rows = Vec::new();
-    while let Some((address, hop, lasts)) = pending.pop().filter(|_| rows.len() < most) {
+    while let Some((address, hop, lasts)) = pending.pop().filter(|_| rows.len() < limit) {
         for (position, hop) in
-            below.get(address).map_or(&[][..], Vec::as_slice).iter().take(most).rev().enumerate()
+            below.get(address).map_or(&[][..], Vec::as_slice).iter().take(limit).rev().enumerate()
         {
             let outer = &lasts[..lasts.len().min(MAX_INDENT)];
             pending.push((&*hop.to, Some(*hop), [outer, &[position == 0]].concat()));

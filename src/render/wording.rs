@@ -1,13 +1,16 @@
 //! Sentences that every output shares. They are prose, as in [`crate::review::prose`].
 
 use crate::review::prose::{code, count, names};
-use crate::review::{Cause, Consequence, Counts, Finding, Impact, Loss, Review, Risk, Status};
+use crate::review::{
+    Cause, Consequence, Counts, Failure, Finding, Impact, Loss, Review, Risk, Status,
+};
 use crate::verdict::{Difference, Subject, Verdict};
 
 /// Above the causes that the change under review did not bring, where it brought others.
 pub const NOT_BROUGHT: &str = "Not caused by this change, but applied with it";
 /// Before a finding that follows from a cause.
 pub const SIDE_EFFECT: &str = "Side effect";
+const RUN_FAILED: &str = "The run failed";
 
 /// "High risk".
 pub fn risk(risk: Risk) -> &'static str {
@@ -19,13 +22,14 @@ pub fn risk(risk: Risk) -> &'static str {
     }
 }
 
+pub fn failure_title(failure: &Failure) -> &'static str {
+    if failure.rule == Failure::OVER_BUDGET { "The plan was not reviewed" } else { RUN_FAILED }
+}
+
 /// The whole review in one line.
 pub fn headline(review: &Review) -> String {
-    if review.refusal().is_some() {
-        return "The plan was not reviewed.".into();
-    }
     if review.status == Status::Failed {
-        return "The run failed.".into();
+        return format!("{}.", review.failure.as_ref().map_or(RUN_FAILED, failure_title));
     }
     let destroys: usize = review.causes.iter().map(|cause| cause.members.len()).sum();
     let mut parts = Vec::new();

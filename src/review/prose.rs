@@ -89,19 +89,19 @@ pub fn sentences<S: AsRef<str>>(all: impl IntoIterator<Item = S>) -> String {
     Vec::from_iter(all.iter().map(AsRef::as_ref).filter(|it| !it.is_empty())).join(" ")
 }
 
-/// Quotes up to `most` names and counts the rest: "`a`, `b` and 3 more".
-pub fn names<S: AsRef<str>>(all: impl IntoIterator<Item = S>, most: usize) -> String {
-    listed(all, most, |name| code(name.as_ref()))
+/// Quotes up to `limit` names and counts the rest: "`a`, `b` and 3 more".
+pub fn names<S: AsRef<str>>(all: impl IntoIterator<Item = S>, limit: usize) -> String {
+    listed(all, limit, |name| code(name.as_ref()))
 }
 
 /// As [`names`], with each one worded by `label`.
 pub fn listed<T>(
     all: impl IntoIterator<Item = T>,
-    most: usize,
+    limit: usize,
     label: impl FnMut(T) -> String,
 ) -> String {
     let mut all = all.into_iter();
-    let mut parts: Vec<String> = all.by_ref().take(most).map(label).collect();
+    let mut parts: Vec<String> = all.by_ref().take(limit).map(label).collect();
     match all.count() {
         0 => {}
         more => parts.push(format!("{more} more")),

@@ -87,10 +87,13 @@ impl<'a> Entry<'a> {
         let entry = |(failure, workspaces): (&'a Failure, BTreeSet<&str>)| {
             let facts = [Some(code(&failure.rule)), in_workspaces(&workspaces, &planned)];
             Self {
-                title: "The run failed".into(),
+                title: wording::failure_title(failure).into(),
                 facts: facts.into_iter().flatten().collect::<Vec<_>>().join(" · "),
                 about: About::Failure(failure),
-                closing: "Its log is in the full review.\n".into(),
+                closing: match failure.rule == Failure::OVER_BUDGET {
+                    true => String::new(),
+                    false => "Its log is in the full review.\n".into(),
+                },
                 is_unfolded: true,
                 is_from_elsewhere: false,
                 subject: None,

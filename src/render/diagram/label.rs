@@ -103,12 +103,12 @@ pub(super) fn of(vertices: &[&Vertex], cause: CauseKind) -> Label {
 }
 
 /// Cuts out the middle, since names tend to differ at their ends.
-pub fn shorten(text: &str, most: usize) -> String {
+pub fn shorten(text: &str, limit: usize) -> String {
     let text = prose::visible(text);
     let length = text.chars().count();
-    if length <= most {
+    if length <= limit {
         return text.into();
     }
-    let (head, tail) = (most / 3, most - most / 3 - 1);
+    let (head, tail) = (limit / 3, limit - limit / 3 - 1);
     text.chars().take(head).chain(['…']).chain(text.chars().skip(length - tail)).collect()
 }

@@ -24,17 +24,17 @@ impl FindingCard {
     }
 }
 
-/// The findings that follow from no cause, in groups of at most `most`. Those of one group read the
+/// The findings that follow from no cause, in groups of at most `limit`. Those of one group read the
 /// same, and have the same risk and status in the verdict.
 pub fn alike_findings<'a>(
     review: &'a Review,
     verdict: Option<&Verdict>,
-    most: usize,
+    limit: usize,
 ) -> Vec<Vec<&'a Finding>> {
     let items = verdict.iter().flat_map(|verdict| &verdict.items);
     let states: HashMap<_, _> =
         items.map(|it| (&*it.id, (it.risk, it.standing, &it.detail))).collect();
     let keyed = review.separate_findings().map(|it| ((text_key(it), states.get(&*it.id)), it));
     let groups = bucket(keyed);
-    groups.iter().flat_map(|(_, alike)| alike.chunks(most)).map(<[_]>::to_vec).collect()
+    groups.iter().flat_map(|(_, alike)| alike.chunks(limit)).map(<[_]>::to_vec).collect()
 }

@@ -86,7 +86,7 @@ impl Site {
     }
 
     /// How many items of a list to show. A report has no other page for the rest, so it shows all.
-    fn most(&self, on_a_page: usize) -> usize {
+    fn limit(&self, on_a_page: usize) -> usize {
         if self.is_served() { on_a_page } else { usize::MAX }
     }
 

@@ -12,6 +12,8 @@ use crate::review::rules::RULES;
 use crate::review::{CauseKind, Counts, Risk, Status, prose};
 use crate::verdict::DecisionKind;
 
+/// How many lines of code the style sheet shows without scrolling.
+pub const SNIPPET_LINES: usize = 17;
 const LONGEST_TEXT: usize = 600;
 const LONGEST_OPTION: usize = 16;
 

@@ -44,7 +44,8 @@ pub fn reviews(plans: &[Planned<'_>]) -> String {
         fold("Each workspace", &String::from_iter(plans.iter().map(row))),
     ];
     sections.extend(failures(plans).into_iter().map(|(it, workspaces)| {
-        format!("### The run failed in {}\n\n{}", names(workspaces, usize::MAX), failure(it))
+        let (title, workspaces) = (wording::failure_title(it), names(workspaces, usize::MAX));
+        format!("### {title} in {workspaces}\n\n{}", failure(it))
     }));
     sections.extend(written(&Section::all_among(plans, Detail::Full)));
     sections.extend(notes(plans));

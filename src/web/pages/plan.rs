@@ -58,8 +58,8 @@ pub async fn page(
         .filter(|&place| query.kind.is_none_or(|kind| review.causes[place].kind == kind))
         .collect();
     let evaluation = app.verdicts.of_plan(&access.reader.repository, &access.plan).await?;
-    let most = if query.apart { 1 } else { MAX_ALIKE };
-    let separate = alike_findings(&review, Some(&evaluation.verdict), most);
+    let limit = if query.apart { 1 } else { MAX_ALIKE };
+    let separate = alike_findings(&review, Some(&evaluation.verdict), limit);
     let has_item = |alike: &Vec<&Finding>| alike.iter().any(|it| it.id == query.item);
     let page_of = |place: Option<usize>, size| place.map(|place| (place / size) as u32);
     let cause_page =

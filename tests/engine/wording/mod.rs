@@ -98,6 +98,31 @@ fn a_data_loss_that_the_title_only_counts_is_named_in_every_short_form() {
 }
 
 #[test]
+fn a_guard_is_said_to_be_set_and_a_zone_goes_with_its_records() {
+    let before = json!({"name": "app", "skip_destroy": true});
+    let plan =
+        plan_with([change("aws_cloudwatch_log_group.app", &["delete"], before, json!(null))]);
+    assert_eq!(
+        review_of(&plan).causes[0].impacts[0].notes,
+        ["`skip_destroy` is on, so the real object stays, and Terraform only stops managing it."]
+    );
+    assert_eq!(
+        without_module(&["aws_route53_zone.this"]).causes[0].title,
+        "DNS zone `shop` is deleted, with everything in it"
+    );
+}
+
+#[test]
+fn a_plan_past_the_budget_is_said_to_be_unreviewed_and_has_no_log() {
+    let json = plan_with([change("aws_vpc.a", &["delete"], json!({}), json!(null))]).to_string();
+    let plan = plancause::review::read(json.as_bytes(), None).unwrap().remove(0);
+    for (form, text, _) in short_forms(&plancause::review::refusal(&plan)) {
+        assert!(text.contains("The plan was not reviewed"), "{form}: {text}");
+        assert!(!text.contains("# The run failed") && !text.contains("Its log"), "{form}: {text}");
+    }
+}
+
+#[test]
 fn what_the_change_did_not_bring_comes_last_under_a_heading() {
     let mut causes = [("old", Risk::High), ("new", Risk::Medium)]
         .map(|(id, risk)| scene::cause(id, risk, &[&format!("aws_instance.{id}")]));

@@ -56,7 +56,7 @@ pub fn explain(context: &Context<'_, '_>) -> Explanation {
             advice(
                 "This plan may create the same object at another address. Fix the other causes and plan again, to see whether it can be moved there.",
             )
-            .because("Forgetting the old one with a `removed` block could leave two.")
+            .because("A `removed` block is not advised, as it could leave you with two objects.")
         } else {
             hcl(
                 format!(
