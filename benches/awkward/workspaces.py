@@ -44,7 +44,7 @@ def many_users(size: int) -> Input:
 @shape(100)
 def many_relocations(size: int) -> Input:
     """Many workspaces each hand some objects to another."""
-    plans = {}
+    plans: dict[str, Json] = {}
     for index in range(size):
         own = range(10 * index, 10 * index + 10)
         plans |= {f"from-{index}": owner(own), f"to-{index}": taker(own)}

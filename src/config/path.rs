@@ -45,6 +45,11 @@ impl Step {
         }
     }
 
+    /// The same step, but any item in place of one at a position.
+    pub fn unpositioned(&self) -> Self {
+        if let Self::Index(_) = self { Self::Any } else { self.clone() }
+    }
+
     /// As an instance key: `[0]` or `["blue"]`.
     pub fn bracketed(&self) -> String {
         match self {
@@ -86,6 +91,11 @@ impl Path {
     /// The top-level attribute.
     pub fn attribute(&self) -> &str {
         self.first().and_then(Step::as_key).unwrap_or_default()
+    }
+
+    /// The steps after the top-level attribute.
+    pub fn below_attribute(&self) -> &[Step] {
+        self.get(1..).unwrap_or_default()
     }
 
     /// Whether either path lies within the other.

@@ -33,9 +33,7 @@ impl<'p, K: Copy> Graph<'p, K> {
     /// The sources of a block's argument at `path`, for all of the block's instances at once.
     pub fn sources_of(&self, scope: ModuleId, block: &'p Block, path: &[Step]) -> Sources<'p> {
         // Positions in a set say nothing about the order in the configuration.
-        let path = path
-            .iter()
-            .map(|step| if let Step::Index(_) = step { Step::Any } else { step.clone() });
+        let path = path.iter().map(Step::unpositioned);
         let for_each = block.for_each.as_deref();
         let start = Visit { path: path.collect(), for_each, ..Visit::of(scope, &block.arguments) };
         Walk { pending: vec![start], is_counted: for_each.is_none(), ..Walk::new(self) }.finish()

@@ -117,7 +117,12 @@ impl Bindings {
             _ => {}
         }
         let converted = self.convert(index);
-        let is_own = matches!(&converted.references[..], [only] if only.flow == Flow::Identity && matches!(only.text(), "count.index" | "each.key"));
+        let is_own = match &converted.references[..] {
+            [only] => {
+                only.flow == Flow::Identity && matches!(only.text(), "count.index" | "each.key")
+            }
+            _ => false,
+        };
         *used = std::mem::take(used).union(converted.computed());
         if is_own { Step::InstanceKey } else { Step::Any }
     }

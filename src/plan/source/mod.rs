@@ -1,5 +1,5 @@
 //! The configuration's source, which shows what plan JSON omits: locals, dynamic blocks,
-//! `lifecycle`, and lines. Only references and locations are kept of it, never text.
+//! `lifecycle`, and lines. A plan takes only references and locations from it, never text.
 
 mod archive;
 mod blocks;

@@ -33,7 +33,7 @@ enum Place<'p> {
     Code(String, &'p str, Signature),
 }
 
-/// The suspects, and for each object the position of its own.
+/// The places that may have been edited, and for each object the position of its own.
 pub fn suspects<'p>(
     guesser: &Guesser<'_, 'p>,
     values: Vec<OwnValue<'p>>,
@@ -78,10 +78,11 @@ pub fn suspects<'p>(
     let (mut all, mut of) = (Vec::new(), HashMap::default());
     let mut positions: HashMap<&Place<'p>, usize> = HashMap::default();
     for ((_, values), own) in blocks.iter().zip(&places) {
-        let is_telling = |place: &&Place<'p>| users[*place] > 1 || matches!(place, Place::Shown(_));
+        let is_distinctive =
+            |place: &&Place<'p>| users[*place] > 1 || matches!(place, Place::Shown(_));
         let best = own
             .iter()
-            .filter(is_telling)
+            .filter(is_distinctive)
             .max_by_key(|place| (users[*place], matches!(place, Place::Shown(_))));
         let position = best.map_or(all.len(), |place| *positions.entry(place).or_insert(all.len()));
         if position == all.len() {

@@ -90,7 +90,7 @@ impl<'p> Guesser<'_, 'p> {
         deleted.map(|&id| Supply::new(id, Path(path.to_vec()))).collect()
     }
 
-    /// Then the two change alike because of one edit, and neither follows the other.
+    /// Whether both read one variable or local. Then the two change alike because of one edit, and neither follows the other.
     fn shares_a_local(&self, other: ObjectId, argument: &Argument<'p>) -> bool {
         self.graph.objects[other].change.replace_paths.iter().any(|path| {
             let theirs = self.argument(other, path);
@@ -143,13 +143,13 @@ impl<'p> Guesser<'_, 'p> {
             change.into_iter().flat_map(|change| change.leaves_at(&supply.path[..literal]));
         let text = |value: Json<'p>| if value.is_null() { "".into() } else { value.text() };
         // Across a whole object, two unrelated switches or numbers can easily change alike.
-        let is_telling = |leaf: &Leaf<'p>| {
+        let is_distinctive = |leaf: &Leaf<'p>| {
             let mut sides =
                 [leaf.before].into_iter().chain(leaf.after.filter(|after| !after.is_null()));
             !supply.path.is_empty() || sides.all(|side| side.raw().len() > 5)
         };
         leaves
-            .filter(is_telling)
+            .filter(is_distinctive)
             .filter_map(|leaf| Some([text(leaf.before), text(leaf.after?)]))
             .flatten()
             .collect()

@@ -79,9 +79,7 @@ impl<'g, 'p> Guesser<'g, 'p> {
                 path.len()
             }
         });
-        let any_index =
-            |step: &Step| if let Step::Index(_) = step { Step::Any } else { step.clone() };
-        let path = Path(path.iter().take(depth).map(any_index).collect());
+        let path = Path(path.iter().take(depth).map(Step::unpositioned).collect());
         let find = |(scope, _, path): &Place<'p>| {
             let sources = self.graph.sources_of(*scope, block, path);
             self.graph

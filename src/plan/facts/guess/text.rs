@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 /// Shorter text turns up inside other values by chance.
-const MIN_TELLING: usize = 3;
+const MIN_BYTES: usize = 3;
 
 /// Whether `part` is one of `values`, or stands inside one and not in the middle of a word.
 pub(super) fn mentions(values: &[Cow<'_, str>], part: &str) -> bool {
@@ -16,7 +16,7 @@ pub(super) fn mentions(values: &[Cow<'_, str>], part: &str) -> bool {
                 && is_edge(part.chars().next_back(), value[at + part.len()..].chars().next())
         })
     };
-    values.iter().any(|value| value == part || part.len() >= MIN_TELLING && is_inside(value))
+    values.iter().any(|value| value == part || part.len() >= MIN_BYTES && is_inside(value))
 }
 
 pub(super) fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {

@@ -60,12 +60,12 @@ impl Explainer<'_, '_, '_> {
             });
             reasons.extend(self.of_leaves(id, &leaves));
         }
-        // Its previous result says nothing of the next one if it is asked something else.
-        let is_same_question = self.reproducer.is_none_or(|it| it.asks_the_same(id));
+        // Its previous result says nothing of the next one if its arguments have changed.
+        let has_same_arguments = self.reproducer.is_none_or(|it| it.has_old_arguments(id));
         reasons
             .into_iter()
             .map(|reason| {
-                reason.weakened(Evidence::guessed_if(!is_same_question, Basis::NoPreviousResult))
+                reason.weakened(Evidence::guessed_if(!has_same_arguments, Basis::NoPreviousResult))
             })
             .collect()
     }

@@ -160,7 +160,8 @@ impl Reproducer<'_, '_> {
         attribute: &str,
         evidence: Evidence,
     ) -> Option<Reason> {
-        let is_upgrade = |read: &Read| matches!(read, Read::Edit(edit) if self.configuration.tree.is_upgrade(*edit));
+        let is_upgrade =
+            |read: &Read| read.edit().is_some_and(|it| self.configuration.tree.is_upgrade(it));
         self.edited(&reads.iter().filter(is_upgrade).collect::<Vec<_>>(), attribute, evidence)
     }
 
@@ -188,10 +189,7 @@ impl Reproducer<'_, '_> {
     /// The edits that an opaque value may have read. A module's new version stands for all.
     pub fn edits_read(&self, id: ObjectId, leaf: &Leaf<'_>) -> Vec<ReadEdit> {
         let probe = |world: &World| {
-            select(
-                &self.argument(id, leaf.path.attribute(), world),
-                &leaf.path[1.min(leaf.path.len())..],
-            )
+            select(&self.argument(id, leaf.path.attribute(), world), leaf.path.below_attribute())
         };
         let tree = self.configuration.tree;
         let mut edits: Vec<EditId> = Self::reads(&probe).iter().filter_map(Read::edit).collect();

@@ -134,7 +134,7 @@ impl Reproducer<'_, '_> {
 
     /// Why a tag or label differs that the resource's own block does not set.
     pub fn of_default_tag(&self, id: ObjectId, tag: &Leaf<'_>) -> Vec<Reason> {
-        let key = &tag.path[1.min(tag.path.len())..];
+        let key = tag.path.below_attribute();
         let value = |provider: &dyn Fn(&str) -> Value| {
             let tags = select(&provider("default_tags"), &[crate::plan::Step::Key("tags".into())]);
             Data::List([select(&tags, key), select(&provider("default_labels"), key)].into()).into()
@@ -162,10 +162,7 @@ impl Reproducer<'_, '_> {
         leaves.retain(|leaf| {
             let name = leaf.path.attribute();
             let is_set = |world| {
-                !is_unset(&select(
-                    &self.argument(id, name, world),
-                    &leaf.path[1.min(leaf.path.len())..],
-                ))
+                !is_unset(&select(&self.argument(id, name, world), leaf.path.below_attribute()))
             };
             leaf.after.is_some()
                 && !is_derived(name)
@@ -175,7 +172,7 @@ impl Reproducer<'_, '_> {
     }
 
     /// Whether a deferred read has the arguments of its previous one, as far as they are known.
-    pub fn asks_the_same(&self, id: ObjectId) -> bool {
+    pub fn has_old_arguments(&self, id: ObjectId) -> bool {
         let is_rewritten = |leaf: &Leaf<'_>| {
             leaf.after.is_some_and(|after| super::is_equivalent(after, leaf.before))
         };

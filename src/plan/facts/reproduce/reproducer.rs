@@ -55,7 +55,7 @@ impl<'a, 'p> Reproducer<'a, 'p> {
         }
     }
 
-    /// What it knows apart from the reasons.
+    /// The facts that are no reasons: the blamed edits, and what the base and the old state show.
     pub fn facts(&self, graph: &Graph<'_>) -> Facts {
         let listed = self.listed.borrow();
         let secret = if listed.is_empty() { None } else { self.edits_of_secrets() };
@@ -130,7 +130,7 @@ impl<'a, 'p> Reproducer<'a, 'p> {
             .clone()
     }
 
-    /// An object that this plan moves is evaluated at whichever of its addresses the world has.
+    /// An argument's value in one world. An object that this plan moves is evaluated at whichever of its addresses the world has.
     pub(super) fn argument(&self, id: ObjectId, name: &str, world: &World) -> Value {
         let (change, evaluator) = (self.subjects.graph.objects[id].change, self.world(world));
         let Some(old) = change.previous_address.clone().map(Address::from) else {
@@ -151,11 +151,8 @@ impl<'a, 'p> Reproducer<'a, 'p> {
         let is_new = matches!(object.action(), Action::Create | Action::Read)
             && !self.state.predecessors.contains_key(&id);
         let values = [&World::BASE, &World::HEAD].map(|world| self.argument(id, attribute, world));
-        let (mut path, mut before, mut after) = (
-            leaf.path[1.min(leaf.path.len())..].to_vec(),
-            to_value(leaf.before),
-            leaf.after.map(to_value),
-        );
+        let (mut path, mut before, mut after) =
+            (leaf.path.below_attribute().to_vec(), to_value(leaf.before), leaf.after.map(to_value));
 
         // The plan has a set's items in an order of its own, so a position may mean another item here.
         let fits = |value: &Value, planned: Option<&Value>| match planned {
@@ -165,10 +162,7 @@ impl<'a, 'p> Reproducer<'a, 'p> {
         let is_in_place = fits(&select(&values[1], &path), after.as_ref())
             && (is_new || fits(&select(&values[0], &path), Some(&before)));
         if !is_in_place && path.iter().any(|step| matches!(step, Step::Index(_))) {
-            let all: Vec<Step> = path
-                .iter()
-                .map(|step| if let Step::Index(_) = step { Step::Any } else { step.clone() })
-                .collect();
+            let all: Vec<Step> = path.iter().map(Step::unpositioned).collect();
             let old = if object.is_data() {
                 self.state.old_value(id)
             } else {
@@ -190,7 +184,7 @@ impl<'a, 'p> Reproducer<'a, 'p> {
         match after {
             Some(after)
                 if probe(&World::HEAD).walk().all(|part| part.data != Data::Unknown)
-                    || leaf.path[1.min(leaf.path.len())..] == path =>
+                    || leaf.path.below_attribute() == path =>
             {
                 self.of_known(&difference, &after)
             }
@@ -240,7 +234,7 @@ impl<'a, 'p> Reproducer<'a, 'p> {
         self.edited(&guilty, attribute, evidence).into_iter().chain(upstream).collect()
     }
 
-    /// None of them if the budget does not cover trying them, or they are only some of the switches.
+    /// The candidates that are to blame. None of them if the budget does not cover trying them, or they are only some of the switches.
     pub(super) fn guilty(
         &self,
         probe: &Probe<'_>,

@@ -59,7 +59,11 @@ impl Reproducer<'_, '_> {
         let (base, alone, reads) =
             (probe(&World::BASE), probe(&World::EDITS_ONLY), Self::reads(probe));
         // A supplier without an old value is missing from that world, and a `try` would hide that.
-        let is_new = |read| matches!(self.state.external(read), Some(External::Unknown(id, _)) if self.state.old_value(id).is_none());
+        let supplier = |read| match self.state.external(read)? {
+            External::Unknown(id, _) => Some(id),
+            _ => None,
+        };
+        let is_new = |read| supplier(read).is_some_and(|id| self.state.old_value(id).is_none());
         let alone = if alone.is_wholly_known() && unknown.iter().any(is_new) {
             probe(&World::HEAD)
         } else {
@@ -76,7 +80,8 @@ impl Reproducer<'_, '_> {
             let is_known_without =
                 |&edit: &Read| probe(&World::HEAD.flipping(&[edit])).is_wholly_known();
             let routing = edits.into_iter().filter(is_known_without).collect();
-            let is_read = |read| matches!(self.state.external(read), Some(External::Unknown(id, _)) if self.subjects.graph.objects[id].is_data());
+            let is_read =
+                |read| supplier(read).is_some_and(|id| self.subjects.graph.objects[id].is_data());
             let evidence = match alone.data {
                 _ if alone.is_wholly_known() => {
                     Evidence::guessed_if(is_base_applied && alone != base, Basis::NotReproduced)

@@ -13,7 +13,7 @@ use crate::review::graph::{Graph, ObjectId};
 /// Each forcing path costs a pass over the new objects of its type.
 const MAX_PATHS: usize = 8;
 
-/// `doubtful` are the deleted and created objects that may be one another.
+/// Marks such causes as guessed. `doubtful` are the deleted and created objects that may be one another.
 pub fn weaken(reasons: &Reasons<'_, '_>, doubtful: &HashSet<ObjectId>, groups: &mut [Group<'_>]) {
     let is_forced = |group: &&Group<'_>| {
         matches!(group.kind, CauseKind::ForcedAttribute | CauseKind::IamReplacement)

@@ -1,7 +1,7 @@
 //! Decides which destroyed objects share a cause.
 //!
 //! Deletes, renames and shifted lists are classified by comparing objects. Every other replacement
-//! is traced upstream, until it meets one of those or an event of its own.
+//! is traced upstream, until it meets one of those or a reason of its own.
 
 mod deleted;
 mod doubts;

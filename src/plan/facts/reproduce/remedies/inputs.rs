@@ -30,7 +30,7 @@ const MARK: &str = "0plancause0mark0";
 /// Inputs with their values, as they are written.
 type Inputs = Vec<(String, String)>;
 
-/// Why a forcing value is new.
+/// Why a forcing value is new, as far as that decides which inputs may be set.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum NewValue {
     Upgrade,

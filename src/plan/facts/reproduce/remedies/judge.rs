@@ -68,8 +68,7 @@ pub fn keeps(edited: &Value, planned: &Value, stored: &Value) -> bool {
 
 /// The part of a path inside its attribute. A position in the plan may be another in the configuration.
 pub fn within_attribute(path: &Path) -> Vec<Step> {
-    let steps = path.iter().skip(1).cloned();
-    steps.map(|step| if let Step::Index(_) = step { Step::Any } else { step }).collect()
+    path.below_attribute().iter().map(Step::unpositioned).collect()
 }
 
 pub fn has(value: &Value, data: &Data) -> bool {
@@ -146,12 +145,12 @@ impl<'p> Judge<'_, '_, '_, 'p> {
         if is_unknown || !is_explained || waits.iter().any(is_held) {
             return Fate::New.into();
         }
-        let asks_the_same = |old: &Json<'_>| {
+        let has_old_arguments = |old: &Json<'_>| {
             let mut changed = arguments.iter().filter(|it| it.edited != it.planned);
-            self.context.reproducer.asks_the_same(id)
+            self.context.reproducer.has_old_arguments(id)
                 && changed.all(|it| agrees(&it.edited, &to_value(old.get(it.name))))
         };
-        let result = self.forecast.state.old_value(id).filter(asks_the_same);
+        let result = self.forecast.state.old_value(id).filter(has_old_arguments);
         Outlook { value: Some(result.map_or(Data::Opaque.into(), to_value)), ..Fate::Same.into() }
     }
 

@@ -24,7 +24,7 @@ pub fn remedies(context: &TrialContext<'_, '_, '_>) -> Vec<Tried> {
     tried
 }
 
-/// Any one place defers a read, so all the places on the way to an object must be fixed at once.
+/// The barriers to fix together. Any one defers a read, so all the places on the way to an object must be fixed at once.
 fn groups(context: &TrialContext<'_, '_, '_>) -> Vec<Places> {
     let (nodes, objects) = (&context.facts.nodes, &context.graph.objects);
     let mut places: IndexMap<Barrier, Vec<ObjectId>> = IndexMap::new();

@@ -72,7 +72,7 @@ impl<'w, 'b, 'a, 'p> Wiring<'w, 'b, 'a, 'p> {
         )
     }
 
-    /// Returns its targets.
+    /// Removes a block's `depends_on`, and returns its targets.
     pub fn drop_depends_on(&mut self, scope: ModuleId, address: &str) -> Option<Vec<String>> {
         self.site(scope, address)?.loses_depends_on = true;
         let targets = listed(self.context.block(scope, address)?, "depends_on");

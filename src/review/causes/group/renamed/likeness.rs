@@ -71,7 +71,7 @@ impl<'p> Created<'p> {
             true => MatchKey { identity: Some(known), unknown: Unknown(Json::NULL) },
             false => MatchKey { identity: None, unknown: Unknown(change.unknown()) },
         };
-        Self { id, settings: key.measure(change.after()), key, awaited }
+        Self { id, settings: key.settings_of(change.after()), key, awaited }
     }
 
     pub fn suppliers(&self) -> impl Iterator<Item = ObjectId> {
@@ -80,7 +80,7 @@ impl<'p> Created<'p> {
 
     /// Whether a deleted object has the same known values, and is in the same place.
     pub fn is_like(&self, new: Json<'_>, old: Json<'_>) -> bool {
-        self.key.measure(old) == self.settings && is_same_place(old, new)
+        self.key.settings_of(old) == self.settings && is_same_place(old, new)
     }
 }
 
@@ -104,15 +104,15 @@ pub fn supplied_arguments(reasons: &Reasons<'_, '_>, id: ObjectId) -> Vec<(Path,
     bucket(edges).into_iter().map(|(name, suppliers)| (Path::dotted(name), suppliers)).collect()
 }
 
-/// An AWS identity leaves the region out.
+/// Whether the regions are the same, where both are known. An AWS identity leaves the region out.
 pub fn is_same_place(old: Json<'_>, new: Json<'_>) -> bool {
     let [old, new] = [old, new].map(|object| object.get("region"));
     old.is_empty() || new.is_empty() || old == new
 }
 
 impl MatchKey<'_> {
-    /// Equal for objects that are alike. Empty when there is nothing to go by.
-    pub fn measure(&self, object: Json<'_>) -> String {
+    /// The compared values as one text, which is equal for objects that are alike. Empty when there is nothing to go by.
+    pub fn settings_of(&self, object: Json<'_>) -> String {
         match &self.identity {
             Some(names) => labelled(
                 names.iter().map(|name| (*name, canonical(object.dotted(name), Json::NULL))),

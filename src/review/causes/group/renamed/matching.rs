@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::likeness::{Created, MatchKey, is_same_place};
 use super::pair::{MAX_ROUNDS, Match, Pair, Proposal, sole_matches};
-use super::{Unpaired, by_edit, modules};
+use super::{by_edit, modules};
 use crate::plan::facts::BaseCommit;
 use crate::plan::{Json, Path, bucket};
 use crate::review::causes::group::sparing::{Sparing, sparing};
@@ -17,6 +17,16 @@ use crate::review::graph::{Graph, ObjectId};
 const MAX_RIVALS: usize = 16;
 /// Each way of comparing costs a pass over the type's deleted objects, so only the commonest are tried.
 const MAX_KEYS: usize = 32;
+/// A value that more objects had than this, such as a region, tells nothing of which is meant.
+const MAX_OWNERS: usize = 8;
+
+/// What is known of the deleted objects that are no rename.
+pub struct Unpaired<'p> {
+    /// Those that a created object may be all the same, and those created objects.
+    pub doubtful: HashSet<ObjectId>,
+    /// For one whose block was renamed, the edits that make it another object.
+    pub forcing: HashMap<ObjectId, Blame<'p>>,
+}
 
 pub struct Matcher<'g, 'p> {
     reasons: &'g Reasons<'g, 'p>,
@@ -203,7 +213,7 @@ impl<'g, 'p> Matcher<'g, 'p> {
         pairs
     }
 
-    /// Pairs objects that measure the same and, at `awaited`, point at the same renamed object.
+    /// Pairs objects that have the same settings and, at `awaited`, point at the same renamed object.
     fn compare(
         &self,
         deleted: &[ObjectId],
@@ -214,7 +224,7 @@ impl<'g, 'p> Matcher<'g, 'p> {
         let mut offers: HashMap<_, Vec<ObjectId>> = HashMap::default();
         for &id in deleted {
             let before = self.graph.objects[id].change.before();
-            let canonical = key.measure(before);
+            let canonical = key.settings_of(before);
             let parents = match awaited {
                 Some(path) => self.owners(before.at(path)).into_iter().map(Some).collect(),
                 None => vec![None],
@@ -248,7 +258,7 @@ impl<'g, 'p> Matcher<'g, 'p> {
         });
         let mut owners: Vec<ObjectId> = words
             .filter_map(|word| self.old_ids.get(word))
-            .flat_map(|owners| owners.iter().take(8))
+            .flat_map(|owners| owners.iter().take(MAX_OWNERS))
             .copied()
             .collect();
         owners.sort_unstable();

@@ -18,15 +18,8 @@ use crate::review::graph::{Graph, ObjectId, Symbol};
 pub use likeness::is_one_object;
 use likeness::supplied_arguments;
 use matching::Matcher;
+pub use matching::Unpaired;
 use pair::{Match, Pair};
-
-/// What is known of the deleted objects that are no rename.
-pub struct Unpaired<'p> {
-    /// Those that a created object may be all the same, and those created objects.
-    pub doubtful: HashSet<ObjectId>,
-    /// For one whose block was renamed, the edits that make it another object.
-    pub forcing: HashMap<ObjectId, Blame<'p>>,
-}
 
 pub fn classify<'p>(reasons: &Reasons<'_, 'p>, classified: &mut Classified<'p>) -> Unpaired<'p> {
     let graph = reasons.graph;

@@ -46,9 +46,9 @@ pub fn proposals<'p>(
     if gone.is_empty() {
         return Vec::new();
     }
-    let fresh: Contents = bucket(created.iter().map(|new| by_scope(new.id)));
+    let arriving: Contents = bucket(created.iter().map(|new| by_scope(new.id)));
     let mut candidates = by_votes(graph, paired, tentative);
-    candidates.extend(by_contents(graph, &gone, &fresh, &candidates));
+    candidates.extend(by_contents(graph, &gone, &arriving, &candidates));
 
     let local = |id: ObjectId| graph.objects[id].change.address.local();
     let created: HashMap<_, _> =
@@ -127,13 +127,13 @@ fn by_votes(graph: &Graph<'_>, paired: &[Pair], tentative: &[Proposal]) -> Vec<C
 fn by_contents<'p>(
     graph: &Graph<'p>,
     gone: &Contents,
-    fresh: &Contents,
+    arriving: &Contents,
     voted: &[Candidate],
 ) -> Vec<Candidate> {
     let new_of: HashMap<ModuleId, ModuleId> =
         voted.iter().map(|found| (found.old, found.new)).collect();
     let taken: HashSet<ModuleId> = voted.iter().flat_map(|found| [found.old, found.new]).collect();
-    let [old, new] = [gone, fresh].map(|modules| {
+    let [old, new] = [gone, arriving].map(|modules| {
         let inside = |ids: &[ObjectId]| -> Vec<&str> {
             ids.iter().map(|&id| graph.objects[id].change.address.local()).collect()
         };

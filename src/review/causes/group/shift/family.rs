@@ -30,7 +30,7 @@ pub struct Shift {
     pub evidence: Evidence,
 }
 
-/// Which values have moved, the least telling first.
+/// Which values have moved, the weakest sign of a shift first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Moved {
     InPlace,

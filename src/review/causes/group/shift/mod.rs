@@ -42,11 +42,11 @@ pub fn classify<'p>(reasons: &Reasons<'_, 'p>, classified: &mut Classified<'p>) 
     }
     for (position, family) in families.iter().enumerate() {
         // The edits of a family that does not shift itself count only where it loses instances.
-        let is_telling = |action: Action| {
+        let counts = |action: Action| {
             action == Action::Delete || shifts[position].is_some() && action.replaces()
         };
-        let telling = family.slots.values().filter(|&&id| is_telling(graph.objects[id].action()));
-        let edits = Blame::all(telling.map(|&id| reasons.blame_for(id))).edits;
+        let counted = family.slots.values().filter(|&&id| counts(graph.objects[id].action()));
+        let edits = Blame::all(counted.map(|&id| reasons.blame_for(id))).edits;
         edits.iter().for_each(|&edit| lists.share(position, List::Edit(edit)));
         if edits.is_empty() && (reasons.facts.edits.is_empty() || shifts[position].is_some()) {
             let repeated = family.repeated(graph);
