@@ -40,7 +40,9 @@ pub fn reasoning(graph: &Graph<'_>, rewiring: &Rewiring) -> String {
     if !rewiring.early_reads.is_empty() {
         let address = |&id: &usize| graph.objects[id].change.address.config_address();
         let reads = names(rewiring.early_reads.iter().map(address), 2);
-        all.push(format!("Every plan then reads {reads}, also before anything is applied."));
+        all.push(format!(
+            "After the fix, every plan reads {reads}, also before anything is applied."
+        ));
     }
     sentences(all)
 }
