@@ -152,7 +152,11 @@ impl PartialOrd for Address {
 
 /// Text order, but `[2]` comes before `[10]`.
 pub fn natural_order(a: &str, b: &str) -> Ordering {
-    let shared = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
+    // Addresses in one module share a long start, which is passed eight bytes at a time.
+    let words = a.as_bytes().as_chunks::<8>().0.iter().zip(b.as_bytes().as_chunks::<8>().0);
+    let start = 8 * words.take_while(|(a, b)| a == b).count();
+    let bytes = a.as_bytes()[start..].iter().zip(&b.as_bytes()[start..]);
+    let shared = start + bytes.take_while(|(a, b)| a == b).count();
     let (a_rest, b_rest) = (&a.as_bytes()[shared..], &b.as_bytes()[shared..]);
     let before = a.as_bytes()[..shared].iter().rev().find(|byte| !byte.is_ascii_digit());
     let digits = |rest: &[u8]| rest.iter().take_while(|byte| byte.is_ascii_digit()).count();

@@ -97,8 +97,16 @@ fn is_generated(text: &str) -> bool {
 }
 
 fn is_part(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric()
-        || matches!(byte, b'-' | b'_' | b'.' | b':' | b'/' | b'@' | b'*' | b'+')
+    static PARTS: [bool; 256] = {
+        let (mut parts, mut byte) = ([false; 256], 0_u8);
+        while byte.is_ascii() {
+            parts[byte as usize] = byte.is_ascii_alphanumeric()
+                || matches!(byte, b'-' | b'_' | b'.' | b':' | b'/' | b'@' | b'*' | b'+');
+            byte += 1;
+        }
+        parts
+    };
+    PARTS[usize::from(byte)]
 }
 
 /// Such as `subnet-0f1e2d3c4b5a69788`. The old, shorter ids read like any name with a random
@@ -106,9 +114,11 @@ fn is_part(byte: u8) -> bool {
 fn is_aws_id(text: &str) -> bool {
     const OLD_KINDS: [&str; 10] =
         ["ami", "eni", "fs", "i", "igw", "rtb", "sg", "subnet", "vol", "vpc"];
-    text.rsplit_once('-').is_some_and(|(kind, number)| {
-        (number.len() == 17 && !kind.is_empty() || number.len() == 8 && OLD_KINDS.contains(&kind))
-            && kind.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
-            && number.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
-    })
+    let kind_before = |digits: usize| {
+        let (kind, number) = text.split_at_checked(text.len().checked_sub(digits)?)?;
+        let is_number = || number.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+        kind.strip_suffix('-').filter(|kind| !kind.is_empty() && is_number())
+    };
+    let is_kind = |kind: &str| kind.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
+    kind_before(17).is_some_and(is_kind) || kind_before(8).is_some_and(|it| OLD_KINDS.contains(&it))
 }

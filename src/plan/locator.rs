@@ -19,6 +19,11 @@ const DOMAINS: [&str; 10] = [
 
 /// The part of a word that only one object has. It never holds a URL's user or password.
 pub(super) fn locator(word: &str) -> Option<&str> {
+    // Most words are names, which lack the signs of every kind of address.
+    let has = |sign: u8| word.bytes().fold(false, |found, byte| found | (byte == sign));
+    if !(has(b'.') || has(b'/') || has(b'_') && has(b'-')) {
+        return None;
+    }
     with_path(word).or_else(|| {
         let mut pieces = word.split(['/', ':', '@']).map(|it| it.trim_end_matches('.'));
         pieces.find(|it| is_host(it) || is_user_pool(it))

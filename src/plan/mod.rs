@@ -12,7 +12,7 @@ mod identifier;
 mod json;
 mod links;
 mod locator;
-mod parallel;
+pub(crate) mod parallel;
 mod read;
 mod redact;
 mod source;
@@ -132,16 +132,18 @@ impl Plan {
         [&self.changes, &self.unlisted, &self.drift, &self.outputs]
     }
 
-    /// As [`Self::lists`], each drift with the change of the same object, whose marks it may lack.
-    fn with_twins(&self) -> impl Iterator<Item = (&Change, Option<&Change>)> {
+    /// All that is in [`Self::lists`], and whether it is drift.
+    fn entries(&self) -> impl Iterator<Item = (&Change, bool)> {
         self.lists().into_iter().flat_map(move |list| {
-            let twin = move |drift: &Change| {
-                let position = self.changes.binary_search_by(|change| change.order(drift));
-                position.ok().map(|position| &self.changes[position])
-            };
             let is_drift = std::ptr::eq(list, &self.drift);
-            list.iter().map(move |change| (change, is_drift.then(|| twin(change)).flatten()))
+            list.iter().map(move |change| (change, is_drift))
         })
+    }
+
+    /// The planned change of an object that has drifted.
+    fn change_after(&self, drift: &Change) -> Option<&Change> {
+        let position = self.changes.binary_search_by(|change| change.order(drift));
+        position.ok().map(|position| &self.changes[position])
     }
 
     fn lists_mut(&mut self) -> [&mut Vec<Change>; 4] {

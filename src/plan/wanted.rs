@@ -101,12 +101,12 @@ impl Paths {
         let mut root = Self::NONE;
         for path in paths {
             let keys = path.split('.').filter(|key| *key != "*" && key.parse::<usize>().is_err());
-            keys.fold(&mut root, Self::part).is_all = true;
+            keys.fold(&mut root, Self::part_mut).is_all = true;
         }
         root
     }
 
-    fn part(&mut self, key: &'static str) -> &mut Self {
+    fn part_mut(&mut self, key: &'static str) -> &mut Self {
         let position = self.parts.iter().position(|(own, _)| *own == key).unwrap_or_else(|| {
             self.parts.push((key, Self::NONE));
             self.parts.len() - 1
@@ -120,13 +120,12 @@ impl Paths {
 
     pub fn get(&self, key: &str) -> &Self {
         static NONE: Paths = Paths::NONE;
-        let part = self.parts.iter().find(|(own, _)| *own == key);
-        if self.is_all { self } else { part.map_or(&NONE, |(_, part)| part) }
+        if self.is_all { self } else { self.part(key).unwrap_or(&NONE) }
     }
 
-    /// Whether a path leads through this key.
-    pub fn has(&self, key: &str) -> bool {
-        self.parts.iter().any(|(own, _)| *own == key)
+    /// The paths that lead through this key, if any does.
+    pub fn part(&self, key: &str) -> Option<&Self> {
+        self.parts.iter().find(|(own, _)| *own == key).map(|(_, part)| part)
     }
 
     pub fn is_all(&self) -> bool {

@@ -26,7 +26,7 @@ pub use snippets::{handover_blocks, moved_block};
 pub use wanted::{read, read_with_log, wanted};
 
 use crate::plan::facts::BaseCommit;
-use crate::plan::{Action, Plan, SourceGap, bucket};
+use crate::plan::{Action, Plan, SourceGap, bucket, parallel};
 use across::Surroundings;
 use fingerprint::Fingerprint;
 use graph::Graph;
@@ -34,9 +34,6 @@ use prose::{code, count, names};
 
 /// Changes with anything that could change a review.
 pub const ENGINE_VERSION: &str = env!("PLANCAUSE_ENGINE");
-
-/// Fewer objects than this are not worth starting threads for.
-const PARALLEL_OBJECTS: usize = 1000;
 
 /// The review of a plan by itself.
 pub fn review(plan: &Plan) -> Review {
@@ -56,11 +53,7 @@ fn review_with(plan: &Plan, surroundings: Option<Surroundings<'_>>) -> Review {
     let leaving = surroundings.map(Surroundings::leaving).unwrap_or_default();
     let (explain, check) = (|| causes::explain(&graph, &leaving), || rules::check(&graph));
     let (causes::Explained { mut causes, moved }, mut raised) =
-        if graph.objects.len() < PARALLEL_OBJECTS {
-            (explain(), check())
-        } else {
-            rayon::join(explain, check)
-        };
+        parallel::join(graph.objects.len(), explain, check);
     let mut notes = notes(plan, !causes.is_empty() || !raised.is_empty() || plan.errored);
     if let Some(surroundings) = surroundings {
         let reach = across::reach(&graph, surroundings);

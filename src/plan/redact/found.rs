@@ -41,15 +41,29 @@ impl Found {
             return false;
         }
         let place = Place { mask: &mask, names, is_block: true, ..Place::PLAIN };
+        let [before, after] = [&change.before, &change.after].map(|value| value.view().indexed());
         let mut is_plain = mask.is_nothing();
         self.collect(|search| {
-            let is_clean = search.json(change.before(), place).is_empty();
-            let searched = if is_clean { change.before() } else { Json::NULL };
-            is_plain &= search.is_clean_too(change.after.view(), searched, place)
-                && is_clean
-                && !search.has_decoded;
+            let is_clean = search.json(before, place).is_empty();
+            let searched = if is_clean { before } else { Json::NULL };
+            is_plain &=
+                search.is_clean_too(after, searched, place) && is_clean && !search.has_decoded;
         });
         is_plain
+    }
+
+    /// As [`Self::add_object`]. What has not drifted is treated as an unchanged object is.
+    pub(super) fn add_drift(&mut self, drift: &Change, names: &Paths) -> bool {
+        let [before, after] = [&drift.before, &drift.after].map(|value| value.view().indexed());
+        if !Mask::of([drift]).is_nothing() || text::mentions_secret(before.raw()) {
+            return self.add_object(drift, names);
+        }
+        let place = Place { names, is_block: true, ..Place::PLAIN };
+        self.collect(|search| {
+            search.is_clean_too(before, after, place);
+            search.is_clean_too(after, before, place);
+        });
+        false
     }
 
     pub fn add_marked(&mut self, value: Json<'_>, marks: Json<'_>) {

@@ -204,8 +204,13 @@ pub fn is_secret_name(name: &str) -> bool {
 
 /// A quick test that passes every name that can give a hint.
 fn has_stem(name: &str) -> bool {
+    find_stem(name.as_bytes()).is_some()
+}
+
+/// Where the first three letters end that such a name has.
+pub fn find_stem(text: &[u8]) -> Option<usize> {
     let mut window = 0;
-    name.bytes().any(|byte| {
+    text.iter().position(|&byte| {
         window = slide(window, byte);
         STEMS[window / 32] >> (window % 32) & 1 == 1
     })

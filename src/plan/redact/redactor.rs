@@ -35,16 +35,19 @@ struct Hits {
 impl<'w> Redactor<'w> {
     /// Learns the secrets of a plan in the clear. `found` has those of its input's other parts.
     pub fn new(plan: &Plan, mut found: Found, wishes: &'w Wishes) -> Self {
-        let in_change = |change: &Change| {
-            let mut found = Found::default();
-            let is_plain =
-                found.add_object(change, &wishes.of(&change.resource_type).names_and_settings);
+        let in_change = |(change, is_drift): (&Change, bool)| {
+            let (mut found, wish) = (Found::default(), wishes.of(&change.resource_type));
+            let add = if is_drift { Found::add_drift } else { Found::add_object };
+            let is_plain = add(&mut found, change, &wish.names_and_settings);
             (found, is_plain)
         };
-        let in_changes = parallel::map(plan.lists().into_iter().flatten().collect(), in_change);
+        let (in_changes, ()) = parallel::join(
+            plan.changes.len(),
+            || parallel::map(plan.entries().collect(), in_change),
+            || found.add_from_context(plan),
+        );
         let are_plain = in_changes.iter().map(|(_, is_plain)| *is_plain).collect();
         in_changes.into_iter().for_each(|(more, _)| found.extend(more));
-        found.add_from_context(plan);
         let mut secrets = found.with_parts();
         if !secrets.is_empty() {
             // What an address spells out is public, and hiding it elsewhere would only blind the reader.
@@ -99,9 +102,11 @@ impl<'w> Redactor<'w> {
         let spelt_out = LazyLock::new(|| spelt_out_keys(plan));
         let is_public_key = |key: &str| spelt_out.contains(key);
         parallel::map(
-            plan.with_twins().zip(&self.are_plain).collect(),
-            |((change, twin), is_plain)| {
-                let mask = Mask::of([change].into_iter().chain(twin));
+            plan.entries().zip(&self.are_plain).collect(),
+            |((change, is_drift), is_plain)| {
+                // Drift may lack marks that the same object's planned change has.
+                let planned = is_drift.then(|| plan.change_after(change)).flatten();
+                let mask = Mask::of([change].into_iter().chain(planned));
                 let names = &self.wishes.of(&change.resource_type).names_and_settings;
                 let place = Place {
                     mask: &mask,

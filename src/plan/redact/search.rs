@@ -112,7 +112,7 @@ impl<'a> Search<'a> {
         } else if let Some(text) = value.as_str() {
             lift(base, value, self.text(&text, place), hits);
         } else if place.mask.is_all()
-            || value.raw().len() >= 6 && !self.text(value.raw(), place).is_empty()
+            || !is_too_short(value) && !self.text(value.raw(), place).is_empty()
         {
             hits.push(Hit {
                 range: range_in(base, value.raw()),
@@ -131,17 +131,19 @@ impl<'a> Search<'a> {
         place: Place<'_>,
         hits: &mut Vec<Hit>,
     ) {
-        let members: Vec<_> =
-            value.members().map(|(key, value)| (key, key.text(), value)).collect();
+        // An empty member can hold a secret only in its key.
+        let keys_matter = self.copies.is_some() || place.mask.is_all();
+        let members = value.members().filter(|(_, value)| keys_matter || !value.is_empty());
+        let members: Vec<_> = members.map(|(key, value)| (key, key.text(), value)).collect();
         let mut siblings = Siblings::new(place.hint);
-        for (_, name, value) in members.iter().filter(|(.., value)| !value.is_collection()) {
-            siblings.note(name, value.raw().trim_matches('"'));
+        for (_, name, value) in members.iter().filter(|(.., value)| value.is_string()) {
+            siblings.note(name, &value.raw()[1..value.raw().len() - 1]);
         }
         // Terraform writes keys in order.
         let mut old = searched.members().peekable();
         for (key, name, value) in members.into_iter().filter(|(key, ..)| !key.lists_withheld()) {
             lift(base, key, self.key(&name, place), hits);
-            if value.is_empty() {
+            if value.is_empty() || place.mask.is_nothing() && is_too_short(value) {
                 continue;
             }
             while old.next_if(|(other, _)| other.raw() < key.raw()).is_some() {}
@@ -163,7 +165,7 @@ impl<'a> Search<'a> {
         }
         if place.mask.is_all()
             && !is_attribute()
-            && !place.names.has(key)
+            && place.names.part(key).is_none()
             && !(self.is_public_key)(key)
         {
             // The keys of a sensitive map are those of many others, such as `Name`.
@@ -176,8 +178,8 @@ impl<'a> Search<'a> {
     }
 
     fn copies_in(&self, text: &str, spot: Spot) -> Vec<Hit> {
-        let ranges = self.copies.map(|copies| copies.find(text, spot)).unwrap_or_default();
-        merged(text, ranges.into_iter().map(|range| hit(text, range)).collect())
+        let Some(copies) = self.copies else { return Vec::new() };
+        merged(text, copies.find(text, spot).into_iter().map(|range| hit(text, range)).collect())
     }
 
     /// In order, as ranges of `text`.
@@ -292,6 +294,11 @@ impl<'a> Search<'a> {
     fn meet(&mut self, secret: &str, place: Place<'_>) {
         self.met.push(Secret { text: secret.into(), is_name: place.names.is_all() });
     }
+}
+
+/// Whether it is a boolean or a small number, which is a secret only where it is marked as one.
+fn is_too_short(value: Json<'_>) -> bool {
+    value.raw().len() < 6 && !value.is_string() && !value.is_collection()
 }
 
 fn hit(text: &str, range: Range<usize>) -> Hit {

@@ -1,5 +1,6 @@
 //! Leaves out the values that Terraform would not print and that nobody asked for.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
@@ -21,14 +22,16 @@ pub fn withhold_values(plan: &mut Plan, wishes: &Wishes) {
         .iter_mut()
         .chain(&mut plan.unlisted)
         .filter(|change| !is_printed_whole(change));
-    let drifted = plan.drift.iter_mut();
-    parallel::map(planned.chain(drifted).collect(), |change| {
+    // Other workspaces learn what an object uses from its planned change, never from its drift.
+    let drifted = plan.drift.iter_mut().map(|drift| (drift, false));
+    let all = planned.map(|change| (change, true)).chain(drifted);
+    parallel::map(all.collect(), |(change, keeps_identifiers)| {
         let wish = wishes.of(&change.resource_type);
         let wanted =
             if change.action == Action::NoOp { &wish.names } else { &wish.names_and_texts };
         let may_be_item = !keys.is_empty() && is_indexed(change);
         let key = may_be_item.then(|| keys.get(&change.address.config_address())).flatten();
-        prune(change, wanted, key.map(String::as_str));
+        prune(change, wanted, key.map(String::as_str), keeps_identifiers);
     });
 }
 
@@ -56,43 +59,51 @@ fn is_printed_whole(change: &Change) -> bool {
     !matches!(change.action, Action::NoOp | Action::Update | Action::Forget)
 }
 
-fn prune(change: &mut Change, wanted: &Paths, item_key: Option<&str>) {
+fn prune(change: &mut Change, wanted: &Paths, item_key: Option<&str>, keeps_identifiers: bool) {
     let changed = changed_attributes(change);
     // The id of a random value is that value.
     let has_ids = !change.resource_type.contains("random_");
     let is_kept = |name: &str, value: Json<'_>| {
-        changed.contains(name)
+        changed.binary_search_by(|other| (**other).cmp(name)).is_ok()
             || has_ids && is_id(name, value)
             || item_key == Some(name) && value.raw().len() <= MAX_ITEM_KEY
     };
-    let [before, after] = [&change.before, &change.after].map(|value| {
-        let mut json = String::with_capacity(value.view().raw().len());
-        write(&mut json, value.view(), wanted, &is_kept);
-        JsonBuf::parse(json)
+    let mut left_out = Vec::new();
+    let before = pruned(change.before(), wanted, &mut |name, value| {
+        let is_kept = is_kept(name, value);
+        if !is_kept && keeps_identifiers && value.raw().len() > MIN_IDENTIFIER {
+            left_out.push((name.clone(), value));
+        }
+        is_kept
     });
+    let after = pruned(change.after.view(), wanted, &mut |name, value| is_kept(name, value));
     if change.identifiers.is_null() {
-        let left_out = |name: &str, value| !wanted.get(name).is_all() && !is_kept(name, value);
         change.identifiers = identifiers(change, left_out);
     }
     (change.before, change.after) = (before, after);
 }
 
-fn changed_attributes(change: &Change) -> HashSet<String> {
+/// In order.
+fn changed_attributes(change: &Change) -> Vec<Cow<'_, str>> {
     // An object that is forgotten or has vanished has no new value to differ from.
     if change.after.is_null() {
-        return HashSet::default();
+        return Vec::new();
     }
-    let mut old = HashMap::with_capacity_and_hasher(32, Default::default());
-    old.extend(change.before().entries());
-    let differing = change
-        .after()
-        .entries()
-        .filter(|(name, new)| old.remove(name).unwrap_or(Json::NULL) != *new);
+    let [mut old, new] = [change.before(), change.after()].map(|object| {
+        let mut set = Vec::from_iter(object.entries().filter(|(_, value)| !value.is_null()));
+        set.sort_by(|a, b| a.0.cmp(&b.0));
+        set.into_iter().peekable()
+    });
     let unknown = change.unknown().entries().filter(|(_, mask)| mask.marks_anything());
-    let mut changed: HashSet<String> =
-        differing.chain(unknown).map(|(name, _)| name.into()).collect();
-    changed
-        .extend(old.into_iter().filter(|(_, gone)| !gone.is_null()).map(|(name, _)| name.into()));
+    let mut changed = Vec::from_iter(unknown.map(|(name, _)| name));
+    for (name, value) in new {
+        changed.extend(std::iter::from_fn(|| old.next_if(|it| it.0 < name)).map(|gone| gone.0));
+        if old.next_if(|it| it.0 == name).is_none_or(|(_, was)| was != value) {
+            changed.push(name);
+        }
+    }
+    changed.extend(old.map(|gone| gone.0));
+    changed.sort_unstable();
     changed
 }
 
@@ -102,20 +113,29 @@ fn is_id(name: &str, value: Json<'_>) -> bool {
         || ["_id", "_ids", "_arn", "_arns"].iter().any(|end| name.ends_with(end)))
         && !SECRET_IDS.contains(&name);
     let is_one = |value: Json<'_>| {
-        let is_plain =
-            !value.is_collection() && value.raw().len() <= MAX_ID && !value.raw().contains('\\');
-        is_plain && (is_named_so || is_identifier(value.raw().trim_matches('"')))
+        let raw = value.raw();
+        match is_named_so {
+            true => !value.is_collection() && raw.len() <= MAX_ID && !raw.contains('\\'),
+            false => value.is_string() && is_identifier(&raw[1..raw.len() - 1]),
+        }
     };
     if value.is_array() { value.items().all(is_one) } else { is_one(value) }
 }
 
+/// Says of an attribute that is not wanted as a whole whether it is sent all the same.
+type IsKept<'f, 'a> = &'f mut dyn FnMut(&Cow<'a, str>, Json<'a>) -> bool;
+
+fn pruned<'a>(value: Json<'a>, wanted: &Paths, is_kept: IsKept<'_, 'a>) -> JsonBuf {
+    if value.is_null() {
+        return JsonBuf::default();
+    }
+    let mut json = String::with_capacity(value.raw().len());
+    write(&mut json, value, wanted, is_kept);
+    JsonBuf::parse(json)
+}
+
 /// Copies the wanted parts. An object lists its other members by name, unless they are empty.
-fn write(
-    json: &mut String,
-    value: Json<'_>,
-    wanted: &Paths,
-    is_kept: &dyn Fn(&str, Json<'_>) -> bool,
-) {
+fn write<'a>(json: &mut String, value: Json<'a>, wanted: &Paths, is_kept: IsKept<'_, 'a>) {
     if wanted.is_all() || value.is_empty() {
         return json.push_str(value.raw());
     }
@@ -126,47 +146,45 @@ fn write(
     let separate = |json: &mut String| json.extend((!json.ends_with(['{', '['])).then_some(','));
     for item in value.items() {
         separate(json);
-        write(json, item, wanted, &|_, _| false);
+        write(json, item, wanted, &mut |_, _| false);
     }
-    let mut withheld = Vec::new();
+    let mut withheld = String::new();
     for (name, member) in value.entries() {
-        let is_wanted = wanted.has(&name);
-        if member.is_null() && !is_wanted {
+        let part = wanted.part(&name);
+        if member.is_null() && part.is_none() {
             continue;
         }
-        let is_whole = is_kept(&name, member);
-        let is_listable = !name.is_empty()
-            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        if is_wanted || is_whole || !is_listable && !member.is_empty() {
-            separate(json);
-            if is_listable {
-                json.extend(["\"", &name, "\":"]);
-            } else {
-                json.extend([&serde_json::Value::from(&*name).to_string(), ":"]);
-            }
-            write(json, member, if is_whole { Paths::ALL } else { wanted.get(&name) }, &|_, _| {
-                false
-            });
-        } else if !member.is_empty() {
-            withheld.push(name);
+        let is_whole = part.is_some_and(Paths::is_all) || is_kept(&name, member);
+        if member.is_empty() && part.is_none() && !is_whole {
+            continue;
         }
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_');
+        let is_listable = !name.is_empty() && name.bytes().all(is_plain);
+        if is_listable && part.is_none() && !is_whole {
+            withheld.extend([" ", &name]);
+            continue;
+        }
+        separate(json);
+        if is_listable {
+            json.extend(["\"", &name, "\":"]);
+        } else {
+            json.extend([&serde_json::Value::from(&*name).to_string(), ":"]);
+        }
+        let part = if is_whole { Paths::ALL } else { wanted.get(&name) };
+        write(json, member, part, &mut |_, _| false);
     }
     if !withheld.is_empty() {
         separate(json);
-        json.extend([WITHHELD_KEY, ":\"", &withheld.join(" "), "\""]);
+        json.extend([WITHHELD_KEY, ":\"", &withheld[1..], "\""]);
     }
     json.push(if value.is_object() { '}' } else { ']' });
 }
 
 /// The identifiers within each attribute that is left out, such as the ARNs in a policy.
-fn identifiers<'a>(change: &'a Change, is_left_out: impl Fn(&str, Json<'a>) -> bool) -> JsonBuf {
+fn identifiers(change: &Change, left_out: Vec<(Cow<'_, str>, Json<'_>)>) -> JsonBuf {
     let mask = Mask::of([change]);
     let mut found = BTreeMap::new();
-    for (name, value) in change
-        .before()
-        .entries()
-        .filter(|(name, value)| value.raw().len() > MIN_IDENTIFIER && is_left_out(name, *value))
-    {
+    for (name, value) in left_out {
         let mut inside = Vec::new();
         add_unmarked(&name, value, mask.at(&Step::Key((*name).into())), &mut inside);
         inside.sort_unstable();

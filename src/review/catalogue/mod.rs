@@ -7,7 +7,7 @@ mod select;
 mod updates;
 
 use std::borrow::Cow;
-use std::sync::{LazyLock, OnceLock, RwLock};
+use std::sync::{LazyLock, OnceLock};
 
 use foldhash::HashMap;
 use memchr::memmem;
@@ -244,21 +244,36 @@ pub enum GrantScope {
     Policy,
 }
 
-/// A type's table is found and parsed on first use: even listing them all would take a good part
-/// of a small review's time.
+/// A provider's file is indexed, and a type's table parsed, on first use: parsing them all would
+/// take many times as long as a small review.
 pub fn lookup(resource_type: &str) -> Option<&'static ResourceType> {
-    static PARSED: LazyLock<RwLock<HashMap<String, &'static ResourceType>>> =
-        LazyLock::new(RwLock::default);
-    const SOUND: &str = "a test parses the whole catalogue";
-    if let Some(known) = PARSED.read().expect(SOUND).get(resource_type) {
-        return Some(known);
-    }
-    let file = Files::get(&format!("{}.toml", resource_type.split('_').next()?))?.data;
-    let header = format!("\n[{resource_type}]");
-    let rest = &file[memmem::find(&file, header.as_bytes())? + header.len()..];
-    let table = &rest[..memmem::find(rest, b"\n[").unwrap_or(rest.len())];
-    let parse = || &*Box::leak(toml::from_slice(table).expect(SOUND));
-    Some(*PARSED.write().expect(SOUND).entry(resource_type.into()).or_insert_with(parse))
+    type Tables = HashMap<&'static [u8], (&'static [u8], OnceLock<Box<ResourceType>>)>;
+    static PROVIDERS: LazyLock<HashMap<String, OnceLock<Tables>>> = LazyLock::new(|| {
+        let names = Files::iter().filter(|name| name != across::FILE);
+        let empty =
+            |name: Cow<'_, str>| Some((name.strip_suffix(".toml")?.into(), OnceLock::new()));
+        names.filter_map(empty).collect()
+    });
+    let provider = resource_type.split('_').next()?;
+    let tables = PROVIDERS.get(provider)?.get_or_init(|| {
+        let Some(Cow::Borrowed(file)) = Files::get(&format!("{provider}.toml")).map(|it| it.data)
+        else {
+            unreachable!("the catalogue is embedded in every build")
+        };
+        tables_in(file).map(|(name, table)| (name, (table, OnceLock::new()))).collect()
+    });
+    let (table, parsed) = tables.get(resource_type.as_bytes())?;
+    Some(parsed.get_or_init(|| toml::from_slice(table).expect("a test parses the whole catalogue")))
+}
+
+/// The name and the text of each table.
+fn tables_in(file: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    let mut starts = memmem::find_iter(file, b"\n[").peekable();
+    std::iter::from_fn(move || {
+        let text = &file[starts.next()? + 2..starts.peek().copied().unwrap_or(file.len())];
+        let end = memchr::memchr(b']', text)?;
+        Some((&text[..end], &text[end + 1..]))
+    })
 }
 
 #[cfg(test)]

@@ -69,8 +69,9 @@ pub fn loss(object: &Object<'_>) -> Loss {
 
 /// Whether the provider's delete only drops the object from the state.
 pub fn is_abandoned(object: &Object<'_>) -> bool {
-    let mut guards = object.kind.iter().flat_map(|kind| kind.active_guards(object.change.before()));
-    object.action().destroys() && guards.any(|guard| guard.effect == Effect::Abandons)
+    let mut guards = object.kind.iter().flat_map(|kind| &kind.guards);
+    object.action().destroys()
+        && guards.any(|it| it.effect == Effect::Abandons && it.is_active(object.change.before()))
 }
 
 /// Whether the real object is deleted.

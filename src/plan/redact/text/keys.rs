@@ -131,12 +131,13 @@ fn is_key(word: &str) -> bool {
         && word[2..].bytes().all(|byte| byte.is_ascii_hexdigit());
     let is_entra = word.len() >= 37 && word[4..].starts_with("Q~");
     let is_web_token = word.starts_with("eyJ") && word.matches('.').count() >= 2;
+    let alike = PREFIXES.iter().filter(|prefix| prefix.as_bytes()[..2] == word.as_bytes()[..2]);
     is_aws
         || is_twilio
         || is_entra
         || is_web_token
-        || word.contains(".atlasv1.")
-        || PREFIXES.iter().filter_map(|prefix| word.strip_prefix(prefix)).any(is_drawn)
+        || word.contains('.') && word.contains(".atlasv1.")
+        || alike.filter_map(|prefix| word.strip_prefix(prefix)).any(is_drawn)
 }
 
 /// Keys in PEM, OpenSSH or PGP armour. One that is cut off goes up to the next block, or the end.

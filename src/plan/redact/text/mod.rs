@@ -8,6 +8,7 @@ mod urls;
 
 use std::ops::Range;
 
+use super::names::{find_stem, is_secret_name};
 pub use encoded::{Decoded, base64_runs, decode};
 
 /// Where they lie, in no order.
@@ -32,9 +33,19 @@ pub fn mentions_secret(json: &str) -> bool {
             .iter()
             .any(|unset| after(json, name, 7).starts_with(unset))
     };
-    let mut names = stretches(json, |byte| matches!(byte, b'_' | b'-'));
-    names.any(|name| super::is_secret_name(name) && !is_unset(name))
-        || json.contains('@') && json.contains("://")
+    let bytes = json.as_bytes();
+    let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+    let mut at = 0;
+    while let Some(stem) = find_stem(&bytes[at..]).map(|stem| at + stem) {
+        let start = stem - bytes[at..stem].iter().rev().take_while(is_in_name).count();
+        let end = stem + bytes[stem..].iter().take_while(is_in_name).count();
+        // What looks like a stem may be a part of a character outside ASCII.
+        if json.get(start..end).is_some_and(|name| !is_unset(name) && is_secret_name(name)) {
+            return true;
+        }
+        at = end.max(stem + 1);
+    }
+    json.contains('@') && json.contains("://")
 }
 
 /// Where `part`, a slice of `text`, lies in it.

@@ -1,117 +1,96 @@
-//! Attribute values, kept as the JSON text that they came in.
-//!
-//! Most values of a large plan are never looked at, and Terraform's numbers do not fit an `f64`,
-//! so no tree is built: a [`Json`] steps through text that `serde_json` has already validated.
+//! A borrowed JSON value, and the ways into it.
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use memchr::memmem::Finder;
-use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
-use super::Step;
-
-/// Deeper values are refused, so that code may recurse into any other.
-const MAX_DEPTH: usize = 128;
+use super::scan::{is_too_deep, value_length};
+use crate::config::Step;
 
 /// The key under which an object lists the members whose values were not sent, with spaces between.
-pub(super) const WITHHELD_KEY: &str = "\"@withheld\"";
+pub const WITHHELD_KEY: &str = "\"@withheld\"";
 
-#[derive(Debug, Clone, Default, Serialize)]
-#[serde(transparent)]
-pub struct JsonBuf(Option<Box<RawValue>>);
+/// A shorter object is read as quickly without an index.
+const MIN_INDEXED: usize = 128;
 
-impl<'de> Deserialize<'de> for JsonBuf {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let raw = Option::<Box<RawValue>>::deserialize(deserializer)?;
-        check_depth(raw.as_deref())?;
-        Ok(Self(raw))
-    }
-}
-
-/// Borrows a value of the input, unless it is nested too deeply.
-pub(super) fn shallow<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Option<&'de RawValue>, D::Error> {
-    Option::deserialize(deserializer).and_then(check_depth)
-}
-
-fn check_depth<E: serde::de::Error>(raw: Option<&RawValue>) -> Result<Option<&RawValue>, E> {
-    let text = Json::from(raw).0.as_bytes();
-    let count = |bracket: u8| memchr::memchr_iter(bracket, text).count();
-    let may_be_deep = text.len() > 2 * MAX_DEPTH && count(b'{') + count(b'[') > MAX_DEPTH;
-    if may_be_deep && value_length(text).is_none() {
-        return Err(E::custom(format_args!("nested more than {MAX_DEPTH} levels deep")));
-    }
-    Ok(raw)
-}
-
-impl JsonBuf {
-    pub fn view(&self) -> Json<'_> {
-        self.0.as_deref().into()
-    }
-
-    pub fn is_null(&self) -> bool {
-        self.0.is_none()
-    }
-
-    pub(super) fn copy_of(raw: Option<&RawValue>) -> Self {
-        Self(raw.map(ToOwned::to_owned))
-    }
-
-    /// Null unless `text` is valid JSON.
-    pub fn parse(text: String) -> Self {
-        Self(RawValue::from_string(text).ok().filter(|raw| raw.get() != "null"))
-    }
-}
+/// Where each of an object's keys and values ends. It is filled when it is first needed.
+pub type Index = OnceLock<Box<[u32]>>;
 
 /// A borrowed JSON value. Whatever is absent reads as null.
 #[derive(Debug, Clone, Copy)]
-pub struct Json<'a>(&'a str);
+pub struct Json<'a> {
+    raw: &'a str,
+    index: Option<&'a Index>,
+}
 
 impl<'a> From<Option<&'a RawValue>> for Json<'a> {
     fn from(raw: Option<&'a RawValue>) -> Self {
-        raw.map_or(Self::NULL, |raw| Self(raw.get()))
+        raw.map_or(Self::NULL, |raw| Self::of(raw.get()))
     }
 }
 
 impl<'a> Json<'a> {
-    pub const NULL: Self = Self("null");
-    pub const TRUE: Self = Self("true");
+    pub const NULL: Self = Self::of("null");
+    pub const TRUE: Self = Self::of("true");
     /// A value that stayed on the runner, and all that lies below it.
-    pub const WITHHELD: Self = Self("\"(not sent)\"");
+    pub const WITHHELD: Self = Self::of("\"(not sent)\"");
+
+    const fn of(raw: &'a str) -> Self {
+        Self { raw, index: None }
+    }
+
+    pub(super) fn with_index(raw: &'a RawValue, index: &'a Index) -> Self {
+        Self { raw: raw.get(), index: Some(index) }
+    }
+
+    /// The same value, made quicker to go through again and again.
+    pub(in crate::plan) fn indexed(self) -> Self {
+        let fits = (MIN_INDEXED..u32::MAX as usize).contains(&self.raw.len());
+        if let Some(index) = self.index.filter(|_| fits) {
+            let end = |part: Self| part.raw.as_ptr().addr() + part.raw.len();
+            let offset = |part| (end(part) - self.raw.as_ptr().addr()) as u32;
+            index.get_or_init(|| Self::of(self.raw).parts(b'{').map(offset).collect());
+        }
+        self
+    }
 
     /// The object or array that a string holds, if it holds one.
     pub fn embedded_in(text: &'a str) -> Option<Self> {
         let text = text.trim();
-        let raw = text.starts_with(['{', '[']).then(|| serde_json::from_str(text).ok())??;
-        check_depth::<serde_json::Error>(Some(raw)).ok().map(Self::from)
+        let raw: &RawValue =
+            text.starts_with(['{', '[']).then(|| serde_json::from_str(text).ok())??;
+        (!is_too_deep(raw.get())).then_some(Self::of(raw.get()))
     }
 
     pub fn raw(self) -> &'a str {
-        self.0
+        self.raw
     }
 
     pub fn is_null(self) -> bool {
-        self.0 == "null"
+        self.raw == "null"
     }
 
     pub fn is_true(self) -> bool {
-        self.0 == "true"
+        self.raw == "true"
     }
 
     pub fn is_withheld(self) -> bool {
-        self.0 == Self::WITHHELD.0
+        self.raw == Self::WITHHELD.raw
+    }
+
+    pub fn is_string(self) -> bool {
+        self.raw.starts_with('"')
     }
 
     pub fn is_object(self) -> bool {
-        self.0.starts_with('{')
+        self.raw.starts_with('{')
     }
 
     pub fn is_array(self) -> bool {
-        self.0.starts_with('[')
+        self.raw.starts_with('[')
     }
 
     pub fn is_collection(self) -> bool {
@@ -121,29 +100,29 @@ impl<'a> Json<'a> {
     /// Null, `""`, `[]` or `{}`, which providers use for one another.
     pub fn is_empty(self) -> bool {
         self.is_null()
-            || self.0 == r#""""#
-            || self.is_collection() && self.0[1..].trim_start().len() == 1
+            || self.raw == r#""""#
+            || self.is_collection() && self.raw.as_bytes()[1..].trim_ascii_start().len() == 1
     }
 
     /// Neither empty, `false` nor zero.
     pub fn is_set(self) -> bool {
-        !self.is_empty() && !matches!(self.0, "false" | "0")
+        !self.is_empty() && !matches!(self.raw, "false" | "0")
     }
 
     pub fn as_str(self) -> Option<Cow<'a, str>> {
-        let inner = self.0.strip_prefix('"')?.strip_suffix('"')?;
+        let inner = self.raw.strip_prefix('"')?.strip_suffix('"')?;
         // Without an early exit this is one vector loop, and most strings are short.
         if !inner.bytes().fold(false, |found, byte| found | (byte == b'\\')) {
             return Some(inner.into());
         }
         // Half a surrogate pair is valid JSON but no string.
-        Some(serde_json::from_str::<String>(self.0).map_or(inner.into(), Cow::Owned))
+        Some(serde_json::from_str::<String>(self.raw).map_or(inner.into(), Cow::Owned))
     }
 
     /// A string's content, or any other value as JSON.
     pub fn text(self) -> Cow<'a, str> {
         self.as_str().unwrap_or_else(|| {
-            if self.is_collection() { self.to_string().into() } else { self.0.into() }
+            if self.is_collection() { self.to_string().into() } else { self.raw.into() }
         })
     }
 
@@ -152,8 +131,8 @@ impl<'a> Json<'a> {
         std::iter::from_fn(move || {
             while withheld.is_empty() {
                 let (key, value) = members.next()?;
-                match value.0.strip_prefix('"').filter(|_| key.lists_withheld()) {
-                    Some(names) => withheld = &names[..names.len() - 1],
+                match withheld_names(key, value) {
+                    Some(names) => withheld = names,
                     None => return Some((key.as_str()?, value)),
                 }
             }
@@ -164,22 +143,22 @@ impl<'a> Json<'a> {
     }
 
     /// An object's keys and values as they are written.
-    pub(super) fn members(self) -> impl Iterator<Item = (Json<'a>, Json<'a>)> {
-        let mut parts = self.parts('{');
+    pub(in crate::plan) fn members(self) -> impl Iterator<Item = (Json<'a>, Json<'a>)> {
+        let mut parts = self.parts(b'{');
         std::iter::from_fn(move || Some((parts.next()?, parts.next()?)))
     }
 
-    pub(super) fn lists_withheld(self) -> bool {
-        self.0 == WITHHELD_KEY
+    pub(in crate::plan) fn lists_withheld(self) -> bool {
+        self.raw == WITHHELD_KEY
     }
 
     /// Maps rising offsets in a string's content to offsets in its JSON text.
-    pub(super) fn offsets(self) -> impl FnMut(usize) -> usize {
+    pub(in crate::plan) fn offsets(self) -> impl FnMut(usize) -> usize {
         let (mut written, mut read) = (1, 0);
         move |offset| {
             while read < offset {
-                let unit = || u32::from_str_radix(&self.0[written + 2..written + 6], 16).ok();
-                let (long, short) = match self.0.as_bytes()[written..] {
+                let unit = || u32::from_str_radix(&self.raw[written + 2..written + 6], 16).ok();
+                let (long, short) = match self.raw.as_bytes()[written..] {
                     [b'\\', b'u', ..] => {
                         unit().and_then(char::from_u32).map_or((12, 4), |c| (6, c.len_utf8()))
                     }
@@ -193,7 +172,7 @@ impl<'a> Json<'a> {
     }
 
     pub fn items(self) -> impl Iterator<Item = Json<'a>> {
-        self.parts('[')
+        self.parts(b'[')
     }
 
     /// An object's members or an array's items.
@@ -203,7 +182,19 @@ impl<'a> Json<'a> {
     }
 
     pub fn get(self, key: &str) -> Self {
-        self.entries().find(|(name, _)| name == key).map_or(self.absent(), |(_, value)| value)
+        let first = key.bytes().next().unwrap_or(b'"');
+        for (name, value) in self.indexed().members() {
+            // The first byte rules out most keys, unless it starts an escape.
+            let start = name.raw.as_bytes()[1];
+            match withheld_names(name, value) {
+                Some(names) if names.split_terminator(' ').any(|name| name == key) => {
+                    return Self::WITHHELD;
+                }
+                None if (start == first || start == b'\\') && name.text() == key => return value,
+                _ => {}
+            }
+        }
+        self.absent()
     }
 
     fn absent(self) -> Self {
@@ -248,10 +239,10 @@ impl<'a> Json<'a> {
     /// Whether a mask marks anything, at any depth.
     pub fn marks_anything(self) -> bool {
         let follows_punctuation = |at: usize| {
-            self.0[..at].trim_end().bytes().last().is_none_or(|byte| b":,[".contains(&byte))
+            self.raw[..at].trim_end().bytes().last().is_none_or(|byte| b":,[".contains(&byte))
         };
         static TRUE: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("true"));
-        self.0.len() >= 4 && TRUE.find_iter(self.0.as_bytes()).any(follows_punctuation)
+        self.raw.len() >= 4 && TRUE.find_iter(self.raw.as_bytes()).any(follows_punctuation)
     }
 
     /// The strings, numbers and booleans at any depth.
@@ -272,15 +263,27 @@ impl<'a> Json<'a> {
     }
 
     /// An array's items, or an object's keys and values in turn.
-    fn parts(self, opening: char) -> impl Iterator<Item = Json<'a>> {
-        let mut rest = self.0.strip_prefix(opening).unwrap_or("");
+    fn parts(self, opening: u8) -> impl Iterator<Item = Json<'a>> {
+        let text = self.raw.as_bytes();
+        let mut at = if text[0] == opening { 1 } else { text.len() };
+        let mut ends = self.index.and_then(OnceLock::get).map_or(&[][..], |ends| ends).iter();
         std::iter::from_fn(move || {
-            let start = rest.bytes().position(|byte| !matches!(byte, b',' | b':' | ..=b' '))?;
-            let (value, after) = rest[start..].split_at(value_length(&rest.as_bytes()[start..])?);
-            rest = after;
-            Some(Json(value))
+            while matches!(text.get(at)?, b',' | b':' | ..=b' ') {
+                at += 1;
+            }
+            let start = at;
+            at = match ends.next() {
+                Some(&end) => end as usize,
+                None => start + value_length(&text[start..])?,
+            };
+            Some(Json::of(&self.raw[start..at]))
         })
     }
+}
+
+/// The names that a member lists, if it is the one under [`WITHHELD_KEY`].
+fn withheld_names<'a>(key: Json<'a>, value: Json<'a>) -> Option<&'a str> {
+    key.lists_withheld().then(|| value.raw.strip_prefix('"')?.strip_suffix('"'))?
 }
 
 /// The same text for equal values, however they were spaced, ordered or escaped.
@@ -289,7 +292,7 @@ impl fmt::Display for Json<'_> {
         if self.is_collection() {
             let mut children: Vec<_> = self.children().collect();
             children.sort_by(|a, b| a.0.cmp(&b.0));
-            f.write_str(&self.0[..1])?;
+            f.write_str(&self.raw[..1])?;
             for (position, (step, child)) in children.iter().enumerate() {
                 f.write_str(if position == 0 { "" } else { "," })?;
                 if let Step::Key(key) = step {
@@ -297,72 +300,23 @@ impl fmt::Display for Json<'_> {
                 }
                 child.fmt(f)?;
             }
-            return f.write_str(&self.0[self.0.len() - 1..]);
+            return f.write_str(&self.raw[self.raw.len() - 1..]);
         }
         match self.as_str() {
             Some(Cow::Owned(text)) => write!(f, "{}", serde_json::Value::from(text)),
-            _ => f.write_str(self.0),
+            _ => f.write_str(self.raw),
         }
     }
 }
 
 impl PartialEq for Json<'_> {
     fn eq(&self, other: &Self) -> bool {
-        if self.0 == other.0 {
+        if self.raw == other.raw {
             true
         } else if self.is_collection() {
             other.is_collection() && self.to_string() == other.to_string()
         } else {
             self.as_str().is_some_and(|text| Some(text) == other.as_str())
         }
-    }
-}
-
-/// Length of the value that `text` starts with; none at a closing bracket, or if it is too deep.
-fn value_length(text: &[u8]) -> Option<usize> {
-    match text.first()? {
-        b'}' | b']' => None,
-        b'"' => string_length(text),
-        b'{' | b'[' => {
-            let (mut at, mut depth) = (0, 0_usize);
-            loop {
-                match text.get(at)? {
-                    b'"' => at += string_length(&text[at..])? - 1,
-                    b'{' | b'[' if depth == MAX_DEPTH => return None,
-                    b'{' | b'[' => depth += 1,
-                    b'}' | b']' if depth == 1 => return Some(at + 1),
-                    b'}' | b']' => depth -= 1,
-                    _ => {}
-                }
-                at += 1;
-            }
-        }
-        _ => text.iter().position(|byte| matches!(byte, b',' | b'}' | b']' | ..=b' ')),
-    }
-}
-
-/// Most strings end within a few words, before a call to `memchr` would pay.
-#[inline]
-fn quote_or_escape(text: &[u8]) -> Option<usize> {
-    const ONES: u128 = u128::MAX / 255;
-    let Some(start) = text.first_chunk() else { return memchr::memchr2(b'"', b'\\', text) };
-    let equal = |byte: u8| {
-        let differing = u128::from_le_bytes(*start) ^ (ONES * u128::from(byte));
-        differing.wrapping_sub(ONES) & !differing & (ONES << 7)
-    };
-    match equal(b'"') | equal(b'\\') {
-        0 => memchr::memchr2(b'"', b'\\', &text[16..]).map(|at| at + 16),
-        found => Some(found.trailing_zeros() as usize / 8),
-    }
-}
-
-fn string_length(text: &[u8]) -> Option<usize> {
-    let mut at = 1;
-    loop {
-        at += quote_or_escape(text.get(at..)?)?;
-        if text[at] == b'"' {
-            return Some(at + 1);
-        }
-        at += 2;
     }
 }

@@ -1,0 +1,13 @@
+//! Attribute values, kept as the JSON text that they came in.
+//!
+//! Most values of a large plan are never looked at, and Terraform's numbers do not fit an `f64`,
+//! so no tree is built: a [`Json`] steps through text that `serde_json` has already validated.
+
+mod buf;
+mod scan;
+mod view;
+
+pub use buf::JsonBuf;
+pub(super) use buf::shallow;
+pub use view::Json;
+pub(super) use view::WITHHELD_KEY;
