@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::commit::Seen;
 use super::state::Identity;
-use super::summary::How;
+use super::usage::How;
 use crate::plan::Step;
 
 /// How some readers read. Thousands of instances mostly do so in one way.

@@ -6,7 +6,8 @@ use chrono::{DateTime, Utc};
 use foldhash::{HashMap, HashSet};
 
 use super::pairing::{self, Relocation};
-use super::summary::{Summary, Use};
+use super::summary::Summary;
+use super::usage::Use;
 use crate::review::fingerprint::Fingerprint;
 use crate::review::prose::{code, count, names};
 

@@ -1,10 +1,9 @@
 //! What follows for a user, as far as the catalogue tells.
 
 use super::keys::is_host;
-use super::losses::Fate;
+use super::losses::{Fate, Lost};
 use super::owned::own_keys;
-use super::reach::Lost;
-use super::summary::{How, Use};
+use super::usage::{How, Use};
 use crate::plan::Json;
 use crate::review::graph::{Graph, Object};
 use crate::review::impact::{keeps_identity, loss};

@@ -63,6 +63,12 @@ pub enum Fate {
     Known,
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lost {
+    Object(ObjectId),
+    Output(String, Fate),
+}
+
 impl<'a> Losses<'a> {
     /// None if the plan takes nothing away.
     pub fn of<'p: 'a>(graph: &Graph<'p>, workspace: &'a str) -> Option<Self> {

@@ -16,13 +16,15 @@ mod readers;
 mod state;
 mod summary;
 mod suppliers;
+mod usage;
 mod uses;
 
 pub use commit::{Commit, Known, Surroundings};
 pub(super) use effect::Effect;
-pub(super) use losses::Fate;
+pub(super) use losses::{Fate, Lost};
 pub use losses::lookups;
 pub(super) use pairing::Relocation;
-pub(super) use reach::{Lost, Reach, Reached, reach};
+pub(super) use reach::{Reach, Reached, reach};
 pub use state::key_by_name;
-pub use summary::{How, Summary, Tense, Use};
+pub use summary::Summary;
+pub use usage::{How, Tense, Use};

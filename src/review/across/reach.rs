@@ -8,17 +8,11 @@ use foldhash::{HashMap, HashSet};
 use super::audience::{Audience, Reading};
 use super::commit::{Seen, Surroundings};
 use super::effect::Effect;
-use super::losses::{Fate, Losses, Part};
-use super::summary::{How, Tense};
+use super::losses::{Fate, Losses, Lost, Part};
+use super::usage::{How, Tense};
 use crate::review::graph::{Graph, ObjectId};
 use crate::review::prose::names;
 use crate::review::{Cause, Risk};
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Lost {
-    Object(ObjectId),
-    Output(String, Fate),
-}
 
 /// One resource that a loss reaches, by the worst of its uses.
 pub struct Reached<'a> {

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::keys;
 use super::owned::{Held, held, own, project};
 use super::readers::{Readers, Supply};
-use super::summary::{How, Tense, Use};
+use super::usage::{How, Tense, Use};
 use crate::plan::{Action, Change, Path};
 use crate::review::catalogue::across;
 use crate::review::graph::{Graph, Object};

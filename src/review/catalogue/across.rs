@@ -5,10 +5,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::Files;
+use super::files::{ACROSS, Files};
 use crate::plan::{Json, has_secret};
-
-pub(super) const FILE: &str = "across.toml";
 
 /// Parts of an identity that a provider fills in from its own settings when they are left out.
 pub const PLACING: [&str; 8] = [
@@ -76,7 +74,7 @@ fn fits(pattern: &str, name: &str) -> bool {
 /// Parsed on first use, which the review of a single plan never makes.
 pub fn across() -> &'static Across {
     static PARSED: LazyLock<Across> = LazyLock::new(|| {
-        let file = Files::get(FILE).and_then(|file| toml::from_slice(&file.data).ok());
+        let file = Files::get(ACROSS).and_then(|file| toml::from_slice(&file.data).ok());
         file.expect("a test parses the whole catalogue")
     });
     &PARSED

@@ -6,11 +6,8 @@ mod printed;
 use serde::Deserialize;
 
 use self::prefix::{Line, is_in_diff, visible};
-use self::printed::PrintedErrors;
+use self::printed::{MAX_ERRORS, PrintedErrors, assigned_reference};
 use crate::plan::{Diagnostic, Location};
-
-/// One broken provider can repeat its error for every resource.
-const MAX_ERRORS: usize = 200;
 
 /// Whether the text starts as Terraform's `-json` log does, or Terragrunt's.
 pub fn is_json_log(text: &str) -> bool {
@@ -171,14 +168,3 @@ impl From<Message> for Diagnostic {
     }
 }
 
-/// All that is kept of a line of source, which may hold a literal secret: the attribute that it
-/// assigns, as in `name = data.kubernetes_service_account.robot.default_secret_name`.
-fn assigned_reference(line: &str) -> Option<String> {
-    let value = line.split_once(" = ")?.1.trim();
-    let is_reference = (value.starts_with("data.") || value.split('.').next()?.contains('_'))
-        && value.matches('.').count() >= 2
-        && value.bytes().all(
-            |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-' | b'.' | b'[' | b']'),
-        );
-    is_reference.then(|| format!("{value} is what the argument is set to"))
-}

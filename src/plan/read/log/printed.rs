@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::prefix::{Line, is_in_diff};
-use super::{MAX_ERRORS, assigned_reference};
 use crate::plan::{Diagnostic, Location};
 
+/// One broken provider can repeat its error for every resource.
+pub const MAX_ERRORS: usize = 200;
 const MAX_DETAIL_LINES: usize = 200;
 const MAX_STREAMS: usize = 1000;
 
@@ -115,4 +116,16 @@ fn add_line(error: &mut Diagnostic, line: &str) {
     } else if !line.is_empty() || !error.detail.ends_with("\n\n") {
         error.detail.extend([line, "\n"]);
     }
+}
+
+/// All that is kept of a line of source, which may hold a literal secret: the attribute that it
+/// assigns, as in `name = data.kubernetes_service_account.robot.default_secret_name`.
+pub fn assigned_reference(line: &str) -> Option<String> {
+    let value = line.split_once(" = ")?.1.trim();
+    let is_reference = (value.starts_with("data.") || value.split('.').next()?.contains('_'))
+        && value.matches('.').count() >= 2
+        && value.bytes().all(
+            |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-' | b'.' | b'[' | b']'),
+        );
+    is_reference.then(|| format!("{value} is what the argument is set to"))
 }

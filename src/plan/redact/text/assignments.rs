@@ -1,6 +1,6 @@
 //! Values that follow a secret's name: `DB_PASS=x`, `token: x`, `<password>x`, `--password x`.
 
-use super::{after, argument, is_substitution, quoted, range_in, stretches};
+use super::scan::{after, argument, is_substitution, quoted, range_in, stretches};
 use crate::plan::redact::names::Hint;
 
 /// How far a value is followed.

@@ -1,6 +1,6 @@
 //! Credentials that a command, a statement or a header takes without naming them.
 
-use super::{after, argument, quoted, range_in, stretches};
+use super::scan::{after, argument, is_substitution, quoted, range_in, stretches};
 use crate::plan::redact::looks::{is_key_like, is_pointer, is_random};
 
 const MAX_LINE: usize = 1024;
@@ -61,7 +61,7 @@ fn password_of(pair: &str) -> Option<&str> {
     let (user, password) = pair.split_once(':')?;
     // Some services take a key as the user, and no password.
     Some(if password.is_empty() { user } else { password })
-        .filter(|value| !super::is_substitution(value))
+        .filter(|value| !is_substitution(value))
 }
 
 /// The `user:password` lines under cloud-init's `chpasswd`.

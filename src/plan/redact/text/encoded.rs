@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::DecodePaddingMode;
 use base64::engine::general_purpose::{GeneralPurpose, PAD};
 
-use super::{range_in, stretches};
+use super::scan::{range_in, stretches};
 
 /// Shorter runs are mostly words, and could hold little.
 const MIN_RUN: usize = 16;

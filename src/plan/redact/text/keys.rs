@@ -1,6 +1,6 @@
 //! Keys that are known by their form, wherever they stand.
 
-use super::{after, range_in, stretches};
+use super::scan::{after, range_in, stretches};
 use crate::plan::redact::looks::{is_random, runs};
 
 /// How vendors start their keys.

@@ -1,6 +1,6 @@
 //! Credentials in URLs. Those in a query are assignments like any other.
 
-use super::is_substitution;
+use super::scan::{is_substitution, range_in};
 use crate::plan::redact::looks::{is_key_like, is_random};
 
 const MAX_URL: usize = 2048;
@@ -52,7 +52,7 @@ fn webhook_path(url: &str) -> Option<&str> {
     let (_, path) = url.split('?').next()?.split_once('/')?;
     let first =
         path.split('/').find(|part| is_random(part) || part.len() >= 16 && is_key_like(part))?;
-    let start = super::range_in(url, first).start;
+    let start = range_in(url, first).start;
     let is_webhook = WEBHOOKS.iter().any(|sign| url[..start].contains(sign));
-    is_webhook.then(|| &path[super::range_in(path, first).start..])
+    is_webhook.then(|| &path[range_in(path, first).start..])
 }
