@@ -24,10 +24,14 @@ const STARTS: [&str; 9] = [
 
 pub fn is_identifier(text: &str) -> bool {
     (MIN_IDENTIFIER..=MAX_IDENTIFIER).contains(&text.len())
-        && (STARTS.iter().any(|start| text.starts_with(start))
-            || text.ends_with(".gserviceaccount.com")
-            || is_aws_id(text))
+        && has_known_form(text)
         && text.bytes().all(is_part)
+}
+
+fn has_known_form(word: &str) -> bool {
+    STARTS.iter().any(|start| word.starts_with(start))
+        || word.ends_with(".gserviceaccount.com")
+        || is_aws_id(word)
 }
 
 /// Those that stand anywhere in JSON text.
@@ -43,7 +47,7 @@ pub(super) fn identifiers_in(json: &str) -> impl Iterator<Item = &str> {
         Some((start, &json[start..at]))
     });
     let is_one = |start: usize, word: &str| {
-        is_identifier(word)
+        has_known_form(word)
             || is_generated(word) && name_before(&json[..start]).is_some_and(is_id_name)
     };
     // What runs into a secret's token is only the start of one.
@@ -57,6 +61,9 @@ pub(super) fn identifiers_in(json: &str) -> impl Iterator<Item = &str> {
 
 /// Those in the value of an attribute or an output with this name.
 pub fn identifiers_of<'a>(name: &str, value: Json<'a>) -> Vec<&'a str> {
+    if value.raw().len() < MIN_IDENTIFIER {
+        return Vec::new();
+    }
     let mut found: Vec<_> = identifiers_in(value.raw()).collect();
     if is_id_name(name) {
         let texts = value.items().chain([value]).map(|it| it.raw().trim_matches('"'));

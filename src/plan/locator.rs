@@ -31,7 +31,8 @@ pub(super) fn locator(word: &str) -> Option<&str> {
 }
 
 fn with_path(word: &str) -> Option<&str> {
-    let (host, path) = word.trim_start_matches("https:").trim_start_matches('/').split_once('/')?;
+    let bare = word.strip_prefix("https:").unwrap_or(word).trim_start_matches('/');
+    let (host, path) = bare.split_once('/')?;
     let start = word.len() - path.len();
     let end = match host {
         _ if host.contains('@') => return None,
@@ -72,7 +73,8 @@ fn is_host(text: &str) -> bool {
 
 /// `logs` of `logs.s3.eu-west-1.amazonaws.com`, and of its older and its website's forms.
 pub fn bucket_of_host(host: &str) -> Option<&str> {
-    let (bucket, rest) = host.strip_suffix(".amazonaws.com")?.rsplit_once(".s3")?;
+    let labels = host.strip_suffix(".amazonaws.com").filter(|it| it.contains(".s3"))?;
+    let (bucket, rest) = labels.rsplit_once(".s3")?;
     let is_of_buckets = !rest.starts_with("-accesspoint") && !rest.starts_with("-control");
     (is_of_buckets && (rest.is_empty() || rest.starts_with(['.', '-']))).then_some(bucket)
 }

@@ -1,6 +1,7 @@
 //! Keeping the index of what each workspace's latest known state uses.
 
 use std::collections::{BTreeMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use chrono::{DateTime, Utc};
 use sqlx::PgConnection;
@@ -15,7 +16,7 @@ use crate::review::across::{How, Summary, Tense, Use};
 pub struct NewState {
     /// When the plan was made, if it says.
     pub(super) made_at: Option<DateTime<Utc>>,
-    /// By the hash of each one's JSON.
+    /// By each one's hash. Should a later compiler hash otherwise, the rows are written once more.
     uses: BTreeMap<i64, Use>,
     digest: i64,
 }
@@ -26,7 +27,7 @@ impl NewState {
         let row = |used: Use| {
             let tense = if used.tense == Tense::Ends { Tense::Ends } else { Tense::Stays };
             let used = Use { tense, ..used };
-            (hash(encode(&used)), used)
+            (BuildHasherDefault::<DefaultHasher>::new().hash_one(&used).cast_signed(), used)
         };
         let uses = BTreeMap::from_iter(summary.uses.into_iter().map(row));
         let digest = uses.keys().fold(1, |sum: i64, row| sum.wrapping_add(*row));

@@ -142,6 +142,13 @@ impl<'a> Json<'a> {
         })
     }
 
+    /// As [`Self::entries`], without those whose values were not sent.
+    pub fn sent_entries(self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> {
+        let sent =
+            self.members().filter(|(key, value)| !key.lists_withheld() && !value.is_withheld());
+        sent.map(|(key, value)| (key.text(), value))
+    }
+
     /// An object's keys and values as they are written.
     pub(in crate::plan) fn members(self) -> impl Iterator<Item = (Json<'a>, Json<'a>)> {
         let mut parts = self.parts(b'{');

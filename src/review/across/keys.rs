@@ -10,11 +10,14 @@ pub type Place = (String, String);
 
 pub fn key(identifier: &str) -> String {
     let text = identifier.trim_end_matches(['.', '/', ':']);
-    let after = |mark: &str| text.split_once(mark).map(|(_, rest)| rest);
+    // Asking first is several times as quick where the mark is absent, as it mostly is.
+    let after = |mark: &str| Some(text.contains(mark).then(|| text.split_once(mark))??.1);
     if text.starts_with("arn:") {
         // An API's integration wraps the ARN of its function.
-        let inner = text.rfind("/arn:").map_or(text, |at| &text[at + 1..]);
-        inner.trim_end_matches("/invocations").trim_end_matches(":*").into()
+        let wrapped = text.contains("/arn:").then(|| text.rfind("/arn:")).flatten();
+        let inner = wrapped.map_or(text, |at| &text[at + 1..]);
+        let inner = inner.strip_suffix("/invocations").unwrap_or(inner);
+        inner.strip_suffix(":*").unwrap_or(inner).into()
     } else if text.ends_with(".gserviceaccount.com") {
         text.rsplit([':', '/']).next().unwrap_or(text).into()
     } else if let Some(bucket) = after("googleapis.com/storage/v1/b/") {
@@ -23,7 +26,7 @@ pub fn key(identifier: &str) -> String {
         format!("projects/{path}")
     } else if let Some(bucket) = after("s3://").or(after("s3a://")).or(bucket_of_host(text)) {
         format!("arn:aws:s3:::{bucket}")
-    } else if let Some(repository) = artifact_repository(text) {
+    } else if let Some(repository) = after(".pkg.dev/").and_then(|_| artifact_repository(text)) {
         repository
     } else if is_host(text) {
         // Route 53 puts this before a load balancer's name.
@@ -53,11 +56,12 @@ pub fn whole(key: &str) -> Option<&str> {
     let before = |separator: char, position: usize| {
         key.match_indices(separator).nth(position).map(|(at, _)| &key[..at])
     };
-    match key.split(':').collect::<Vec<_>>()[..] {
-        ["arn", _, "s3", "", "", ..] => before('/', 0),
-        ["arn", _, "dynamodb" | "es" | "kinesis", ..] => before('/', 1),
-        ["arn", _, "lambda" | "logs" | "secretsmanager", ..] => before(':', 6),
-        ["arn", _, "sns", ..] => before(':', 5),
+    let mut fields = key.strip_prefix("arn:").into_iter().flat_map(|rest| rest.split(':')).skip(1);
+    match fields.next() {
+        Some("s3") if fields.take(2).eq(["", ""]) => before('/', 0),
+        Some("dynamodb" | "es" | "kinesis") => before('/', 1),
+        Some("lambda" | "logs" | "secretsmanager") => before(':', 6),
+        Some("sns") => before(':', 5),
         _ if key.contains(".vault.azure.net/") => before('/', 4),
         _ if key.starts_with("projects/") => {
             ["/cryptoKeyVersions/", "/versions/"].iter().find_map(|it| Some(key.split_once(it)?.0))
@@ -79,18 +83,23 @@ pub fn container(key: &str) -> Option<&str> {
 
 /// Where the object with this key is.
 pub fn places(key: &str) -> Vec<Place> {
-    let found = match key.split([':', '/']).collect::<Vec<_>>()[..] {
+    let found = match key.split([':', '/']).take(5).collect::<Vec<_>>()[..] {
         ["arn", _, _, region, account, ..] => vec![("region", region), ("account", account)],
         ["", "subscriptions", subscription, ..] => vec![("subscription", subscription)],
-        ["projects", project, ..] if project.parse::<u64>().is_err() => vec![("project", project)],
-        _ => Vec::from_iter(project_of_account(key).map(|project| ("project", project))),
+        _ => Vec::from_iter(project_of(key).map(|project| ("project", project))),
     };
     let named = found.into_iter().filter(|(_, name)| !name.is_empty());
     named.map(|(kind, name)| (kind.into(), name.into())).collect()
 }
 
-fn project_of_account(key: &str) -> Option<&str> {
-    Some(key.strip_suffix(".iam.gserviceaccount.com")?.split_once('@')?.1)
+/// The id of the Google project that a key names. A project's number is none.
+pub fn project_of(key: &str) -> Option<&str> {
+    let named = key.strip_prefix("projects/").and_then(|rest| rest.split([':', '/']).next());
+    let of_account = || Some(key.strip_suffix(".iam.gserviceaccount.com")?.split_once('@')?.1);
+    named
+        .filter(|name| name.parse::<u64>().is_err())
+        .or_else(of_account)
+        .filter(|it| !it.is_empty())
 }
 
 #[cfg(test)]

@@ -21,8 +21,8 @@ mod uses;
 
 pub use commit::{Commit, Known, Surroundings};
 pub(super) use effect::Effect;
-pub(super) use losses::{Fate, Lost};
 pub use losses::lookups;
+pub(super) use losses::{Fate, Lost};
 pub(super) use pairing::Relocation;
 pub(super) use reach::{Reach, Reached, reach};
 pub use state::key_by_name;

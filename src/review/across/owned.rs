@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::keys::{is_host, key, places};
+use super::keys::{is_host, key, project_of};
 use crate::plan::{Change, Json, has_secret, identifiers_of};
 use crate::review::catalogue;
 use crate::review::graph::Object;
@@ -21,7 +21,7 @@ pub fn held<'p>(
     is_wanted: impl Fn(&str) -> bool,
 ) -> Vec<Held<'p>> {
     let mut held = Vec::new();
-    for (attribute, value) in side.entries().filter(|it| !it.1.is_withheld() && is_wanted(&it.0)) {
+    for (attribute, value) in side.sent_entries().filter(|it| is_wanted(&it.0)) {
         // Only at the top is `id` sure to be the provider's.
         let name = if attribute == "id" { "own_id" } else { &attribute };
         let keys = identifiers_of(name, value).into_iter().map(key);
@@ -64,10 +64,8 @@ pub fn own<'h, 'p>(object: &Object<'_>, held: &'h [Held<'p>]) -> Vec<&'h Held<'p
 
 /// The key of the Google project that the object is in, by its attribute or else by its own keys.
 pub fn project(object: &Object<'_>, own: &[&Held<'_>]) -> Option<String> {
-    stated_project(object).or_else(|| {
-        let mut places = own.iter().flat_map(|it| places(&it.key));
-        places.find(|(kind, _)| kind == "project").map(|(_, name)| format!("projects/{name}"))
-    })
+    let named = || own.iter().find_map(|it| project_of(&it.key));
+    stated_project(object).or_else(|| named().map(|name| format!("projects/{name}")))
 }
 
 fn stated_project(object: &Object<'_>) -> Option<String> {

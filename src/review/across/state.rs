@@ -13,7 +13,7 @@ const SAMPLED: usize = 6;
 const FILLERS: [&str; 7] = ["", "terraform", "tfstate", "tofu", "state", "default", "d"];
 
 /// What a reader knows of the state that it reads.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct StateClues {
     place: String,
     /// Some of its outputs, each with the key of one identifier that it holds.

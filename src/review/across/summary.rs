@@ -9,8 +9,8 @@ use super::movable::{self, Arrival, Departure};
 use super::usage::{How, Use};
 use super::{keys, uses};
 use crate::plan::{Action, Plan};
-use crate::review::graph::Graph;
 use crate::review::catalogue;
+use crate::review::graph::Graph;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -7,7 +7,7 @@ use crate::plan::{Address, Path};
 use crate::review::Loss;
 
 /// One tie of one resource to an object or a state.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Use {
     /// What to find it by: an identifier in its one spelling, or `outputs of` and a sign of the state.
     pub key: String,
@@ -42,7 +42,7 @@ impl Use {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum How {
     /// The resource is that object.
@@ -66,7 +66,7 @@ pub enum How {
 }
 
 /// What the summarised plan does to a use.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Tense {
     Stays,
@@ -76,4 +76,3 @@ pub enum Tense {
     /// The user is deleted or repointed.
     Ends,
 }
-

@@ -36,9 +36,11 @@ pub fn of(graph: &Graph<'_>) -> Vec<Use> {
             found.add_supplied(attribute, supply, &holds);
         }
     }
-    let managed = uses.iter().filter(|it| it.how == How::Manages);
-    let managed: HashSet<String> = managed.map(|it| it.key.clone()).collect();
-    uses.retain(|it| it.how == How::Manages || !managed.contains(&it.key));
+    let (managed, mut uses): (Vec<_>, Vec<_>) =
+        uses.into_iter().partition(|it| it.how == How::Manages);
+    let own: HashSet<&str> = managed.iter().map(|it| &*it.key).collect();
+    uses.retain(|it| !own.contains(&*it.key));
+    uses.extend(managed);
     uses.sort_unstable();
     uses.dedup();
     uses

@@ -229,4 +229,3 @@ pub enum GrantScope {
     Binding,
     Policy,
 }
-

@@ -38,6 +38,8 @@ pub enum Due {
     All,
 }
 
+type AtHand = Option<(PlanId, Arc<Plan>)>;
+
 #[derive(Clone)]
 pub struct Across {
     pub(super) store: Store,
@@ -54,6 +56,17 @@ struct Told {
 impl Across {
     /// Says whether the commit had any plan to look at.
     pub async fn cross_check(&self, id: RepositoryId, sha: &str, which: Due) -> Result<bool> {
+        self.cross_check_with(None, id, sha, which).await
+    }
+
+    /// The same, without reading a plan from the store that the caller has at hand.
+    pub async fn cross_check_with(
+        &self,
+        at_hand: AtHand,
+        id: RepositoryId,
+        sha: &str,
+        which: Due,
+    ) -> Result<bool> {
         for attempt in 0..ATTEMPTS {
             let due = self.store.plans_to_cross_check(id, sha, which == Due::All).await?;
             if due.is_empty() {
@@ -63,7 +76,7 @@ impl Across {
             let mut is_done = true;
             for batch in self.verdicts.ask(&repository, |it| verdict::batches(it, sha)).await? {
                 if batch.own.iter().any(|plan| due.contains(&plan.id)) {
-                    is_done &= self.cross_check_batch(&repository, &batch, &due).await?;
+                    is_done &= self.cross_check_batch(&repository, &batch, &due, &at_hand).await?;
                 }
             }
             if is_done {
@@ -85,6 +98,7 @@ impl Across {
         repository: &Repository,
         batch: &Batch,
         due: &BTreeSet<PlanId>,
+        at_hand: &AtHand,
     ) -> Result<bool> {
         let beside = Vec::from_iter(batch.beside.iter().map(|plan| plan.id));
         let synopses = self.store.synopses(&beside).await?;
@@ -112,7 +126,9 @@ impl Across {
             // A plan that a later run has replaced keeps its review.
             let digest = digests.get(&plan.id).filter(|it| **it != synopses[&plan.id].surroundings);
             let new = match digest {
-                Some(digest) => Some((self.review_among(plan, told.clone()).await?, *digest)),
+                Some(digest) => {
+                    Some((self.review_among(plan, told.clone(), at_hand).await?, *digest))
+                }
                 None => None,
             };
             if new.is_some() || plan.reviewed_among.is_some_and(|among| among < batch.size) {
@@ -156,8 +172,16 @@ impl Across {
         Ok(Told { summaries: bearing.iter().filter_map(named).collect(), known })
     }
 
-    async fn review_among(&self, record: &PlanRecord, told: Arc<Told>) -> Result<NewReview> {
-        let plan = self.store.redacted_plan(record.id).await?;
+    async fn review_among(
+        &self,
+        record: &PlanRecord,
+        told: Arc<Told>,
+        at_hand: &AtHand,
+    ) -> Result<NewReview> {
+        let plan = match at_hand {
+            Some((id, plan)) if *id == record.id => plan.clone(),
+            _ => Arc::new(self.store.redacted_plan(record.id).await?),
+        };
         let (had_objects, workspace) =
             (self.store.had_objects(record.id).await?, record.workspace.clone());
         let new = spawn_blocking(move || {

@@ -106,7 +106,7 @@ impl Ingest {
         let room = self.reviewing.reserve(size, timeout).await?;
         let known = self.store.known_workspace(&context).await?;
         // The thread takes the reservations, since it goes on when the client hangs up.
-        let (Prepared { new, summary, state, creates }, _room) = spawn_blocking(move || {
+        let (Prepared { new, plan, summary, state, creates }, _room) = spawn_blocking(move || {
             let plan = read(parts, sizes, configuration)?;
             drop(reservation);
             Result::Ok((prepare(plan, context, known).context("cannot encode the plan")?, room))
@@ -141,7 +141,8 @@ impl Ingest {
             Consequences { summary: &summary, declared: &declared, used_up: &used_up, jobs, state };
         let (id, is_new) = self.store.insert_plan(&new, with).await?;
         let which = if is_new { Due::Behind } else { Due::All };
-        match self.across.cross_check(repository, &context.sha, which).await {
+        let at_hand = plan.map(|plan| (id, plan));
+        match self.across.cross_check_with(at_hand, repository, &context.sha, which).await {
             Ok(false) => {}
             Ok(true) => {
                 if let Some(plan) = self.store.plan(id).await?.filter(|plan| plan.revision > 0) {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::io;
+use std::sync::Arc;
 
 use bytes::Bytes;
 
@@ -16,6 +17,8 @@ use crate::store::{KnownWorkspace, NewPlan, NewState, NewSummary, PlanContext};
 
 pub struct Prepared {
     pub new: NewPlan,
+    /// The plan itself, if it takes something away and so may be reviewed again at once.
+    pub plan: Option<Arc<Plan>>,
     pub summary: NewSummary,
     pub state: Option<NewState>,
     /// The addresses at which it only creates, if that could use up an approval.
@@ -49,7 +52,8 @@ pub fn prepare(
     let creates =
         plan.changes.iter().filter(|it| known.has_approvals && it.action == Action::Create);
     let creates = creates.map(|it| it.address.as_str().into()).collect();
-    Ok(Prepared { new: new?, summary, state, creates })
+    let plan = summary.takes_away().then(|| Arc::new(plan));
+    Ok(Prepared { new: new?, plan, summary, state, creates })
 }
 
 pub fn summarise(plan: &Plan, workspace: &str) -> io::Result<(Summary, NewSummary)> {

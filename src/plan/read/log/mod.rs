@@ -167,4 +167,3 @@ impl From<Message> for Diagnostic {
         }
     }
 }
-

@@ -60,8 +60,7 @@ fn flag<'t>(rest: &'t str, flag: &str) -> Option<&'t str> {
 fn password_of(pair: &str) -> Option<&str> {
     let (user, password) = pair.split_once(':')?;
     // Some services take a key as the user, and no password.
-    Some(if password.is_empty() { user } else { password })
-        .filter(|value| !is_substitution(value))
+    Some(if password.is_empty() { user } else { password }).filter(|value| !is_substitution(value))
 }
 
 /// The `user:password` lines under cloud-init's `chpasswd`.

@@ -50,4 +50,3 @@ pub fn mentions_secret(json: &str) -> bool {
     }
     json.contains('@') && json.contains("://")
 }
-
