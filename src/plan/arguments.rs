@@ -1,32 +1,11 @@
 //! The values of blocks that a failed run never evaluated, as far as the configuration tells.
 
-use std::collections::BTreeMap;
-
-use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
-use serde::{Deserialize, Serialize};
 
 use super::graph::{Graph, Input, ModuleId};
 use super::redact::is_secret_name;
 use super::wanted::Wishes;
-use super::{Block, Flow, Json, JsonBuf, Path, Plan, Target};
-
-/// By the block's absolute address, and then by the argument's dotted path.
-pub type Arguments = BTreeMap<String, BTreeMap<CompactString, Argument>>;
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Argument {
-    /// Its value, where that is written in place or is a variable whose value is.
-    #[serde(skip_serializing_if = "JsonBuf::is_null")]
-    pub spelt_out: JsonBuf,
-    /// For a data source, the nearest known value that it is made from, if a new object has the same.
-    #[serde(skip_serializing_if = "JsonBuf::is_null")]
-    pub traced: JsonBuf,
-    /// It is the source's own text, or passes through a sensitive variable.
-    #[serde(skip)]
-    pub(super) is_secret: bool,
-}
+use super::{Argument, Arguments, Block, Flow, Json, JsonBuf, Path, Plan, Target};
 
 /// Looks up the arguments that are asked for, while the variables and constants are still there.
 pub(super) fn resolve(plan: &Plan, wishes: &Wishes) -> Arguments {

@@ -8,7 +8,6 @@ mod barrier;
 mod differences;
 
 mod guess;
-mod model;
 mod reasons;
 mod reproduce;
 mod secrets;
@@ -18,7 +17,7 @@ use foldhash::HashSet;
 
 pub use differences::{ID_ATTRIBUTES, forcing_leaves, is_default_noise, is_derived, undoes_drift};
 
-pub use model::*;
+pub use super::model::facts::*;
 pub use reproduce::is_equivalent;
 
 use super::graph::Graph;

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use crate::plan::{Action, Block, Change, Location, Module, ModuleCall, Step};
 
-/// Position in [`super::Graph::objects`].
-pub type ObjectId = usize;
+pub use crate::plan::model::ObjectId;
 /// Position in [`super::Graph::scopes`].
 pub type ModuleId = usize;
 

@@ -1,35 +1,18 @@
-//! Finds the plans in a file, however a pipeline saved it.
+//! Finds the plans in a file, and reads each.
 
 mod assemble;
 mod document;
-mod error;
-mod kind;
-mod log;
 mod objects;
-mod packed;
 mod wire;
-mod wrapper;
 
-use std::borrow::Cow;
-
-pub use error::ReadError;
-pub use kind::{Kind, is_saved_plan, is_sealed};
-pub use packed::decompressor;
-
+use super::input::{
+    Kind, ReadError, decode, is_saved_plan, line_at, log, reports_failure, skip_wrapper_lines,
+};
 use super::{Ask, Diagnostic, Plan, Source};
 use assemble::Inputs;
 #[cfg(test)]
 pub(super) use assemble::unredacted;
 use document::{Content, Document};
-use wrapper::{reports_failure, skip_wrapper_lines};
-
-/// Text from UTF-8, or from UTF-16 with a byte order mark.
-pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ReadError> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => Ok(text),
-        (_, _, true) => Err(ReadError::NotText),
-    }
-}
 
 /// Reads plan JSON (one document or several), the redacted form, or the log of a failed run.
 ///
@@ -92,7 +75,7 @@ fn documents(
     let mut has_failed = reports_failure(&text[..at]);
     while at < text.len() {
         if !text[at..].starts_with('{') {
-            return Err(ReadError::Leftover { line: error::line_at(text, at) });
+            return Err(ReadError::Leftover { line: line_at(text, at) });
         }
         let (document, end) = Document::parse(text, at, plans.is_empty())?;
         let timestamp = document.timestamp.clone();

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Node, Reason, Subject, Trap, Tried};
 use crate::config::{Edit, Location};
-use crate::plan::graph::ObjectId;
+use crate::plan::model::ObjectId;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Barrier;
 use crate::config::{Hunk, Location};
-use crate::plan::graph::ObjectId;
+use crate::plan::model::ObjectId;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Tried {
@@ -86,7 +86,7 @@ pub struct Trap {
 }
 
 impl Tried {
-    pub(super) fn objects(&self) -> impl Iterator<Item = ObjectId> {
+    pub(in crate::plan) fn objects(&self) -> impl Iterator<Item = ObjectId> {
         let reads = match &self.way {
             Way::Rewire(rewiring) => &rewiring.early_reads[..],
             _ => &[],
@@ -96,7 +96,7 @@ impl Tried {
 }
 
 impl Trap {
-    pub(super) fn objects(&self) -> impl Iterator<Item = ObjectId> {
+    pub(in crate::plan) fn objects(&self) -> impl Iterator<Item = ObjectId> {
         let own = self.victims.iter().map(|(id, _)| *id).chain(self.reads.iter().copied());
         own.chain(self.remedy.iter().flat_map(Tried::objects))
     }

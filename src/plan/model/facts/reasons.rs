@@ -4,7 +4,7 @@ use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use super::{Barrier, Evidence};
-use crate::plan::graph::ObjectId;
+use crate::plan::model::ObjectId;
 
 /// Position in [`super::Facts::nodes`].
 pub type NodeId = usize;

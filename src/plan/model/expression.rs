@@ -7,8 +7,8 @@ use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{JsonBuf, Path, Step};
 use crate::config::split_name;
+use crate::plan::{JsonBuf, Path, Step};
 
 /// The value at a key comes from the parts of that name, the parts named `*`, and `references`.
 #[derive(Debug, Clone, Default)]
@@ -70,7 +70,7 @@ impl Expression {
         self.walk().flat_map(|part| &part.references)
     }
 
-    pub(super) fn for_each_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
+    pub(in crate::plan) fn for_each_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
         visit(self);
         self.parts.iter_mut().for_each(|(_, part)| part.for_each_mut(visit));
     }
@@ -126,7 +126,7 @@ enum Root {
 }
 
 impl Reference {
-    pub(super) fn new(text: CompactString, flow: Flow) -> Self {
+    pub(in crate::plan) fn new(text: CompactString, flow: Flow) -> Self {
         let (first, rest) = split_name(&text);
         let (name, rest) = rest.strip_prefix('.').map(split_name).unwrap_or_default();
         let (root, rest) = match (first, name) {
@@ -168,7 +168,7 @@ impl Reference {
         Path::parse(&self.text[self.target_end..])
     }
 
-    pub(super) fn with_flow(&self, flow: Flow) -> Self {
+    pub(in crate::plan) fn with_flow(&self, flow: Flow) -> Self {
         Self { flow, ..self.clone() }
     }
 }

@@ -47,7 +47,7 @@ pub enum ReadError {
 
 impl ReadError {
     /// For text that starts with no plan and reports no error.
-    pub(super) fn for_text(text: &str) -> Self {
+    pub(in crate::plan) fn for_text(text: &str) -> Self {
         if text.is_empty() {
             Self::Empty
         } else if text.contains('\0') {
@@ -68,7 +68,7 @@ impl ReadError {
     }
 
     /// For an error in the JSON that starts at `start`.
-    pub(super) fn for_json(error: &serde_json::Error, text: &str, start: usize) -> Self {
+    pub(in crate::plan) fn for_json(error: &serde_json::Error, text: &str, start: usize) -> Self {
         if error.classify() == Category::Eof {
             return Self::CutOff;
         }
@@ -87,7 +87,7 @@ impl ReadError {
         Self::Damaged { line, column: offset + error.column(), problem }
     }
 
-    pub(super) fn expected(what: &str, text: &str, at: usize) -> Self {
+    pub(in crate::plan) fn expected(what: &str, text: &str, at: usize) -> Self {
         if at >= text.len() {
             return Self::CutOff;
         }
@@ -100,7 +100,7 @@ impl ReadError {
 }
 
 /// Whether this has the words of a plan as Terraform prints it for people.
-pub(super) fn is_plan_text(text: &str) -> bool {
+pub(in crate::plan) fn is_plan_text(text: &str) -> bool {
     const PHRASES: [&str; 5] = [
         "will perform the following",
         "No changes.",
@@ -111,7 +111,7 @@ pub(super) fn is_plan_text(text: &str) -> bool {
     PHRASES.iter().any(|phrase| text.contains(phrase))
 }
 
-pub(super) fn line_at(text: &str, at: usize) -> usize {
+pub(in crate::plan) fn line_at(text: &str, at: usize) -> usize {
     memchr::memchr_iter(b'\n', &text.as_bytes()[..at]).count() + 1
 }
 

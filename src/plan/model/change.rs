@@ -7,7 +7,10 @@ use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumString, IntoStaticStr};
 
-use super::{Address, Json, JsonBuf, Path, Step};
+use crate::plan::{Address, Json, JsonBuf, Path, Step};
+
+/// An object's position among a plan's changes, which its unlisted objects follow.
+pub type ObjectId = usize;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Change {
@@ -29,20 +32,20 @@ pub struct Change {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub replace_paths: Vec<Path>,
     #[serde(default, skip_serializing_if = "JsonBuf::is_null")]
-    pub(super) before: JsonBuf,
+    pub(in crate::plan) before: JsonBuf,
     /// Left out of a no-op, where it would repeat `before`.
     #[serde(default, skip_serializing_if = "JsonBuf::is_null")]
-    pub(super) after: JsonBuf,
+    pub(in crate::plan) after: JsonBuf,
     #[serde(default, skip_serializing_if = "JsonBuf::is_null")]
-    pub(super) unknown: JsonBuf,
+    pub(in crate::plan) unknown: JsonBuf,
     #[serde(default, skip_serializing_if = "JsonBuf::is_null")]
-    pub(super) depends_on: JsonBuf,
+    pub(in crate::plan) depends_on: JsonBuf,
     /// The identifiers inside each attribute whose value was not sent.
     #[serde(default, skip_serializing_if = "JsonBuf::is_null")]
-    pub(super) identifiers: JsonBuf,
+    pub(in crate::plan) identifiers: JsonBuf,
     /// The masks of what is sensitive before and after, until redaction has put tokens there.
     #[serde(skip)]
-    pub(super) sensitive: [JsonBuf; 2],
+    pub(in crate::plan) sensitive: [JsonBuf; 2],
 }
 
 impl Change {
@@ -64,7 +67,7 @@ impl Change {
         self.previous_address.as_deref().or(self.importing.then_some(""))
     }
 
-    pub(super) fn order(&self, other: &Self) -> Ordering {
+    pub(in crate::plan) fn order(&self, other: &Self) -> Ordering {
         (&self.address, &self.deposed).cmp(&(&other.address, &other.deposed))
     }
 
@@ -160,7 +163,7 @@ pub enum Action {
 }
 
 impl Action {
-    pub(super) fn from_steps(steps: &[&str]) -> Self {
+    pub(in crate::plan) fn from_steps(steps: &[&str]) -> Self {
         match steps {
             // `open` starts an ephemeral resource, which has no object.
             ["no-op" | "open"] => Self::NoOp,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
-use super::{Expression, JsonBuf, Location, Reference, Target};
+use crate::plan::{Expression, JsonBuf, Location, Reference, Target};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -62,7 +62,7 @@ impl Module {
     }
 
     /// Its blocks' and calls' arguments, and its outputs.
-    pub(super) fn expressions(&self) -> impl Iterator<Item = &Expression> {
+    pub(in crate::plan) fn expressions(&self) -> impl Iterator<Item = &Expression> {
         let arguments = self
             .blocks
             .iter()
@@ -76,12 +76,12 @@ impl Module {
         self.expressions().flat_map(Expression::all_references).map(Reference::target)
     }
 
-    pub(super) fn for_each_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
+    pub(in crate::plan) fn for_each_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
         visit(self);
         self.calls.values_mut().for_each(|call| call.module.for_each_mut(visit));
     }
 
-    pub(super) fn sort_blocks(&mut self) {
+    pub(in crate::plan) fn sort_blocks(&mut self) {
         self.for_each_mut(&mut |module| module.blocks.sort_by(|a, b| a.address.cmp(&b.address)));
     }
 }
@@ -183,7 +183,7 @@ pub struct Variable {
 
 impl Block {
     /// Its resource type, also where the plan gives only the address.
-    pub(super) fn type_name(&self) -> &str {
+    pub(in crate::plan) fn type_name(&self) -> &str {
         self.address.rsplit('.').nth(1).unwrap_or(&self.resource_type)
     }
 

@@ -3,7 +3,7 @@
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
-use crate::plan::graph::ObjectId;
+use crate::plan::model::ObjectId;
 
 /// A place in the configuration that makes reads wait.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
