@@ -10,4 +10,4 @@ mod view;
 pub use buf::JsonBuf;
 pub(super) use buf::shallow;
 pub use view::Json;
-pub(super) use view::WITHHELD_KEY;
+pub(super) use view::{USUAL_MEMBERS, WITHHELD_KEY};

@@ -33,6 +33,15 @@ pub fn value_length(text: &[u8]) -> Option<usize> {
     }
 }
 
+/// Most strings are short, so it looks at eight bytes at a time and never calls `memchr`.
+pub fn has_escape(text: &[u8]) -> bool {
+    let has = |bytes: &[u8; 8]| bytes.iter().fold(false, |found, byte| found | (*byte == b'\\'));
+    match text.last_chunk() {
+        Some(last) => has(last) || text.as_chunks().0.iter().any(has),
+        None => text.contains(&b'\\'),
+    }
+}
+
 /// Most strings end within a few words, before a call to `memchr` would pay.
 #[inline]
 fn quote_or_escape(text: &[u8]) -> Option<usize> {

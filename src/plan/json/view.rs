@@ -7,17 +7,20 @@ use std::sync::{LazyLock, OnceLock};
 use memchr::memmem::Finder;
 use serde_json::value::RawValue;
 
-use super::scan::{is_too_deep, value_length};
+use super::scan::{has_escape, is_too_deep, value_length};
 use crate::config::Step;
 
 /// The key under which an object lists the members whose values were not sent, with spaces between.
 pub const WITHHELD_KEY: &str = "\"@withheld\"";
 
+/// Room for this many spares most lists of an object's members from growing.
+pub const USUAL_MEMBERS: usize = 32;
+
 /// A shorter object is read as quickly without an index.
 const MIN_INDEXED: usize = 128;
 
 /// Where each of an object's keys and values ends. It is filled when it is first needed.
-pub type Index = OnceLock<Box<[u32]>>;
+pub type Index = OnceLock<Vec<u32>>;
 
 /// A borrowed JSON value. Whatever is absent reads as null.
 #[derive(Debug, Clone, Copy)]
@@ -52,7 +55,11 @@ impl<'a> Json<'a> {
         if let Some(index) = self.index.filter(|_| fits) {
             let end = |part: Self| part.raw.as_ptr().addr() + part.raw.len();
             let offset = |part| (end(part) - self.raw.as_ptr().addr()) as u32;
-            index.get_or_init(|| Self::of(self.raw).parts(b'{').map(offset).collect());
+            index.get_or_init(|| {
+                let mut ends = Vec::with_capacity(2 * USUAL_MEMBERS);
+                ends.extend(Self::of(self.raw).parts(b'{').map(offset));
+                ends
+            });
         }
         self
     }
@@ -111,8 +118,7 @@ impl<'a> Json<'a> {
 
     pub fn as_str(self) -> Option<Cow<'a, str>> {
         let inner = self.raw.strip_prefix('"')?.strip_suffix('"')?;
-        // Without an early exit this is one vector loop, and most strings are short.
-        if !inner.bytes().fold(false, |found, byte| found | (byte == b'\\')) {
+        if !has_escape(inner.as_bytes()) {
             return Some(inner.into());
         }
         // Half a surrogate pair is valid JSON but no string.

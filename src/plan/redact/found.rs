@@ -52,20 +52,6 @@ impl Found {
         is_plain
     }
 
-    /// As [`Self::add_object`]. What has not drifted is treated as an unchanged object is.
-    pub(super) fn add_drift(&mut self, drift: &Change, names: &Paths) -> bool {
-        let [before, after] = [&drift.before, &drift.after].map(|value| value.view().indexed());
-        if !Mask::of([drift]).is_nothing() || text::mentions_secret(before.raw()) {
-            return self.add_object(drift, names);
-        }
-        let place = Place { names, is_block: true, ..Place::PLAIN };
-        self.collect(|search| {
-            search.is_clean_too(before, after, place);
-            search.is_clean_too(after, before, place);
-        });
-        false
-    }
-
     pub fn add_marked(&mut self, value: Json<'_>, marks: Json<'_>) {
         self.add_at(value, Place { mask: &Mask::read(marks), ..Place::PLAIN });
     }

@@ -35,15 +35,14 @@ struct Hits {
 impl<'w> Redactor<'w> {
     /// Learns the secrets of a plan in the clear. `found` has those of its input's other parts.
     pub fn new(plan: &Plan, mut found: Found, wishes: &'w Wishes) -> Self {
-        let in_change = |(change, is_drift): (&Change, bool)| {
+        let in_change = |change: &Change| {
             let (mut found, wish) = (Found::default(), wishes.of(&change.resource_type));
-            let add = if is_drift { Found::add_drift } else { Found::add_object };
-            let is_plain = add(&mut found, change, &wish.names_and_settings);
+            let is_plain = found.add_object(change, &wish.names_and_settings);
             (found, is_plain)
         };
         let (in_changes, ()) = parallel::join(
             plan.changes.len(),
-            || parallel::map(plan.entries().collect(), in_change),
+            || parallel::map(plan.lists().into_iter().flatten().collect(), in_change),
             || found.add_from_context(plan),
         );
         let are_plain = in_changes.iter().map(|(_, is_plain)| *is_plain).collect();

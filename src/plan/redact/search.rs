@@ -13,6 +13,7 @@ use super::names::{Hint, Siblings};
 use super::text::{self, Decoded, range_in};
 use super::{secret_shape, yaml};
 use crate::plan::identifier::is_identifier;
+use crate::plan::json::USUAL_MEMBERS;
 use crate::plan::wanted::Paths;
 use crate::plan::{Json, Step};
 
@@ -133,8 +134,10 @@ impl<'a> Search<'a> {
     ) {
         // An empty member can hold a secret only in its key.
         let keys_matter = self.copies.is_some() || place.mask.is_all();
-        let members = value.members().filter(|(_, value)| keys_matter || !value.is_empty());
-        let members: Vec<_> = members.map(|(key, value)| (key, key.text(), value)).collect();
+        let mut members = Vec::with_capacity(USUAL_MEMBERS);
+        for (key, value) in value.members().filter(|(_, value)| keys_matter || !value.is_empty()) {
+            members.push((key, key.text(), value));
+        }
         let mut siblings = Siblings::new(place.hint);
         for (_, name, value) in members.iter().filter(|(.., value)| value.is_string()) {
             siblings.note(name, &value.raw()[1..value.raw().len() - 1]);
@@ -158,13 +161,12 @@ impl<'a> Search<'a> {
 
     /// The secrets in a key of the object at `place`.
     pub fn key(&mut self, key: &str, place: Place<'_>) -> Vec<Hit> {
-        let is_attribute =
-            || place.is_block && key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+        let is_words = || key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
         if secret_shape(key).is_some() {
             return Vec::new();
         }
         if place.mask.is_all()
-            && !is_attribute()
+            && !(place.is_block && is_words())
             && place.names.part(key).is_none()
             && !(self.is_public_key)(key)
         {
@@ -174,7 +176,8 @@ impl<'a> Search<'a> {
             }
             return whole(key);
         }
-        if key.len() < 8 { Vec::new() } else { self.copies_in(key, Spot::Key) }
+        // Only a secret that looks like a key is looked for here, and that is never just words.
+        if key.len() < 8 || is_words() { Vec::new() } else { self.copies_in(key, Spot::Key) }
     }
 
     fn copies_in(&self, text: &str, spot: Spot) -> Vec<Hit> {

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::mask::Mask;
 use crate::plan::identifier::{MIN_IDENTIFIER, SECRET_IDS, identifiers_of, is_identifier};
-use crate::plan::json::WITHHELD_KEY;
+use crate::plan::json::{USUAL_MEMBERS, WITHHELD_KEY};
 use crate::plan::wanted::{Paths, Wishes};
 use crate::plan::{Action, Change, Json, JsonBuf, Plan, Step, parallel};
 
@@ -90,7 +90,8 @@ fn changed_attributes(change: &Change) -> Vec<Cow<'_, str>> {
         return Vec::new();
     }
     let [mut old, new] = [change.before(), change.after()].map(|object| {
-        let mut set = Vec::from_iter(object.entries().filter(|(_, value)| !value.is_null()));
+        let mut set = Vec::with_capacity(USUAL_MEMBERS);
+        set.extend(object.entries().filter(|(_, value)| !value.is_null()));
         set.sort_by(|a, b| a.0.cmp(&b.0));
         set.into_iter().peekable()
     });
@@ -148,7 +149,7 @@ fn write<'a>(json: &mut String, value: Json<'a>, wanted: &Paths, is_kept: IsKept
         separate(json);
         write(json, item, wanted, &mut |_, _| false);
     }
-    let mut withheld = String::new();
+    let mut withheld = String::with_capacity(value.raw().len() / 2);
     for (name, member) in value.entries() {
         let part = wanted.part(&name);
         if member.is_null() && part.is_none() {
