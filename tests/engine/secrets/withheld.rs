@@ -44,11 +44,12 @@ fn an_unchanged_value_is_withheld_unless_it_is_asked_for_or_an_identifier() {
         assert!(value.get("website").is_null() && !Json::WITHHELD.is_empty());
         let kept = ["bucket", "force_destroy", "subnets.0"].map(|name| value.dotted(name).text());
         assert_eq!(kept, ["invoices", "false", "subnet-0f1e2d3c4b5a69788"]);
-        assert_eq!(
-            change.withheld_identifiers().collect::<Vec<_>>(),
-            [("policy".into(), ROLE.into())]
-        );
     }
+    for change in &plan.changes {
+        let identifiers = Vec::from_iter(change.withheld_identifiers());
+        assert_eq!(identifiers, [("policy".into(), ROLE.into())]);
+    }
+    assert!(plan.drift.iter().all(|drift| drift.withheld_identifiers().next().is_none()));
     let lines = Diff::of(&plan.changes[1]).lines;
     assert!(lines.len() == 1 && lines[0].to_string().ends_with("-> \"new\""), "{lines:?}");
 }
