@@ -97,13 +97,17 @@ impl NewReview {
         let review = &self.reviewed.review;
         let updated = sqlx::query!(
             "UPDATE plans SET status = $2, risk = $3, counts = $4, engine = $5, had_objects = $6,
-                              revision = revision + 1, is_indexed = false WHERE id = $1",
+                              revision = revision + 1, is_indexed = false,
+                              damage_changed_at = CASE WHEN $7 = (SELECT damage FROM plan_documents WHERE plan_id = $1)
+                                                       THEN damage_changed_at ELSE now() END
+             WHERE id = $1",
             id,
             review.status as _,
             review.risk,
             Json(review.counts) as _,
             ENGINE_VERSION,
             self.had_objects,
+            self.damage_document,
         );
         if updated.execute(&mut *connection).await?.rows_affected() == 0 {
             return Ok(());

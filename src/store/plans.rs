@@ -13,7 +13,8 @@ macro_rules! records {
             PlanRecord,
             r#"SELECT id, repository_id, sha, pull_request, workspace, directory, origin, gate, workflow,
                       run_id, run_attempt, run_url, run_base, run_created_at, status, risk, revision,
-                      reviewed_among, created_at, received_at, passed_at, false AS "is_removed!" FROM plans p "# + $rest,
+                      reviewed_among, created_at, coalesce(damage_changed_at, created_at) AS "damage_since!",
+                      received_at, passed_at, false AS "is_removed!" FROM plans p "# + $rest,
             $($parameter),*
         )
     };
@@ -44,6 +45,7 @@ impl Store {
             r#"SELECT id, repository_id, sha, pull_request, workspace, directory, origin, false AS "gate!",
                       workflow, run_id, run_attempt, NULL::text AS run_url, NULL::text AS run_base,
                       NULL::timestamptz AS run_created_at, status, risk, 0 AS "revision!", created_at,
+                      created_at AS damage_since,
                       NULL::integer AS reviewed_among, received_at, NULL::timestamptz AS passed_at, true AS "is_removed!"
                FROM removed_plans WHERE repository_id = $1 AND sha = $2 ORDER BY id"#,
             repository.0,
@@ -77,7 +79,8 @@ impl Store {
         .await
     }
 
-    /// The latest plan of the pull request that had this item in the workspace by then.
+    /// The latest plan of the pull request that had this item in the workspace by then, and whose
+    /// damage has not changed since.
     pub async fn plan_with_item(
         &self,
         repository: RepositoryId,
@@ -86,7 +89,7 @@ impl Store {
         by: DateTime<Utc>,
     ) -> Result<Option<PlanRecord>> {
         records!(
-            "WHERE repository_id = $1 AND workspace = $4 AND created_at <= $5
+            "WHERE repository_id = $1 AND workspace = $4 AND coalesce(damage_changed_at, created_at) <= $5
              AND sha IN (SELECT sha FROM pushes WHERE repository_id = $1 AND number = $2)
              AND EXISTS (SELECT FROM items WHERE plan_id = p.id AND items.id = $3)
              ORDER BY id DESC LIMIT 1",

@@ -151,6 +151,8 @@ pub struct PlanRecord {
     /// if it takes away nothing that another workspace could use.
     pub reviewed_among: Option<i32>,
     pub created_at: DateTime<Utc>,
+    /// Since when its review has shown the damage that it shows now.
+    pub damage_since: DateTime<Utc>,
     /// When it was last sent.
     pub received_at: DateTime<Utc>,
     /// When the gate last opened for it.

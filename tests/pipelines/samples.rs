@@ -338,6 +338,7 @@ fn record(id: PlanId, sha: &str, workspace: &str, review: &Review) -> PlanRecord
         revision: 0,
         reviewed_among: None,
         created_at: now(),
+        damage_since: now(),
         received_at: now(),
         passed_at: None,
         is_removed: false,

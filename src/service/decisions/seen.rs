@@ -20,7 +20,7 @@ pub(super) async fn limit_to_what_was_seen(
     steps: &mut [DecisionStep],
 ) -> Result<()> {
     let Some(pull) = evaluation.pull.as_ref().map(|it| &it.pull) else { return Ok(()) };
-    let late = evaluation.plans.iter().filter(|it| it.plan.created_at > at);
+    let late = evaluation.plans.iter().filter(|it| it.plan.damage_since > at);
     let late: HashSet<&str> = late.map(|it| &*it.plan.workspace).collect();
     for step in steps {
         if matches!(step.effect, Effect::Waive) && pull.updated_at > at {

@@ -1,5 +1,7 @@
 //! What the index knows, and when that changes.
 
+use serde_json::json;
+
 use super::{case_plan, consumers, made_on, queue, users};
 use crate::harness::{Pipeline, REPO, Solo, World, sha};
 
@@ -54,6 +56,26 @@ async fn a_new_user_reopens_the_decision_and_one_fewer_does_not() {
     }
     world.upload(&sha(21), "workspace=other", consumers(&[("c", "no-op")])).await;
     assert_eq!(world.pipeline().gate(22, "workspace=queue", queue("delete")).await, "waiting");
+}
+
+#[tokio::test]
+async fn a_late_comment_does_not_approve_a_user_that_came_after_it() {
+    let world = World::new().await;
+    world.upload(&sha(10), "workspace=app", consumers(&[("a", "no-op")])).await;
+    world.open(1, &["main.tf"]).await;
+    world.upload(&sha(1), "pr=1&workspace=queue&expect=queue", queue("delete")).await;
+    let command = world.suggested_approval(1).await;
+    let earlier =
+        "UPDATE plans SET created_at = now() - interval '9 minutes', damage_changed_at = NULL";
+    world.database.execute(earlier).await;
+    let mut late = world.github.state().comment_as("reviewer", 1, &command);
+    late["comment"]["created_at"] = json!(chrono::Utc::now() - chrono::TimeDelta::minutes(5));
+    world.upload(&sha(11), "workspace=app", consumers(&[("a", "no-op"), ("b", "create")])).await;
+    assert_eq!(world.conclusion(&sha(1)).await, "failure");
+
+    world.github.deliver("issue_comment", late).await;
+    assert!(world.comment(1).await.contains("when that was written"));
+    assert!(!world.github.state().repo().has_ever_passed(&sha(1)));
 }
 
 #[tokio::test]
