@@ -9,6 +9,7 @@ use super::rules::{Raised, USED_ELSEWHERE};
 use super::{Cause, CauseKind, Consequence, Finding, User};
 use crate::plan::bucket;
 
+const PLAN: &str = "terraform plan";
 const NAMED_USERS: usize = 3;
 const HAND_OVER: &str = "Move the objects to the other state, as the fix of their cause says. What is not destroyed keeps its users.";
 
@@ -98,6 +99,13 @@ fn code(alike: &[&Finding]) -> Option<String> {
     let snippets = bucket(same_fix.filter_map(|it| Some((it.code.as_deref()?, &it.address))));
     if snippets.len() <= 1 {
         return first.code.clone();
+    }
+    // Each plan replaces only what it names, so all belong in one command.
+    let replaced = snippets
+        .iter()
+        .map(|(code, _)| code.strip_prefix(PLAN).filter(|it| it.starts_with(" -replace ")));
+    if let Some(flags) = replaced.collect::<Option<Vec<_>>>() {
+        return Some(format!("{PLAN}{}", flags.join(" \\\n ")));
     }
     let labelled = snippets.iter().map(|(code, addresses)| {
         let unnamed = addresses.iter().filter(|address| !code.contains(address.as_str()));

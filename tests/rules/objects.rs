@@ -44,6 +44,18 @@ fn grandchildren_go_too_and_their_data_makes_it_high() {
 }
 
 #[test]
+fn the_orphans_of_one_cause_are_replaced_by_one_command() {
+    let bucket = replaced("aws_s3_bucket.a", json!({"bucket": "logs"}));
+    let [policy, versioning] = ["policy", "versioning"]
+        .map(|it| keep(&format!("module.m.aws_s3_bucket_{it}.a"), json!({"bucket": "logs"})));
+    let review = review_of(&plan([bucket, policy, versioning]), "");
+    assert_eq!(
+        review.causes[0].consequences[0].code.as_deref().unwrap(),
+        "terraform plan -replace module.m.aws_s3_bucket_policy.a \\\n  -replace module.m.aws_s3_bucket_versioning.a"
+    );
+}
+
+#[test]
 fn an_abandoned_parent_keeps_its_children() {
     let group = delete("aws_cloudwatch_log_group.a", json!({"name": "app", "skip_destroy": true}));
     let stream = keep("aws_cloudwatch_log_stream.a", json!({"log_group_name": "app"}));

@@ -15,6 +15,7 @@ use super::fit::Budget;
 use super::group::Group;
 use super::report::Report;
 use super::wording;
+use crate::review::Failure;
 use crate::review::prose::{code, count, names};
 use crate::verdict::{Outcome, PlanState};
 
@@ -85,7 +86,10 @@ fn notices(report: &Report, commands: Commands) -> String {
     let held = |state| verdict.workspaces.iter().any(|one| one.is_held_by(state));
     if commands == Commands::Enabled && (held(PlanState::Failed) || held(PlanState::Missing)) {
         let command = code("/plancause waive WORKSPACE reason");
-        sentences.push(format!("Run the pipeline again, or excuse it for this commit: {command}."));
+        let mut failures = report.plans.iter().filter_map(|plan| plan.review.failure.as_ref());
+        let is_too_much = failures.any(|failure| failure.rule == Failure::OVER_BUDGET);
+        let remedy = if is_too_much { "Plan less at once" } else { "Run the pipeline again" };
+        sentences.push(format!("{remedy}, or excuse it for this commit: {command}."));
     }
     sentences.iter().map(|sentence| bullet(sentence)).collect()
 }
