@@ -10,6 +10,7 @@ mod gate;
 mod imports;
 mod logs;
 mod offline;
+mod outbound;
 mod policy;
 mod runner;
 mod samples;
