@@ -172,8 +172,8 @@ def main() -> int:
     own = Path(__file__).resolve().parent.parent / "src"
     graphs = Crate(Path(sys.argv[1]) if sys.argv[1:] else own).graphs()
     faults = list(misplaced(graphs.pop((), {})))
-    found = [cycle for folder in sorted(graphs) for cycle in cycles(folder, graphs[folder])]
-    print("\n".join(faults + found) or "The folders are in order, and have no import cycles.")
+    faults += (cycle for folder in sorted(graphs) for cycle in cycles(folder, graphs[folder]))
+    print("\n".join(faults) or "The folders are in order, and have no import cycles.")
     return 1 if faults else 0
 
 

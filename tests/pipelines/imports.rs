@@ -26,7 +26,9 @@ fn exports_comments_and_unit_tests_are_no_imports() {
 #[test]
 fn a_cycle_fails_and_names_the_items_that_make_it() {
     let change = "pub enum Action { Create }\nfn again() { super::read(); }";
-    check(&[("plan/change.rs", change)]).says("change -> read: read\n    read -> change: Action\n");
+    check(&[("plan/change.rs", change)])
+        .exits(1)
+        .says("change -> read: read\n    read -> change: Action\n");
 }
 
 #[test]
