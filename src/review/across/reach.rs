@@ -81,7 +81,7 @@ pub fn reach<'a>(graph: &Graph<'_>, surroundings: Surroundings<'a>) -> Reach<'a>
     let audience = if losses.parts.is_empty() {
         Audience::default()
     } else {
-        Audience::of(&losses.identity, &find)
+        Audience::of(&losses.identity, find)
     };
     let mut told_unknown = HashSet::default();
     for part in &losses.parts {
