@@ -2,12 +2,12 @@
 
 mod barrier;
 mod evidence;
-mod facts;
 mod reasons;
+mod record;
 mod tried;
 
 pub use barrier::{Barrier, Deferral};
 pub use evidence::{Basis, Evidence};
-pub use facts::{BaseCommit, Facts, Remedies, Repetition, Suspect};
 pub use reasons::{Because, Carries, Edge, Node, NodeId, Reason, Subject};
+pub use record::{BaseCommit, Facts, Remedies, Repetition, Suspect};
 pub use tried::{Rewired, Rewiring, Trap, Tried, Way};
