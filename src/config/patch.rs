@@ -22,11 +22,14 @@ pub struct Hunk {
     pub text: String,
     /// The lines that it replaces, in the same form.
     pub old_text: String,
+    /// The address of the block in which it starts, such as `aws_vpc.main`, if there is one.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub block: String,
 }
 
 impl Hunk {
     pub fn new_file(file: String, text: String) -> Self {
-        Self { file, first_line: 1, last_line: 0, text, old_text: String::new() }
+        Self { file, first_line: 1, text, ..Self::default() }
     }
 
     pub fn is_new_file(&self) -> bool {
@@ -34,7 +37,7 @@ impl Hunk {
     }
 }
 
-/// A patch as a unified diff, whose only context is the lines that a hunk keeps.
+/// A patch as a unified diff, whose only context is the lines that a hunk keeps and its block's name.
 pub fn unified_diff(patch: &[Hunk]) -> String {
     let mut diff = String::new();
     for hunks in patch.chunk_by(|a, b| a.file == b.file) {
@@ -49,7 +52,9 @@ pub fn unified_diff(patch: &[Hunk]) -> String {
                 format!("{},{}", first - i64::from(lines.is_empty()), lines.len())
             };
             let first = i64::from(hunk.first_line);
-            _ = writeln!(diff, "@@ -{} +{} @@", range(first, &old), range(first + growth, &new));
+            let [from, to] = [range(first, &old), range(first + growth, &new)];
+            let block = hunk.block.lines().next().unwrap_or_default();
+            _ = writeln!(diff, "{}", format!("@@ -{from} +{to} @@ {block}").trim_end());
             growth += new.len() as i64 - old.len() as i64;
             for operation in similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new) {
                 let (tag, removed, added) = operation.as_tag_tuple();

@@ -15,6 +15,14 @@ pub struct Leaf<'a> {
     pub after: Option<Json<'a>>,
 }
 
+impl Leaf<'_> {
+    /// Whether its sides differ only as null and empty do, if at all.
+    pub fn is_slight(&self) -> bool {
+        let differences = |after| differing_leaves(&[], self.before, after, Json::NULL);
+        self.after.is_some_and(|after| differences(after).is_empty())
+    }
+}
+
 impl Change {
     pub fn leaves_at(&self, path: &[Step]) -> Vec<Leaf<'_>> {
         PathFinder::new(1).leaves(self.sides(), path)
@@ -24,6 +32,16 @@ impl Change {
     pub fn leaves_at_each(&self, paths: &[Path]) -> impl Iterator<Item = Vec<Leaf<'_>>> {
         let mut finder = PathFinder::new(paths.len());
         paths.iter().map(move |path| finder.leaves(self.sides(), path))
+    }
+
+    /// For paths that have no leaves: where one kind of empty becomes another, as `""` and null.
+    pub fn slight_leaves(&self, paths: &[Path]) -> Vec<Leaf<'_>> {
+        let (mut finder, mut leaves) = (PathFinder::new(paths.len()), Vec::new());
+        for path in paths {
+            let sides = [self.before(), self.after()].map(|side| finder.at(side, path));
+            descend_exactly(&mut path.to_vec(), sides, &mut leaves);
+        }
+        leaves
     }
 
     /// The old value at each of the paths that force a replacement.
@@ -118,6 +136,23 @@ fn descend<'a>(path: &mut Vec<Step>, sides: [Json<'a>; 3], leaves: &mut Vec<Leaf
     for (step, sides) in children {
         path.push(step);
         descend(path, sides, leaves);
+        path.pop();
+    }
+}
+
+/// A member that is null and one that is absent differ only as parts of their parent.
+fn descend_exactly<'a>(path: &mut Vec<Step>, sides: [Json<'a>; 2], leaves: &mut Vec<Leaf<'a>>) {
+    let [before, after] = sides;
+    if before == after {
+        return;
+    }
+    let [old, new] = sides.map(|side| BTreeMap::from_iter(side.children()));
+    if old.is_empty() || !old.keys().eq(new.keys()) {
+        return leaves.push(Leaf { path: Path(path.clone()), before, after: Some(after) });
+    }
+    for ((step, old), new) in old.into_iter().zip(new.into_values()) {
+        path.push(step);
+        descend_exactly(path, [old, new], leaves);
         path.pop();
     }
 }

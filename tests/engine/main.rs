@@ -18,6 +18,7 @@ mod samples;
 mod scenarios;
 mod secret_edits;
 mod secrets;
+mod small_edits;
 mod snapshots;
 mod support;
 mod terraform;

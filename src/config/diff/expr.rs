@@ -1,15 +1,11 @@
 //! The edits within one expression.
 
-use std::borrow::Cow;
-
 use foldhash::HashMap;
 
 use super::align::{self, Pair};
+use super::shown::{difference_in_document, texts};
 use crate::config::syntax::{Expr, Op};
 use crate::config::{Edit, EditId, Edits, Extent, Location, Step};
-
-/// A longer text is no use in a sentence.
-const MAX_TEXT_BYTES: usize = 2000;
 
 pub struct Differ<'a> {
     pub edits: &'a mut Edits,
@@ -20,11 +16,14 @@ pub struct Differ<'a> {
     pub block: &'a str,
     pub name: String,
     pub extent: Extent,
+    /// What is compared is one line of several, and so no document of its own.
+    pub is_in_text: bool,
 }
 
 impl<'a> Differ<'a> {
     pub fn new(edits: &'a mut Edits, files: [&'a str; 2]) -> Self {
-        Self { edits, only: None, files, block: "", name: String::new(), extent: Extent::Whole }
+        let (name, extent) = (String::new(), Extent::Whole);
+        Self { edits, only: None, files, block: "", name, extent, is_in_text: false }
     }
 
     /// A side that lacks the expression is `None`.
@@ -39,9 +38,7 @@ impl<'a> Differ<'a> {
         let (old, new) = (&base.operands, &head.operands);
         let operands = match head.op {
             Op::Object => self.members(old, new),
-            Op::Template => self.within(Extent::Part, |differ| {
-                differ.items(&by_line(old), &by_line(new), Extent::Part)
-            }),
+            Op::Template => self.lines(&by_line(old), &by_line(new)),
             Op::Tuple | Op::Blocks => self.items(old, new, Extent::Item),
             Op::Call { expands: false, .. } => {
                 self.within(Extent::Part, |differ| differ.items(old, new, Extent::Part))
@@ -57,6 +54,14 @@ impl<'a> Differ<'a> {
             _ => return self.replace(Some(base), Some(head)),
         };
         Expr { op: head.op.clone(), operands, line: head.line }
+    }
+
+    fn lines(&mut self, base: &[Expr], head: &[Expr]) -> Vec<Expr> {
+        let outer = self.is_in_text;
+        self.is_in_text |= base.len().max(head.len()) > 1;
+        let merged = self.within(Extent::Part, |differ| differ.items(base, head, Extent::Part));
+        self.is_in_text = outer;
+        merged
     }
 
     fn members(&mut self, base: &[Expr], head: &[Expr]) -> Vec<Expr> {
@@ -152,23 +157,34 @@ impl<'a> Differ<'a> {
             return self.within(extent, |differ| differ.record(Some(old), Some(new)));
         }
         let location = |expr: &Expr, file: &str| Location { file: file.into(), line: expr.line };
+        let sides = base.zip(head).filter(|_| !self.is_in_text);
+        let inner = sides.and_then(|(base, head)| difference_in_document(base, head));
+        let (name, extent, [old, new]) = match inner {
+            Some((path, texts)) => (self.name_of(&path), Extent::Whole, texts),
+            None => (self.name.clone(), self.extent, texts(base, head)),
+        };
         self.edits.add(Edit {
             base: base.map(|expr| location(expr, self.files[0])),
             head: head.map(|expr| location(expr, self.files[1])),
             block: self.block.into(),
-            name: self.name.clone(),
-            extent: self.extent,
-            old: base.and_then(text),
-            new: head.and_then(text),
+            name,
+            extent,
+            old,
+            new,
             versions: None,
         })
+    }
+
+    /// The name of a part of what is being compared.
+    fn name_of(&self, path: &[Step]) -> String {
+        let name = path.iter().fold(self.name.clone(), |name, step| name + &step.to_string());
+        if self.name.is_empty() { name.trim_start_matches('.').into() } else { name }
     }
 
     fn inside<T>(&mut self, member: &Expr, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.name.len();
         if let Some(key) = member.operands[0].as_str() {
-            let step = Step::Key(key.into()).to_string();
-            self.name.push_str(if outer == 0 { step.trim_start_matches('.') } else { &step });
+            self.name = self.name_of(&[Step::Key(key.into())]);
         }
         let result = self.within(Extent::Whole, work);
         self.name.truncate(outer);
@@ -203,16 +219,4 @@ fn by_line(parts: &[Expr]) -> Vec<Expr> {
         _ => Expr { op: Op::Template, operands: parts.to_vec(), line: parts[0].line },
     };
     parts.chunk_by(|a, b| a.line == b.line && is_one_line(b)).map(join).collect()
-}
-
-fn text(expr: &Expr) -> Option<String> {
-    expr.walk().nth(MAX_TEXT_BYTES).is_none().then_some(())?;
-    let plain = expr.as_str().map(str::trim).filter(|text| !text.is_empty());
-    let text = plain.map_or_else(|| Cow::from(expr.to_string()), Cow::from);
-    // A line of a template is shown as it stands in its file.
-    let line = text
-        .strip_prefix('"')
-        .and_then(|inner| inner.strip_suffix("\\n\""))
-        .filter(|_| expr.op == Op::Template);
-    (text.len() <= MAX_TEXT_BYTES).then(|| line.map_or(&*text, str::trim).into())
 }

@@ -7,6 +7,7 @@ mod definitions;
 mod expr;
 mod module;
 mod releases;
+mod shown;
 
 pub use expr::{Differ, edited};
 pub use module::Merged;

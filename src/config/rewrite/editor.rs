@@ -65,13 +65,25 @@ impl Editor {
                 let last = bytes.end - usize::from(ends_a_line && !bytes.is_empty());
                 [bytes.start, last].map(|offset| file.lines.at(offset))
             };
+            let outline = file.outline();
             for run in splices.chunk_by(|a, b| lines_of(a)[1] + 1 >= lines_of(b)[0]) {
                 let [first_line, last_line] = [lines_of(&run[0])[0], lines_of(run.last()?)[1]];
                 let start = file.line_around(run[0].0.start).start;
                 let end = file.lines.0.get(last_line as usize - 1);
                 let bytes = start..end.map_or(file.text.len(), |end| end + 1);
                 let [old_text, text] = [&[], run].map(|it| whole_lines(spliced(&file, &bytes, it)));
-                patch.push(Hunk { file: path.clone(), first_line, last_line, text, old_text });
+                let offset = run[0].0.start;
+                let next = outline.get(outline.partition_point(|(bytes, _)| bytes.end < offset));
+                let block = next.filter(|(bytes, _)| bytes.start <= offset);
+                let block = block.map(|(_, address)| address.to_string()).unwrap_or_default();
+                patch.push(Hunk {
+                    file: path.clone(),
+                    first_line,
+                    last_line,
+                    text,
+                    old_text,
+                    block,
+                });
             }
             texts.insert(path, spliced(&file, &(0..file.text.len()), &splices));
         }

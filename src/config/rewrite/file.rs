@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::tokens::{Lexed, lex};
-use crate::config::syntax::Lines;
+use crate::config::syntax::{Lines, SourceFile};
 
 /// Some consecutive tokens, by their positions.
 pub type Tokens = Range<usize>;
@@ -51,6 +51,19 @@ impl File {
 
     pub fn block(&self, address: &str) -> Option<Body> {
         self.blocks.get(address).copied()
+    }
+
+    /// The blocks in order: the bytes from the start of the first line, and the address. A variable
+    /// file has none, since its keys are values and may be secret.
+    pub(super) fn outline(&self) -> Vec<(Range<usize>, &str)> {
+        let name = self.path.rsplit('/').next().unwrap_or_default();
+        let blocks = self.blocks.iter().filter(|_| SourceFile::is_configuration(name));
+        let mut outline = Vec::from_iter(blocks.map(|(address, &Body(opening))| {
+            let braces = self.span(&(opening..self.partner(opening) + 1));
+            (self.line_around(braces.start).start..braces.end, address.as_str())
+        }));
+        outline.sort_unstable_by_key(|(bytes, _)| bytes.end);
+        outline
     }
 
     fn native_blocks(&self) -> HashMap<String, Body> {

@@ -22,6 +22,7 @@ pub use document::{Document, parse_document};
 pub use error::{ParseError, Problem};
 pub use expr::{BinaryOp, Expr, Op};
 pub use file::{SourceFile, parse_arguments};
+pub(super) use json::parse as parse_json;
 pub(super) use lines::Lines;
 
 /// One expression in the native syntax.

@@ -38,7 +38,10 @@ pub fn forcing_leaves<'p, K>(object: &Object<'p, K>) -> (Vec<Leaf<'p>>, Evidence
     }
     drop_reordered(&mut leaves);
     if leaves.is_empty() {
-        // Empty against null, or a write-only value.
+        leaves = change.slight_leaves(paths);
+    }
+    if leaves.is_empty() {
+        // A write-only value.
         let leaf =
             |path: &Path| Leaf { path: path.clone(), before: Json::NULL, after: Some(Json::NULL) };
         leaves.extend(change.replace_paths.iter().map(leaf));

@@ -17,7 +17,7 @@ fn diff() -> PullDiff {
 fn hunk(first_line: u32, old_text: &str, text: &str) -> Hunk {
     let last_line = first_line + old_text.lines().count() as u32 - 1;
     let (old_text, text) = (old_text.into(), text.into());
-    Hunk { file: "main.tf".into(), first_line, last_line, old_text, text }
+    Hunk { file: "main.tf".into(), first_line, last_line, old_text, text, ..Hunk::default() }
 }
 
 fn blame(lines: &[u32], patch: &[Hunk]) -> Blame {

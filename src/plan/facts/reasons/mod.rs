@@ -153,6 +153,12 @@ impl<'g, 'a, 'p> Explainer<'g, 'a, 'p> {
         leaves.retain(|leaf| leaf.after.is_some() || may_be_set(leaf));
         leaves.retain(|leaf| !is_former_default_tag(self.subjects.graph, id, leaf));
         drop_reordered(&mut leaves);
+        if leaves.is_empty() && derived.is_empty() {
+            let arguments = object.block.into_iter().flat_map(|block| &block.arguments.parts);
+            let paths = Vec::from_iter(arguments.map(|(name, _)| Path::dotted(name)));
+            leaves = object.change.slight_leaves(&paths);
+            leaves.retain(Leaf::is_slight);
+        }
         let mut reasons = self.of_leaves(id, &leaves);
         let own_keys = LazyCell::new(|| HashSet::from_iter(leaves.iter().map(|it| it.path.last())));
         let is_own_tag = |tag: &Leaf<'_>| own_keys.contains(&tag.path.last());

@@ -57,20 +57,20 @@ pub fn cause<'p>(trace: &Trace<'_, 'p>, group: &Group<'p>) -> Cause {
         is_root: group.roots.binary_search(id).is_ok(),
     }));
     let introduced = introduced(&context);
+    let evidence = if introduced.is_some() {
+        group.evidence.and(group.blame.evidence)
+    } else {
+        group.evidence
+    };
     let [edit, opening] = match introduced {
         Some(true) => [(); 2].map(|()| edits::describe(&context.edits, side)),
-        Some(false) => not_this_change(&context, is_unasked),
+        Some(false) => not_this_change(&context, is_unasked, !evidence.is_guessed()),
         None => Default::default(),
     };
     let (title, summary) =
         (losses.title(), sentences([&opening, &explanation.summary, &losses.by_address()]));
     let avoidable = avoidable::answer(&context, &explanation.remedies, is_unasked);
     let account = Some(Account { edit, effect: explanation.summary, avoidable });
-    let evidence = if introduced.is_some() {
-        group.evidence.and(group.blame.evidence)
-    } else {
-        group.evidence
-    };
     let (confidence, caveat) = match (kind, evidence) {
         (CauseKind::Unexplained, _) => (Confidence::Unknown, explanation.caveat),
         (_, Evidence::Guessed(basis)) => {
@@ -143,14 +143,15 @@ fn is_replaced_in_place(trace: &Trace<'_, '_>, group: &Group<'_>) -> bool {
 }
 
 /// That no line of the change did it, and what did: as an answer, and as the start of a summary.
-fn not_this_change(context: &Context<'_, '_>, is_unasked: bool) -> [String; 2] {
-    let source = context.group.blame.outside.and_then(|it| edits::source(it, context.group.kind));
+fn not_this_change(context: &Context<'_, '_>, is_unasked: bool, is_proven: bool) -> [String; 2] {
+    let source =
+        context.group.blame.outside.and_then(|it| edits::source(it, context.group.kind, is_proven));
     if source.is_none() && !is_unasked {
         return Default::default();
     }
     let source = source.filter(|_| !is_unasked).unwrap_or_default();
     let own_edits = if is_unasked { String::new() } else { own_edits_too(context) };
-    ["Not this change.", edits::NOT_TO_BLAME].map(|lead| sentences([lead, &source, &own_edits]))
+    edits::not_to_blame(is_proven).map(|lead| sentences([lead, &source, &own_edits]))
 }
 
 /// For a cause that the change did not bring: its edits that would bring it as well.

@@ -2,7 +2,7 @@
 
 use super::phrases::pending_change;
 use crate::config::Edit;
-use crate::plan::facts::{Reason, forcing_leaves};
+use crate::plan::facts::{Basis, Because, Evidence, Reason, forcing_leaves};
 use crate::plan::{Action, Leaf, Location, Path};
 use crate::review::causes::group::Group;
 use crate::review::causes::trace::{Link, Trace};
@@ -47,6 +47,17 @@ impl<'a, 'p> Context<'a, 'p> {
     /// The reasons by which an object belongs to this cause.
     pub fn reasons(&self, id: ObjectId) -> &'a [&'p Reason] {
         self.trace.of(id).map_or(&[], |traced| &traced.via)
+    }
+
+    /// Whether the base commit was seen to give a value that has not been applied.
+    pub fn is_unapplied(&self) -> bool {
+        self.group.blame.outside.is_some_and(|reason| {
+            reason.because == Because::Unapplied
+                && matches!(
+                    reason.evidence,
+                    Evidence::Exact | Evidence::Guessed(Basis::UnappliedBase)
+                )
+        })
     }
 
     /// The differences that force its replacement for those reasons.

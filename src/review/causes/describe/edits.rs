@@ -1,13 +1,11 @@
 //! The sentence that starts a summary: which line did it, or that no line of this change did.
 
-use super::values::quoted;
+use super::values::{quoted, spaced};
 use crate::config::{Edit, Extent, Side};
 use crate::plan::Location;
 use crate::plan::facts::{Because, Reason};
 use crate::review::CauseKind;
 use crate::review::prose::{code, count};
-
-pub const NOT_TO_BLAME: &str = "This change is not to blame, though applying it does the damage.";
 
 /// More edits than this are only counted.
 const MAX_DESCRIBED: usize = 2;
@@ -31,7 +29,13 @@ pub fn place(edit: &Edit, side: Side) -> Option<(&Location, Side)> {
 }
 
 fn sentence(edit: &Edit, side: Side) -> String {
-    let [old, new] = [&edit.old, &edit.new].map(|text| text.as_deref().map(quoted));
+    // A text that is cut short may differ in more than it shows.
+    let texts = [&edit.old, &edit.new].map(|text| text.as_deref().filter(|it| !it.ends_with('…')));
+    let spacing = texts[0].zip(texts[1]).and_then(|(old, new)| spaced([old, new]));
+    let [old, new] = match spacing.clone() {
+        Some(sides) => sides.map(Some),
+        None => [&edit.old, &edit.new].map(|text| text.as_deref().map(quoted)),
+    };
     let what = match (&*edit.name, &*edit.block) {
         ("", "") => None,
         (name, "") | ("", name) => Some(code(name)),
@@ -90,6 +94,7 @@ fn sentence(edit: &Edit, side: Side) -> String {
             code(old),
             code(new)
         ),
+        None if spacing.is_some() && !is_file => format!("{deed}: only white space differs"),
         None => deed,
     };
     match place(edit, side).map(|(location, side)| (code(&location.to_string()), side)) {
@@ -105,11 +110,28 @@ fn sentence(edit: &Edit, side: Side) -> String {
     }
 }
 
+/// That the change did not do it: as an answer, and as the start of a summary.
+pub fn not_to_blame(is_proven: bool) -> [&'static str; 2] {
+    match is_proven {
+        true => {
+            ["Not this change.", "This change is not to blame, though applying it does the damage."]
+        }
+        false => [
+            "Probably not this change.",
+            "This change is probably not to blame, though applying it does the damage.",
+        ],
+    }
+}
+
 /// What is to blame, where the change is not. Empty if the kind's own explanation says so, and
 /// `None` for a reason such as a taint, which nobody would take for an edit.
-pub fn source(reason: &Reason, kind: CauseKind) -> Option<String> {
+pub fn source(reason: &Reason, kind: CauseKind, is_proven: bool) -> Option<String> {
     let argument = if reason.attribute.is_empty() { "it".into() } else { code(&reason.attribute) };
     Some(match &reason.because {
+        Because::Unapplied if !is_proven => {
+            "The base commit may plan it too, if an earlier change was merged but not applied."
+                .into()
+        }
         Because::Unapplied => {
             "The base commit plans it too: an earlier change was merged but not applied.".into()
         }

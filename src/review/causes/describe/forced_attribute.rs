@@ -29,8 +29,12 @@ pub fn explain(context: &Context<'_, '_>) -> Explanation {
             from_to(
                 root,
                 leaf,
-                !context.edits.is_empty()
-                    && context.edits.iter().all(|edit| edit.old.is_some() || edit.new.is_some()),
+                context.is_unapplied()
+                    || !context.edits.is_empty()
+                        && context
+                            .edits
+                            .iter()
+                            .all(|edit| edit.old.is_some() || edit.new.is_some()),
             ),
         ),
         _ => (names(&attributes, 3), String::new()),

@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use crate::plan::{Json, Leaf, has_secret};
+use crate::plan::{Json, Leaf, has_secret, quote};
 use crate::review::graph::Object;
 use crate::review::prose::code;
 
@@ -29,19 +29,30 @@ pub fn quoted(value: &str) -> String {
     if value.trim().is_empty() { code(&format!("\"{value}\"")) } else { code(value) }
 }
 
-/// " from `a` to `b`", or nothing. The values must be short and identify the object, unless the
-/// edit that gives them is shown anyway.
-pub fn from_to(object: &Object<'_>, leaf: &Leaf<'_>, is_edit_shown: bool) -> String {
+/// Two texts that differ only in white space, as code spans in which that can be seen.
+pub fn spaced(sides: [&str; 2]) -> Option<[String; 2]> {
+    let [old, new] = sides.map(|text| String::from_iter(text.split_whitespace()));
+    let are_quoted = sides.iter().all(|text| text.starts_with('"') && text.ends_with('"'));
+    let shown = |text: &str| {
+        let escaped = |c: char| match c.is_whitespace() && !c.is_ascii() {
+            true => format!("\\u{:04x}", u32::from(c)),
+            false => c.into(),
+        };
+        let text = if are_quoted { text.into() } else { quote(text) };
+        code(&String::from_iter(text.chars().map(escaped)))
+    };
+    (old == new && sides[0] != sides[1]).then(|| sides.map(shown))
+}
+
+/// " from `a` to `b`", or nothing. The values must be short and identify the object, unless they
+/// come from text that is committed anyway.
+pub fn from_to(object: &Object<'_>, leaf: &Leaf<'_>, is_committed: bool) -> String {
     let (attribute, Some(after)) = (leaf.path.attribute(), leaf.after) else {
         return String::new();
     };
-    // A leaf takes null and empty for the same, which here is all that differs.
     if leaf.before.is_empty() && after.is_empty() {
-        let [old, new] =
-            [object.change.before(), object.change.after()].map(|it| it.at(&leaf.path));
-        let differs = old != new && old.is_empty() && new.is_empty();
-        let [old, new] = [old, new].map(|value| code(&value.to_string()));
-        return if differs { format!(" from {old} to {new}") } else { String::new() };
+        let [old, new] = [leaf.before, after].map(|value| code(&value.to_string()));
+        return if old != new { format!(" from {old} to {new}") } else { String::new() };
     }
     let grant = object
         .kind
@@ -57,15 +68,17 @@ pub fn from_to(object: &Object<'_>, leaf: &Leaf<'_>, is_edit_shown: bool) -> Str
         || PLAIN_ENDINGS.iter().any(|ending| attribute.ends_with(ending));
     let is_shown = |value: &Json<'_>| match value.as_str() {
         Some(text) => {
-            (identifies || is_edit_shown) && text.len() <= MAX_SHOWN_VALUE && !has_secret(&text)
+            (identifies || is_committed) && text.len() <= MAX_SHOWN_VALUE && !has_secret(&text)
         }
         None => !value.is_collection() && value.raw().len() <= 5,
     };
     if [leaf.before, after].iter().all(is_shown) {
-        let [old, new] = [leaf.before, after].map(|value| match value.is_empty() {
+        let plain = |value: Json<'_>| match value.is_empty() {
             true => "no value".into(),
             false => quoted(&value.text()),
-        });
+        };
+        let [old, new] = spaced([&leaf.before.text(), &after.text()])
+            .unwrap_or_else(|| [leaf.before, after].map(plain));
         format!(" from {old} to {new}")
     } else {
         String::new()

@@ -14,6 +14,10 @@ use crate::review::prose::{code, names, sentences};
 
 /// A provider fills these in from its own block or its environment.
 const PROVIDER_SETTINGS: [&str; 4] = ["project", "region", "zone", "account_id"];
+/// How the types start that Terraform works out by itself, with no API to rewrite a value.
+const WITHOUT_API: [&str; 8] =
+    ["archive_", "cloudinit_", "local_", "null_", "random_", "terraform_", "time_", "tls_"];
+const KEEPS_ITS_FORM: &str = "If the API keeps its own form, this comes back after every apply.";
 
 pub struct Diagnosis {
     pub summary: String,
@@ -51,11 +55,14 @@ pub fn of(context: &Context<'_, '_>, difference: &Difference<'_>, is_unedited: b
     let location = context.location(context.root_id(), leaf.path.attribute());
     let subject = format!("{name} of {}{}", code(root.address()), at(location.as_ref()));
     let is_one_value = !matches!(leaf.path.last(), Some(Step::Index(_)));
-    let values = if is_one_value { from_to(root, leaf, false) } else { String::new() };
+    let values =
+        if is_one_value { from_to(root, leaf, context.is_unapplied()) } else { String::new() };
     let change = format!("{subject} changes{values}, which forces replacement.");
-    let alike = |how: &str, meaning: &str, fix: &str| {
+    let has_api = !WITHOUT_API.iter().any(|it| root.change.resource_type.starts_with(it));
+    let alike = |how: &str, of_api: &str, fix: &str| {
+        let difference = format!("The values differ only in {how}.");
         Diagnosis::new(
-            format!("{change} The values differ only in {how}. {meaning}"),
+            sentences([&*change, &difference, if has_api { of_api } else { "" }]),
             [format!("Write {name} {fix}, and nothing is replaced.")],
         )
     };
@@ -75,11 +82,10 @@ pub fn of(context: &Context<'_, '_>, difference: &Difference<'_>, is_unedited: b
             "Unless the order matters to the API, this is needless.",
             "in the order that the state has, with `sort()` if a data source supplies it",
         ),
-        Unasked::Spelling => alike(
-            "how they are written",
-            "If the API keeps its own form, this comes back after every apply.",
-            "exactly as the state has it",
-        ),
+        Unasked::WhiteSpace => alike("white space", KEEPS_ITS_FORM, "exactly as the state has it"),
+        Unasked::Spelling => {
+            alike("how they are written", KEEPS_ITS_FORM, "exactly as the state has it")
+        }
         Unasked::Known(difference) => known(change, &name, difference, is_unedited),
         Unasked::FromProvider => from_provider(change, &name, leaf, is_unedited),
     }

@@ -90,7 +90,7 @@ fn of_object<'p>(context: &Context<'_, 'p>, id: ObjectId) -> Option<Vec<Differen
     let is_edited = !context.edits.is_empty();
     let holds = |difference: &Difference<'_>| match difference.unasked {
         // Whoever reorders a list does not mean to replace anything, but a new case may be a new name.
-        Unasked::Order | Unasked::Spelling => true,
+        Unasked::Order | Unasked::WhiteSpace | Unasked::Spelling => true,
         Unasked::Case => !is_edited || diagnosis::ignores_case(object, &difference.leaf),
         Unasked::Known(_) => !is_edited,
         Unasked::FromProvider => !is_edited && context.group.kind != CauseKind::Drift,

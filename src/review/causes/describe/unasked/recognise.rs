@@ -16,7 +16,9 @@ const LONG_FORMS: [&str; 4] =
 pub enum Unasked {
     Case,
     Order,
-    /// A long and a short form of one name, a final dot or line break, or the layout of JSON.
+    /// At the start or the end.
+    WhiteSpace,
+    /// A long and a short form of one name, a final dot, or the layout of JSON.
     Spelling,
     Known(&'static KnownDifference),
     /// The configuration does not set it.
@@ -35,7 +37,7 @@ pub fn differences<'p>(graph: &Graph<'p>, object: &Object<'p>) -> Option<Vec<Dif
     let by_attribute = bucket(leaves.into_iter().map(|it| (it.path.attribute().to_owned(), it)));
     let difference = |(_, mut leaves): (String, Vec<Leaf<'p>>)| {
         // A provider leaves the computed parts of a new block unknown.
-        leaves.retain(|leaf| leaf.after.is_some_and(|after| after != leaf.before));
+        leaves.retain(|leaf| leaf.after.is_some() && !leaf.is_slight());
         let leaf = leaves.first()?.clone();
         Some(Difference { leaf, unasked: recognise(graph, object, &leaves)? })
     };
@@ -59,6 +61,8 @@ fn recognise(graph: &Graph<'_>, object: &Object<'_>, leaves: &[Leaf<'_>]) -> Opt
         (!is_exact).then_some(Unasked::Order)
     } else if let Some(known) = known.find(|known| fits(known, leaves, [was, is])) {
         Some(Unasked::Known(known))
+    } else if all_texts(&|old, new| old.trim() == new.trim()) {
+        Some(Unasked::WhiteSpace)
     } else if all_texts(&|old, new| is_respelled(&object.change.resource_type, old, new)) {
         Some(Unasked::Spelling)
     } else {
