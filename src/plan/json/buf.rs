@@ -61,3 +61,40 @@ fn check_depth<E: Error>(raw: Option<&RawValue>) -> Result<Option<&RawValue>, E>
     }
     Ok(raw)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Map, Value, json};
+
+    use super::JsonBuf;
+
+    #[test]
+    fn an_object_reads_the_same_before_and_after_it_is_indexed() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..300 {
+            let mut text = || -> String {
+                let signs = ['a', 'b', '_', '"', '\\', '\n', '}', ',', ' ', 'é', '@'];
+                (0..random.usize(..20)).map(|_| signs[random.usize(..signs.len())]).collect()
+            };
+            let mut object = Map::new();
+            for number in 0..text().len() {
+                let values =
+                    [json!(text()), json!([{text(): text()}, 1]), json!(number), json!({})];
+                object.insert(text(), values[text().len() % 4].clone());
+            }
+            let whole = Value::from(object.clone());
+            for written in [whole.to_string(), format!("{whole:#}")] {
+                let buffer = JsonBuf::parse(written);
+                let entries = || Vec::from_iter(buffer.view().entries());
+                let unindexed = entries();
+                for (key, value) in &object {
+                    let found = buffer.view().get(key).raw();
+                    assert_eq!(&serde_json::from_str::<Value>(found).unwrap(), value, "{key:?}");
+                }
+                assert!(buffer.view().get("absent").is_null());
+                assert_eq!(unindexed.len(), object.len());
+                assert_eq!(entries(), unindexed);
+            }
+        }
+    }
+}

@@ -4,6 +4,8 @@
 //! so no tree is built: a [`Json`] steps through text that `serde_json` has already validated.
 
 mod buf;
+mod canonical;
+mod paths;
 mod scan;
 mod view;
 

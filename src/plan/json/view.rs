@@ -1,10 +1,8 @@
-//! A borrowed JSON value, and the ways into it.
+//! A borrowed JSON value, its members and its items.
 
 use std::borrow::Cow;
-use std::fmt;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
-use memchr::memmem::Finder;
 use serde_json::value::RawValue;
 
 use super::scan::{has_escape, is_too_deep, value_length};
@@ -210,69 +208,8 @@ impl<'a> Json<'a> {
         self.absent()
     }
 
-    fn absent(self) -> Self {
+    pub(super) fn absent(self) -> Self {
         if self.is_withheld() { self } else { Self::NULL }
-    }
-
-    pub fn step(self, step: &Step) -> Self {
-        match step {
-            Step::Key(key) => self.get(key),
-            Step::Index(index) => self.items().nth(*index).unwrap_or(self.absent()),
-            Step::Any | Step::InstanceKey => self,
-        }
-    }
-
-    pub fn at(self, path: &[Step]) -> Self {
-        path.iter().fold(self, Self::step)
-    }
-
-    /// Every value that a reference's path may mean. A scalar stands for all that lies below it,
-    /// which is how a mask's `true` works.
-    pub fn select(self, path: &[Step]) -> Vec<Self> {
-        path.iter().fold(vec![self], |values, step| {
-            let next = |value: Self| match step {
-                _ if !value.is_collection() => vec![value],
-                Step::Any | Step::InstanceKey => value.children().map(|(_, child)| child).collect(),
-                step => vec![value.step(step)],
-            };
-            values.into_iter().flat_map(next).collect()
-        })
-    }
-
-    /// Follows a dotted path such as `metadata.0.name`.
-    pub fn dotted(self, path: &str) -> Self {
-        path.split('.').fold(self, |value, part| value.step(&Step::from_dotted(part)))
-    }
-
-    /// Follows a path through a mask, in which `true` covers everything below it.
-    pub fn mask_at(self, path: &[Step]) -> Self {
-        path.iter().fold(self, |mask, step| if mask.is_true() { mask } else { mask.step(step) })
-    }
-
-    /// Whether a mask marks anything, at any depth.
-    pub fn marks_anything(self) -> bool {
-        let follows_punctuation = |at: usize| {
-            self.raw[..at].trim_end().bytes().last().is_none_or(|byte| b":,[".contains(&byte))
-        };
-        static TRUE: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("true"));
-        self.raw.len() >= 4 && TRUE.find_iter(self.raw.as_bytes()).any(follows_punctuation)
-    }
-
-    /// The strings, numbers and booleans at any depth.
-    pub fn scalars(self) -> Vec<Json<'a>> {
-        if !self.is_collection() {
-            return if self.is_null() { Vec::new() } else { vec![self] };
-        }
-        self.entries()
-            .map(|(_, member)| member)
-            .chain(self.items())
-            .flat_map(Self::scalars)
-            .collect()
-    }
-
-    /// Those that are not empty, as text.
-    pub fn texts(self) -> Vec<Cow<'a, str>> {
-        self.scalars().into_iter().map(Self::text).filter(|text| !text.is_empty()).collect()
     }
 
     /// An array's items, or an object's keys and values in turn.
@@ -297,39 +234,4 @@ impl<'a> Json<'a> {
 /// The names that a member lists, if it is the one under [`WITHHELD_KEY`].
 fn withheld_names<'a>(key: Json<'a>, value: Json<'a>) -> Option<&'a str> {
     key.lists_withheld().then(|| value.raw.strip_prefix('"')?.strip_suffix('"'))?
-}
-
-/// The same text for equal values, however they were spaced, ordered or escaped.
-impl fmt::Display for Json<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_collection() {
-            let mut children: Vec<_> = self.children().collect();
-            children.sort_by(|a, b| a.0.cmp(&b.0));
-            f.write_str(&self.raw[..1])?;
-            for (position, (step, child)) in children.iter().enumerate() {
-                f.write_str(if position == 0 { "" } else { "," })?;
-                if let Step::Key(key) = step {
-                    write!(f, "{}:", serde_json::Value::from(key.as_str()))?;
-                }
-                child.fmt(f)?;
-            }
-            return f.write_str(&self.raw[self.raw.len() - 1..]);
-        }
-        match self.as_str() {
-            Some(Cow::Owned(text)) => write!(f, "{}", serde_json::Value::from(text)),
-            _ => f.write_str(self.raw),
-        }
-    }
-}
-
-impl PartialEq for Json<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        if self.raw == other.raw {
-            true
-        } else if self.is_collection() {
-            other.is_collection() && self.to_string() == other.to_string()
-        } else {
-            self.as_str().is_some_and(|text| Some(text) == other.as_str())
-        }
-    }
 }

@@ -50,3 +50,16 @@ pub fn mentions_secret(json: &str) -> bool {
     }
     json.contains('@') && json.contains("://")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::mentions_secret;
+
+    #[test]
+    fn a_secrets_name_counts_wherever_it_stands_unless_it_is_unset() {
+        let named = [r#"{"é":"ÐÁÓdb_password=x"}"#, r#"{"key_id":1,"api-key":"x"}"#, r#"["PW"]"#];
+        named.iter().for_each(|json| assert!(mentions_secret(json), "{json}"));
+        let plain = [r#"{"password":null,"kms_key_id":"x"}"#, r#"{"a":"bypass ÐÁÓ p×"}"#, ""];
+        plain.iter().for_each(|json| assert!(!mentions_secret(json), "{json}"));
+    }
+}
