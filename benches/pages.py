@@ -24,7 +24,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-import shapes
+from awkward import SHAPES, model
 
 CASES = Path(__file__).parent.parent / "tests/fixtures/cases"
 SMALL = [
@@ -114,11 +114,9 @@ def blocks(replaced: int) -> Json:
     changes = []
     for number in range(50_000):
         address, name = f"aws_s3_bucket.b{number // 10}[{number % 10}]", f"bucket-{number}"
-        kept = shapes.entry(address, ["no-op"], {"name": name}, {"name": name}, after_unknown={})
-        changes.append(shapes.forced(address, name, f"{name}-new") if number < replaced else kept)
-    return shapes.plan(
-        changes, [shapes.block(f"aws_s3_bucket.b{number}") for number in range(5_000)]
-    )
+        kept = model.entry(address, ["no-op"], {"name": name}, {"name": name}, after_unknown={})
+        changes.append(model.forced(address, name, f"{name}-new") if number < replaced else kept)
+    return model.plan(changes, [model.block(f"aws_s3_bucket.b{number}") for number in range(5_000)])
 
 
 def large_pages(server: Server) -> Iterator[tuple[str, str]]:
@@ -127,8 +125,8 @@ def large_pages(server: Server) -> Iterator[tuple[str, str]]:
     plans = {
         "50,000 resources, 2,500 replaced": blocks(2_500),
         "50,000 replaced by 5,000 causes": blocks(50_000),
-        "50,000 replaced by one cause": shapes.fan_out(50_000)[0],
-        "A chain of 1,000": shapes.chain(1_000)[0],
+        "50,000 replaced by one cause": SHAPES["fan_out"].make(50_000).plans["plan"],
+        "A chain of 1,000": SHAPES["chain"].make(1_000).plans["plan"],
     }
     for pull, (shape, plan) in enumerate(plans.items(), start=1_000_000):
         query = f"repo={name}&pr={pull}&sha={pull:040x}"
