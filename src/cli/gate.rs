@@ -74,7 +74,12 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
         let answer: Answer = sent.context(SHUT).inspect_err(|_| _ = summary.add(&entries))?;
         print_answer(&client, &workspace.name, &answer)?;
         let (review, url) = (review(&workspace.plan), Some(answer.url.clone()));
-        entries.push(PlanSummary { workspace: workspace.name, review, url });
+        entries.push(PlanSummary {
+            workspace: workspace.name,
+            directory: workspace.directory,
+            review,
+            url,
+        });
         answers.push(answer);
     }
     summary.add(&entries)?;

@@ -25,6 +25,7 @@ pub struct JobSummary {
 /// One plan's review, and the address of its page if it has one.
 pub struct PlanSummary {
     pub workspace: String,
+    pub directory: Option<String>,
     pub review: Review,
     pub url: Option<String>,
 }
@@ -48,7 +49,11 @@ fn body(entries: &[PlanSummary]) -> String {
     if let [only] = entries {
         return format!("# {}\n\n{}", code(&only.workspace), markdown::review(&only.review));
     }
-    let plans = entries.iter().map(|it| Planned { workspace: &it.workspace, review: &it.review });
+    let plans = entries.iter().map(|it| Planned {
+        workspace: &it.workspace,
+        directory: it.directory.as_deref(),
+        review: &it.review,
+    });
     markdown::reviews(&Vec::from_iter(plans))
 }
 

@@ -112,7 +112,14 @@ fn write(reviews: &[Reviewed], report: &HtmlReport, arguments: &Arguments) -> Re
 }
 
 fn planned<'a>(reviews: &'a [Reviewed]) -> Vec<Planned<'a>> {
-    reviews.iter().map(|it| Planned { workspace: it.name, review: &it.review }).collect()
+    reviews
+        .iter()
+        .map(|it| Planned {
+            workspace: it.name,
+            directory: it.workspace.directory.as_deref(),
+            review: &it.review,
+        })
+        .collect()
 }
 
 fn as_text(reviews: &[Reviewed], detail: Detail) -> String {

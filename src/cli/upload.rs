@@ -96,7 +96,12 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
         is_blocked |= threshold.is_reached(&receipt.review, receipt.verdict.as_ref());
         destination.without_spinner(|| print_styled(&describe(name, &receipt)))?;
         let Receipt { review, url, .. } = receipt;
-        entries.push(PlanSummary { workspace: name.clone(), review, url });
+        entries.push(PlanSummary {
+            workspace: name.clone(),
+            directory: workspace.directory.clone(),
+            review,
+            url,
+        });
     }
     summary.add(&entries)?;
     reviewed?;

@@ -7,7 +7,7 @@ use crate::plan::bucket;
 use crate::review::prose::names;
 use crate::review::{Cause, Confidence, Consequence, Impact};
 
-/// A title always names so many of the objects that lose data.
+/// A title never only counts so few objects that lose data.
 const IN_TITLE: usize = 1;
 const NAMED_LOSSES: usize = 8;
 
@@ -48,20 +48,33 @@ pub fn warnings(cause: &Cause) -> impl Iterator<Item = Answer> {
 
 /// Each note once, after the members that it is about.
 pub fn notes<'a>(cause: &Cause, notes: impl Iterator<Item = (&'a str, &'a Impact)>) -> Vec<String> {
+    let losses = losses_beyond_title(cause);
     let worded = |(note, impacts): (&str, Vec<&Impact>)| match cause.impacts.len() {
         1 => note.into(),
+        _ if impacts.iter().map(|it| &*it.address).eq(losses.iter().copied()) => {
+            format!("For each that loses data: {note}")
+        }
         _ => format!("{}: {note}", names(impacts.iter().map(|it| &it.address), 1)),
     };
     bucket(notes).into_iter().map(worded).collect()
 }
 
-/// Which objects lose data, where the title only counts some of them.
 fn data_loss(cause: &Cause) -> Option<Answer> {
+    let addresses = losses_beyond_title(cause);
+    (!addresses.is_empty()).then(|| answer("Data lost", names(addresses, NAMED_LOSSES) + "."))
+}
+
+/// The members that the answer "Data lost" gives by address.
+pub fn named_losses(cause: &Cause) -> Vec<&str> {
+    losses_beyond_title(cause).into_iter().take(NAMED_LOSSES).collect()
+}
+
+/// All objects that lose data, if the title only counts some of them.
+fn losses_beyond_title(cause: &Cause) -> Vec<&str> {
     let losers = Vec::from_iter(cause.impacts.iter().filter(|it| it.loses.is_data_loss()));
     let named = cause.title.split("; ").next().map_or(0, |first| first.matches('`').count() / 2);
-    let addresses = losers.iter().map(|it| &it.address);
-    (losers.len() > named.max(IN_TITLE))
-        .then(|| answer("Data lost", names(addresses, NAMED_LOSSES) + "."))
+    let is_counted = losers.len() > named.max(IN_TITLE);
+    losers.into_iter().filter(|_| is_counted).map(|it| &*it.address).collect()
 }
 
 /// The line, how it leads to the destroys, how sure that is, and whether they have to happen.

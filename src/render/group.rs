@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
+use std::iter::repeat;
 
 use super::report::{Likeness, Part, Planned, text_key};
 use super::wording;
@@ -16,6 +17,8 @@ pub struct Group<'a> {
     pub item: &'a Item,
     /// `None` for what concerns the whole pull request.
     pub part: Option<Part<'a>>,
+    /// The folder of the workspace that `part` is from.
+    pub directory: Option<&'a str>,
     /// For a finding: it, and after [`Self::merge_findings`] the others that read the same.
     pub findings: Vec<&'a Finding>,
     pub ids: Vec<&'a str>,
@@ -31,10 +34,11 @@ impl<'a> Group<'a> {
         plans: &[Planned<'a>],
         comparison: Option<&Comparison>,
     ) -> Vec<Self> {
-        let mut parts = Vec::from_iter(plans.iter().flat_map(Part::all_of));
+        let placed = |plan: &Planned<'a>| Part::all_of(plan).zip(repeat(plan.directory));
+        let mut parts = Vec::from_iter(plans.iter().flat_map(placed));
         // Where the change brings an id to one workspace only, the map must keep that one: the last.
-        parts.sort_by_key(|part| !part.is_from_elsewhere());
-        let parts: HashMap<&str, Part> = parts.into_iter().map(|part| (part.id(), part)).collect();
+        parts.sort_by_key(|(part, _)| !part.is_from_elsewhere());
+        let parts: HashMap<&str, _> = parts.into_iter().map(|it| (it.0.id(), it)).collect();
         // In the first push everything is new, so nothing is marked.
         let differences =
             comparison.iter().filter(|it| it.previous_sha.is_some()).flat_map(|it| &it.differences);
@@ -44,7 +48,7 @@ impl<'a> Group<'a> {
         let mut places = HashMap::new();
         let mut groups: Vec<Group> = Vec::new();
         for item in &verdict.items {
-            let part = parts.get(item.id.as_str()).copied();
+            let (part, directory) = parts.get(item.id.as_str()).copied().unzip();
             let likeness = part.map_or(Likeness::Other(&item.id), Part::likeness);
             let place = *places
                 .entry((
@@ -58,6 +62,7 @@ impl<'a> Group<'a> {
                     groups.push(Group {
                         item,
                         part,
+                        directory: directory.flatten(),
                         findings: match part {
                             Some(Part::Finding(finding)) => vec![finding],
                             _ => Vec::new(),
@@ -106,6 +111,11 @@ impl<'a> Group<'a> {
             [] | [_] => self.item.title.clone(),
             several => wording::findings_title(several),
         }
+    }
+
+    /// How a cause's destroys add up, if several workspaces have it.
+    pub fn destroys_in_each(&self) -> Option<String> {
+        wording::destroys_in_each(self.cause()?, self.workspaces.len())
     }
 
     pub fn cause(&self) -> Option<&'a Cause> {

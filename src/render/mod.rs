@@ -10,7 +10,7 @@ pub mod group;
 pub mod html;
 pub mod line_comments;
 pub mod markdown;
-mod paths;
+pub mod paths;
 pub mod report;
 pub mod sarif;
 pub mod sections;

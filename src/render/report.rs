@@ -1,6 +1,6 @@
 //! One commit's plans and their verdict, arranged for the comment and the check.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::fit::{cut, plain};
 use super::paths::likely_directory;
@@ -24,14 +24,14 @@ pub struct Report<'a> {
     pub comparison: Option<&'a Comparison>,
     /// Workspaces whose files the base branch has changed since they were planned.
     pub base_changed: &'a [String],
-    /// Each workspace's folder, from the repository's root.
-    pub directories: &'a BTreeMap<String, String>,
 }
 
 /// A review, and the workspace that it is of.
 #[derive(Debug, Clone, Copy)]
 pub struct Planned<'a> {
     pub workspace: &'a str,
+    /// Its root module's folder in the repository, where that is known.
+    pub directory: Option<&'a str>,
     pub review: &'a Review,
 }
 
@@ -39,7 +39,11 @@ impl<'a> Planned<'a> {
     pub fn all(plans: &'a [Counted]) -> Vec<Self> {
         plans
             .iter()
-            .map(|it| Self { workspace: &it.plan.workspace, review: &it.reviewed.review })
+            .map(|it| Self {
+                workspace: &it.plan.workspace,
+                directory: it.plan.directory.as_deref(),
+                review: &it.reviewed.review,
+            })
             .collect()
     }
 }
@@ -174,6 +178,7 @@ impl<'a> Report<'a> {
 
     /// The workspace's root module, from the repository's root.
     pub fn directory_of(&self, workspace: &'a str) -> &'a str {
-        self.directories.get(workspace).map_or_else(|| likely_directory(workspace), String::as_str)
+        let own = self.plans.iter().filter(|plan| plan.workspace == workspace);
+        own.rev().find_map(|plan| plan.directory).unwrap_or_else(|| likely_directory(workspace))
     }
 }

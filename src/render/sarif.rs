@@ -42,7 +42,7 @@ pub fn sarif(scans: &[Scanned]) -> Value {
             rules.insert(rule, description);
         }
         if let Some(failure) = &scan.review.failure {
-            rules.insert("plan/failed".into(), "Failed run");
+            rules.insert("plan/failed".into(), "Failed run, or a plan that was not reviewed");
             results.push(json!({
                 "ruleId": "plan/failed",
                 "level": "error",

@@ -24,17 +24,26 @@ pub struct Section<'a> {
     pub findings: Vec<&'a Finding>,
     /// Among several workspaces, a sentence that names those that have it.
     pub in_workspaces: Option<String>,
+    /// How many plans have it.
+    pub plans: usize,
+    /// Among several workspaces, the folder of the one that `part` is from.
+    pub directory: Option<&'a str>,
 }
 
 impl<'a> Section<'a> {
     /// What the change did not bring comes last.
     pub fn all_in(review: &'a Review) -> Vec<Self> {
-        let alone = |part| Self { part, findings: Vec::new(), in_workspaces: None };
-        let findings = bucket(review.separate_findings().map(|it| (text_key(it), it)));
-        let findings = findings.into_iter().map(|(_, findings)| Self {
-            part: Part::Finding(findings[0]),
-            findings,
+        let alone = |part| Self {
+            part,
+            findings: Vec::new(),
             in_workspaces: None,
+            plans: 1,
+            directory: None,
+        };
+        let findings = bucket(review.separate_findings().map(|it| (text_key(it), it)));
+        let findings = findings.into_iter().map(|(_, findings)| {
+            let first = Part::Finding(findings[0]);
+            Self { findings, ..alone(first) }
         });
         let partial = review.partial.iter().map(Part::Partial);
         let parts = partial.chain(review.causes.iter().map(Part::Cause));
@@ -48,6 +57,7 @@ impl<'a> Section<'a> {
         let all = plans.iter().flat_map(|plan| {
             Self::all_in(plan.review).into_iter().map(|it| {
                 let rank = (it.part.is_from_elsewhere(), Reverse(it.part.risk()));
+                let it = Self { directory: plan.directory, ..it };
                 ((rank, it.part.likeness(), it.finding_keys()), (plan.workspace, it))
             })
         });
@@ -55,6 +65,7 @@ impl<'a> Section<'a> {
         groups.sort_by_key(|((rank, ..), alike)| (*rank, alike.len()));
         let merged = groups.into_iter().map(|(_, mut alike)| Self {
             in_workspaces: Some(in_workspaces(&alike, detail)),
+            plans: alike.len(),
             ..alike.swap_remove(0).1
         });
         merged.collect()
@@ -93,7 +104,8 @@ impl<'a> Section<'a> {
     }
 }
 
-/// "In `a` and `b`." The section shows the first one's ids, so any that differ are given here.
+/// "In `a` and `b`: 1 destroy in each, 2 in all." The section shows the first one's ids, so any
+/// that differ are given here.
 fn in_workspaces(alike: &[(&str, Section<'_>)], detail: Detail) -> String {
     let (first, told) = &alike[0];
     let place = |(workspace, it): &(&str, Section<'_>)| match it.ids() {
@@ -102,10 +114,14 @@ fn in_workspaces(alike: &[(&str, Section<'_>)], detail: Detail) -> String {
     };
     let limit = if detail == Detail::Full { alike.len() } else { NAMED_WORKSPACES };
     let places = listed(alike, limit, place);
-    match alike.iter().all(|(_, it)| it.part.summary() == told.part.summary()) {
-        true => format!("In {places}."),
-        false => format!("In {places}, with the values of {}.", code(first)),
-    }
+    let differs = alike.iter().any(|(_, it)| it.part.summary() != told.part.summary());
+    let values = differs.then(|| format!(", with the values of {}", code(first)));
+    let destroys = match told.part {
+        Part::Cause(cause) => wording::destroys_in_each(cause, alike.len()),
+        _ => None,
+    };
+    let destroys = destroys.map(|destroys| format!(": {destroys}"));
+    format!("In {places}{}{}.", values.unwrap_or_default(), destroys.unwrap_or_default())
 }
 
 /// Each failure once, with the workspaces whose runs fail with the same errors.

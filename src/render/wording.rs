@@ -10,7 +10,8 @@ use crate::verdict::{Difference, Subject, Verdict};
 pub const NOT_BROUGHT: &str = "Not caused by this change, but applied with it";
 /// Before a finding that follows from a cause.
 pub const SIDE_EFFECT: &str = "Side effect";
-const RUN_FAILED: &str = "The run failed";
+pub const RUN_FAILED: &str = "The run failed";
+pub const NOT_REVIEWED: &str = "The plan was not reviewed";
 
 /// "High risk".
 pub fn risk(risk: Risk) -> &'static str {
@@ -23,7 +24,7 @@ pub fn risk(risk: Risk) -> &'static str {
 }
 
 pub fn failure_title(failure: &Failure) -> &'static str {
-    if failure.rule == Failure::OVER_BUDGET { "The plan was not reviewed" } else { RUN_FAILED }
+    if failure.rule == Failure::OVER_BUDGET { NOT_REVIEWED } else { RUN_FAILED }
 }
 
 /// The whole review in one line.
@@ -31,7 +32,7 @@ pub fn headline(review: &Review) -> String {
     if review.status == Status::Failed {
         return format!("{}.", review.failure.as_ref().map_or(RUN_FAILED, failure_title));
     }
-    let destroys: usize = review.causes.iter().map(|cause| cause.members.len()).sum();
+    let destroys = destroys(review);
     let mut parts = Vec::new();
     if destroys > 0 {
         parts.push(format!(
@@ -40,16 +41,7 @@ pub fn headline(review: &Review) -> String {
             count(review.causes.len(), "cause", "causes")
         ));
     }
-    if !review.data_loss.is_empty() {
-        parts.push(format!(
-            "{} data or keys",
-            count(review.data_loss.len(), "object loses", "objects lose")
-        ));
-    }
-    let findings = review.separate_findings().count();
-    if findings > 0 {
-        parts.push(count(findings, "finding", "findings"));
-    }
+    parts.extend(losses_and_findings(review.data_loss.len(), review.separate_findings().count()));
     if review.status == Status::Partial {
         parts.push("the plan is partial".into());
     }
@@ -58,6 +50,38 @@ pub fn headline(review: &Review) -> String {
         true => "Nothing is destroyed.".into(),
         false => format!("{}: {}.", risk(review.risk), parts.join(", ")),
     }
+}
+
+/// Several reviews in one line, with the sums of their headlines.
+pub fn joint_headline<'a>(reviews: impl Iterator<Item = &'a Review> + Clone) -> String {
+    let sum = |of: fn(&Review) -> usize| reviews.clone().map(of).sum::<usize>();
+    let destroys = Some(sum(destroys)).filter(|all| *all > 0);
+    let mut parts = Vec::from_iter(destroys.map(|all| count(all, "destroy", "destroys")));
+    parts.extend(losses_and_findings(
+        sum(|review| review.data_loss.len()),
+        sum(|review| review.separate_findings().count()),
+    ));
+    let worst = reviews.clone().map(|review| review.risk).max().unwrap_or_default();
+    let opening = format!("{} in {}", risk(worst), count(reviews.count(), "plan", "plans"));
+    if parts.is_empty() { opening + "." } else { format!("{opening}: {}.", parts.join(", ")) }
+}
+
+fn destroys(review: &Review) -> usize {
+    review.causes.iter().map(|cause| cause.members.len()).sum()
+}
+
+fn losses_and_findings(losses: usize, findings: usize) -> impl Iterator<Item = String> {
+    let losses = (losses > 0).then(|| count(losses, "object loses", "objects lose"));
+    let findings = (findings > 0).then(|| count(findings, "finding", "findings"));
+    losses.map(|objects| objects + " data or keys").into_iter().chain(findings)
+}
+
+/// "1 destroy in each, 2 in all", for a cause that is told once for several workspaces.
+pub fn destroys_in_each(cause: &Cause, workspaces: usize) -> Option<String> {
+    let each = cause.members.len();
+    (workspaces > 1).then(|| {
+        format!("{} in each, {} in all", count(each, "destroy", "destroys"), each * workspaces)
+    })
 }
 
 /// The verdict in one plain line.

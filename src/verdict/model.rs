@@ -168,6 +168,9 @@ pub struct Workspace {
     pub risk: Risk,
     /// Present when it excuses a missing or failed plan.
     pub waiver: Option<WorkspaceWaiver>,
+    /// Whether it counts as failed only because a plan is past the budget of work.
+    #[serde(skip)]
+    pub is_unreviewed: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -179,6 +182,11 @@ pub struct WorkspaceWaiver {
 }
 
 impl Workspace {
+    /// Its state for people.
+    pub fn label(&self) -> &'static str {
+        if self.is_unreviewed { "Not reviewed" } else { self.state.label() }
+    }
+
     /// Whether it is in that state and has no waiver.
     pub fn is_held_by(&self, state: PlanState) -> bool {
         self.state == state && self.waiver.is_none()
@@ -213,7 +221,7 @@ impl PlanState {
         matches!(self, Self::Awaited | Self::Missing | Self::Failed)
     }
 
-    pub fn label(self) -> &'static str {
+    fn label(self) -> &'static str {
         match self {
             Self::Complete => "Complete",
             Self::Partial => "Partial",

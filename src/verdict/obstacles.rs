@@ -57,11 +57,17 @@ fn held_by(state: PlanState, workspaces: &[Workspace]) -> Vec<&str> {
     workspaces.iter().filter(|one| one.is_held_by(state)).map(|one| one.name.as_str()).collect()
 }
 
-pub fn failed_plans(workspaces: &[Workspace]) -> Option<Obstacle> {
-    let failed = held_by(PlanState::Failed, workspaces);
-    let headline = count(failed.len(), "run failed", "runs failed");
-    let reason = format!("The run failed in {}.", names(&failed, MAX_NAMES));
-    (!failed.is_empty()).then(|| block(headline, reason))
+pub fn failed_plans(workspaces: &[Workspace]) -> impl Iterator<Item = Obstacle> {
+    let wordings = [
+        (false, "run failed", "runs failed", "The run failed"),
+        (true, "plan was not reviewed", "plans were not reviewed", "The plan was not reviewed"),
+    ];
+    wordings.into_iter().filter_map(|(is_unreviewed, one, many, sentence)| {
+        let held = workspaces.iter().filter(|it| it.is_held_by(PlanState::Failed));
+        let held = Vec::from_iter(held.filter(|it| it.is_unreviewed == is_unreviewed));
+        let reason = format!("{sentence} in {}.", names(held.iter().map(|it| &it.name), MAX_NAMES));
+        (!held.is_empty()).then(|| block(count(held.len(), one, many), reason))
+    })
 }
 
 /// One obstacle for each status that blocks, which lists the ids of its items.

@@ -31,7 +31,7 @@ pub fn judge(input: &VerdictInput) -> Result<Evaluation, Unread> {
     if let Some(pull) = whole {
         occurrences.extend(items::of_pull_request(pull, !plans.is_empty()));
     }
-    let workspaces = workspaces::states(input, policy, &occurrences)?;
+    let workspaces = workspaces::states(input, policy, &plans, &occurrences)?;
     approvals::apply(input, &plans, &mut occurrences)?;
     let items = grouping::items(&occurrences, input.pull.map(|it| it.pull.number));
     let proposed = whole.and_then(|pull| pull.facts.proposed_policy.as_deref());
@@ -67,7 +67,8 @@ pub fn offline(policy: &Policy, workspace: &str, review: &Review, now: DateTime<
     let occurrences = Rater { policy, workspace, now }.items(review, &Arc::default());
     let (state, least) = PlanState::of(review.status);
     let risk = occurrences.iter().map(|item| item.risk).fold(least, Risk::max);
-    let workspace = Workspace { name: workspace.into(), state, risk, waiver: None };
+    let is_unreviewed = review.refusal().is_some();
+    let workspace = Workspace { name: workspace.into(), state, risk, waiver: None, is_unreviewed };
     conclude(Vec::new(), grouping::items(&occurrences, None), vec![workspace])
 }
 

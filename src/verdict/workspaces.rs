@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::TimeDelta;
 
+use super::counted::Counted;
 use super::history::Unread;
 use super::input::VerdictInput;
 use super::items::Occurrence;
 use super::model::{PlanState, Workspace, WorkspaceWaiver};
 use super::policy::Policy;
 use super::records::{Commit, PlanRecord, PullHistory, Runs, Sender};
-use crate::review::Risk;
+use crate::review::{Review, Risk};
 
 /// Stands for the workspaces of Terraform files that nothing accounts for, so that it can be waived.
 pub const UNMAPPED: &str = "unmapped";
@@ -22,6 +23,7 @@ const WAIT_FOR_OTHER_PIPELINES: TimeDelta = TimeDelta::minutes(15);
 pub fn states(
     input: &VerdictInput,
     policy: &Policy,
+    plans: &[Counted],
     items: &[Occurrence],
 ) -> Result<Vec<Workspace>, Unread> {
     let mut found: BTreeMap<&str, (PlanState, Risk)> = BTreeMap::new();
@@ -55,6 +57,11 @@ pub fn states(
             *state = absent.max(*state);
         }
     }
+    let having = |test: fn(&Review) -> bool| {
+        let plans = plans.iter().filter(|it| test(&it.reviewed.review));
+        BTreeSet::from_iter(plans.map(|it| &*it.plan.workspace))
+    };
+    let unreviewed = &having(|it| it.refusal().is_some()) - &having(Review::has_run_failed);
     let workspace = |(name, (state, risk)): (&str, (PlanState, Risk))| {
         // With no plan at all, one waiver says that the pull request needs none any more.
         let is_unnamed = input.plans.is_empty() && only_earlier.contains(name);
@@ -66,7 +73,13 @@ pub fn states(
             by: it.by.name.clone(),
             reason: it.reason.clone(),
         });
-        Workspace { name: name.into(), state, risk, waiver }
+        Workspace {
+            name: name.into(),
+            state,
+            risk,
+            waiver,
+            is_unreviewed: unreviewed.contains(name),
+        }
     };
     Ok(found.into_iter().map(workspace).collect())
 }

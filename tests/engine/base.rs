@@ -1,7 +1,5 @@
 //! What the base commit adds to a review, and what happens where it cannot be used.
 
-use std::collections::BTreeMap;
-
 use plancause::render::check::check;
 use plancause::render::report::{Planned, Report};
 use plancause::review::Review;
@@ -56,12 +54,11 @@ fn sarif_and_the_check_mark_the_guilty_line() {
     let review = &review_after_redact(&root, WITH_BASE);
     let check = check(&Report {
         verdict: &offline(&Policy::default(), "live", review, chrono::Utc::now()),
-        plans: &[Planned { workspace: "live", review }],
+        plans: &[Planned { workspace: "live", directory: Some("envs/live"), review }],
         sha: "1111111111111111111111111111111111111111",
         url: "https://plancause.example/",
         comparison: None,
         base_changed: &[],
-        directories: &BTreeMap::from([("live".into(), "envs/live".into())]),
     });
     let [annotation] = &check.annotations[..] else { panic!("{:?}", check.annotations) };
     assert_eq!((&*annotation.path, annotation.start_line), ("envs/live/settings.tf", 3));

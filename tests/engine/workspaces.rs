@@ -86,7 +86,7 @@ fn a_cause_that_several_workspaces_have_is_told_once() {
     let (folder, plan) = (Workspace::empty(), case("dynamodb-hash-key-change").join("plan.json"));
     folder.shell(&format!("for name in eu us; do cp '{}' $name.json; done", plan.display()));
     let text = printed_in(folder.path(), &["review"], &["."]);
-    assert!(text.matches('●').count() == 1 && text.contains("In `eu` and `us`."), "{text}");
+    assert!(text.matches('●').count() == 1 && text.contains("In `eu` and `us`: "), "{text}");
 }
 
 #[test]

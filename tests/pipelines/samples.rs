@@ -300,7 +300,6 @@ impl Scene {
     pub fn render<T>(&self, render: impl FnOnce(&Report) -> T) -> T {
         let evaluation = self.evaluation();
         let pushes = compare(&self.history(), evaluation.pull.as_ref().unwrap(), SHA, 1).unwrap();
-        let folder = |(name, _): &(String, Review)| (name.clone(), format!("envs/{name}"));
         render(&Report {
             verdict: &evaluation.verdict,
             plans: &Planned::all(&evaluation.plans),
@@ -308,7 +307,6 @@ impl Scene {
             url: PAGE,
             comparison: pushes.first(),
             base_changed: &self.base_changed,
-            directories: &self.plans.iter().map(folder).collect::<BTreeMap<_, _>>(),
         })
     }
 }
@@ -324,7 +322,7 @@ fn record(id: PlanId, sha: &str, workspace: &str, review: &Review) -> PlanRecord
         sha: sha.into(),
         pull_request: Some(NUMBER),
         workspace: workspace.into(),
-        directory: None,
+        directory: Some(format!("envs/{workspace}")),
         origin: PlanOrigin::Oidc,
         gate: false,
         workflow: None,

@@ -118,7 +118,16 @@ async fn a_plan_past_the_budget_of_work_fails_the_check() {
     assert_eq!(answer.json["review"]["failure"]["rule"], "over-budget");
     assert_eq!(world.conclusion(&sha(1)).await, "failure");
     assert!(!world.github.state().repo().has_ever_passed(&sha(1)));
-    assert!(world.comment(1).await.contains("budget of work"));
+    let comment = world.comment(1).await;
+    assert!(comment.contains("budget of work") && comment.contains("1 plan was not reviewed"));
+    world.database.await_lists().await;
+    let operator = world.server.operator().await;
+    let plan = format!("/plans/{}", answer.json["id"].as_str().unwrap());
+    for path in ["/plans", &plan, &format!("/repos/{REPO}/pulls/1")] {
+        let page = operator.page(path).await;
+        let has_failed = ["run failed", "It failed", ">Failed<"].iter().any(|it| page.contains(it));
+        assert!(page.contains("was not reviewed") && !has_failed, "{path}: {page}");
+    }
 }
 
 #[tokio::test]

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::pieces::{MAX_NAMES, SENTENCE_BYTES};
 use crate::render::fit::clip;
 use crate::render::group::Group;
+use crate::render::paths::shown_cause;
 use crate::render::report::{Part, Report};
 use crate::render::{answers, markdown, wording};
 use crate::review::prose::{code, names};
@@ -26,6 +27,10 @@ pub struct Entry<'a> {
     title: String,
     facts: String,
     about: About<'a>,
+    /// How many have it.
+    workspaces: usize,
+    /// The folder of the one that it is told for.
+    directory: Option<&'a str>,
     /// Who decided, or how to.
     closing: String,
     pub is_unfolded: bool,
@@ -38,7 +43,7 @@ pub struct Entry<'a> {
 
 enum About<'a> {
     Part(Part<'a>),
-    /// Several that read the same.
+    /// One, or several that read the same.
     Findings(Vec<&'a Finding>),
     Failure(&'a Failure),
     PullRequest,
@@ -56,15 +61,18 @@ impl<'a> Entry<'a> {
             group.cause().map(|cause| cause.kind.label().into()),
             novelty,
             in_workspaces(&group.workspaces, planned),
+            group.destroys_in_each(),
         ];
         let about = match &group.findings[..] {
-            [] | [_] => group.part.map_or(About::PullRequest, About::Part),
-            several => About::Findings(several.into()),
+            [] => group.part.map_or(About::PullRequest, About::Part),
+            alike => About::Findings(alike.into()),
         };
         Self {
             title: clip(&group.title(), TITLE_BYTES),
             facts: facts.into_iter().flatten().collect::<Vec<_>>().join(" · "),
             about,
+            workspaces: group.workspaces.len(),
+            directory: group.directory,
             is_from_elsewhere: group.part.is_some_and(Part::is_from_elsewhere),
             closing: closing(group, commands),
             is_unfolded: item.standing >= ItemStatus::Approved,
@@ -90,6 +98,8 @@ impl<'a> Entry<'a> {
                 title: wording::failure_title(failure).into(),
                 facts: facts.into_iter().flatten().collect::<Vec<_>>().join(" · "),
                 about: About::Failure(failure),
+                workspaces: workspaces.len(),
+                directory: None,
                 closing: match failure.rule == Failure::OVER_BUDGET {
                     true => String::new(),
                     false => "Its log is in the full review.\n".into(),
@@ -118,12 +128,15 @@ impl<'a> Entry<'a> {
     pub fn fuller(&self) -> [String; 2] {
         let short = |sentence: &str| clip(sentence, SENTENCE_BYTES);
         let forms = match &self.about {
-            About::Part(part @ Part::Cause(cause)) => {
+            About::Part(Part::Cause(cause)) => {
+                let cause = &shown_cause(cause, self.directory);
                 let clipped = answers::all(cause).into_iter().map(|it| it.clipped(SENTENCE_BYTES));
-                [markdown::part(*part), markdown::bullets(clipped)]
+                [markdown::cause(cause, self.workspaces), markdown::bullets(clipped)]
             }
             About::Part(part) => [markdown::part(*part), short(part.summary())],
-            About::Findings(all) => [markdown::findings(all), short(&all[0].summary)],
+            About::Findings(all) => {
+                [markdown::findings(all, self.directory), short(&all[0].summary)]
+            }
             About::Failure(failure) => [markdown::failure(failure), short(&failure.summary)],
             About::PullRequest => Default::default(),
         };

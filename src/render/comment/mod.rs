@@ -15,7 +15,6 @@ use super::fit::Budget;
 use super::group::Group;
 use super::report::Report;
 use super::wording;
-use crate::review::Failure;
 use crate::review::prose::{code, count, names};
 use crate::verdict::{Outcome, PlanState};
 
@@ -86,8 +85,7 @@ fn notices(report: &Report, commands: Commands) -> String {
     let held = |state| verdict.workspaces.iter().any(|one| one.is_held_by(state));
     if commands == Commands::Enabled && (held(PlanState::Failed) || held(PlanState::Missing)) {
         let command = code("/plancause waive WORKSPACE reason");
-        let mut failures = report.plans.iter().filter_map(|plan| plan.review.failure.as_ref());
-        let is_too_much = failures.any(|failure| failure.rule == Failure::OVER_BUDGET);
+        let is_too_much = verdict.workspaces.iter().any(|one| one.is_unreviewed);
         let remedy = if is_too_much { "Plan less at once" } else { "Run the pipeline again" };
         sentences.push(format!("{remedy}, or excuse it for this commit: {command}."));
     }

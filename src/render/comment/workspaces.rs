@@ -112,5 +112,5 @@ fn row(workspace: &Workspace, plans: &[Planned]) -> String {
     } else {
         Default::default()
     };
-    format!("| {name} | {}{waived} | {risk} | {changes} |\n", workspace.state.label())
+    format!("| {name} | {}{waived} | {risk} | {changes} |\n", workspace.label())
 }

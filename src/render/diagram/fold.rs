@@ -43,6 +43,8 @@ pub fn fold(cause: &Cause) -> Folded {
         }
     }
 
+    label::fit(&mut boxes, label::LETTERS);
+
     // An inferred hop inside a box shows on the arrows that leave it.
     let mut doubted = vec![false; boxes.len()];
     let mut links = BTreeMap::new();

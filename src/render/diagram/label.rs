@@ -2,12 +2,15 @@
 
 use super::graph::Vertex;
 use super::model::Label;
+use super::shorten::{shorten, shorten_apart};
 use crate::config::Side;
 use crate::plan::split_calls;
 use crate::render::wording::loss_phrase;
-use crate::review::{Cause, CauseKind, prose};
+use crate::review::{Cause, CauseKind, Loss};
 
-const LINE: usize = 38;
+/// The longest type and the longest name in a chain.
+pub(super) const LETTERS: [usize; 2] = [38, 34];
+const LINE_LETTERS: usize = 26;
 const START: &str = "starts here";
 
 /// An address cut where the eye needs it: `module.app.` `data.aws_region` `current`.
@@ -43,7 +46,7 @@ pub(super) fn origin(cause: &Cause) -> Label {
     let listed: Vec<_> = lines.iter().take(8).map(|line| shorten(line, 200)).collect();
     Label {
         kind,
-        name: shorten(name, LINE - 12),
+        name: shorten(name, LINE_LETTERS),
         note: START.into(),
         full: if listed.is_empty() { name.into() } else { listed.join("\n") },
         tone: "edit".into(),
@@ -70,6 +73,7 @@ pub(super) fn of(vertices: &[&Vertex], cause: CauseKind) -> Label {
     let starts = vertices[0].depth == 0;
     let defers = cause == CauseKind::DeferredRead;
     let fate = match worst {
+        Some(impact) if impact.loses == Loss::Nothing => action(vertices),
         Some(impact) => loss_phrase(impact.loses),
         None if starts => START,
         None if defers && first.kind.starts_with("data.") => "read deferred",
@@ -84,8 +88,8 @@ pub(super) fn of(vertices: &[&Vertex], cause: CauseKind) -> Label {
     let listed: Vec<_> =
         vertices.iter().take(8).map(|vertex| shorten(vertex.address, 200)).collect();
     Label {
-        kind: if one_kind { shorten(first.kind, LINE) } else { "several types".into() },
-        name: shorten(&name, LINE - 4),
+        kind: if one_kind { first.kind.into() } else { "several types".into() },
+        name,
         note: match through {
             _ if starts && worst.is_some() => format!("{START} → {fate}"),
             _ if !alike => format!("at worst: {fate}"),
@@ -102,13 +106,18 @@ pub(super) fn of(vertices: &[&Vertex], cause: CauseKind) -> Label {
     }
 }
 
-/// Cuts out the middle, since names tend to differ at their ends.
-pub fn shorten(text: &str, limit: usize) -> String {
-    let text = prose::visible(text);
-    let length = text.chars().count();
-    if length <= limit {
-        return text.into();
+/// What happens to objects that lose nothing. "Harmless" would seem to speak for what follows too.
+fn action(vertices: &[&Vertex]) -> &'static str {
+    let mut impacts = vertices.iter().filter_map(|vertex| vertex.impact);
+    match impacts.clone().any(|impact| impact.action.replaces()) {
+        false => "deleted",
+        true if impacts.all(|impact| impact.action.replaces()) => "replaced",
+        true => "replaced or deleted",
     }
-    let (head, tail) = (limit / 3, limit - limit / 3 - 1);
-    text.chars().take(head).chain(['…']).chain(text.chars().skip(length - tail)).collect()
+}
+
+/// Shortens the types and names of one drawing together, so that those that differ still do.
+pub(super) fn fit(boxes: &mut [(usize, Label)], [kind, name]: [usize; 2]) {
+    shorten_apart(boxes.iter_mut().map(|(_, label)| &mut label.kind), kind);
+    shorten_apart(boxes.iter_mut().map(|(_, label)| &mut label.name), name);
 }

@@ -7,7 +7,7 @@ use std::ops::Index;
 use indexmap::IndexMap;
 
 use super::fold::Folded;
-use super::{Diagram, Label, layout, shorten};
+use super::{Diagram, Label, label, layout};
 use crate::render::wording;
 use crate::review::Risk;
 use crate::review::prose::count;
@@ -98,7 +98,7 @@ impl MapEntry {
             Some(risk) => risk.into(),
             None => "plain",
         };
-        let (kind, name) = (shorten(kind, MAX_LETTERS), shorten(&self.workspace, MAX_LETTERS));
+        let (kind, name) = (kind.to_owned(), self.workspace.clone());
         Label { kind, name, note, full: self.workspace.clone(), tone: tone.into() }
     }
 }
@@ -185,7 +185,9 @@ impl Map {
                 placed.iter().enumerate().filter(is_user).map(|(to, _)| ((from, to), false)),
             );
         }
-        let boxes = Vec::from_iter(placed.iter().map(|&(column, it)| (column, self[it].label())));
+        let mut boxes =
+            Vec::from_iter(placed.iter().map(|&(column, it)| (column, self[it].label())));
+        label::fit(&mut boxes, [MAX_LETTERS; 2]);
         ((boxes.len() > 1).then(|| layout::arrange(Folded { boxes, links })), undrawn)
     }
 

@@ -7,10 +7,12 @@ mod label;
 mod layout;
 mod map;
 mod model;
+mod shorten;
 
-pub use self::label::{AddressParts, shorten};
+pub use self::label::AddressParts;
 pub use self::map::{Map, MapEntry, Mark};
 pub use self::model::{Arrow, Diagram, Label, Node};
+pub use self::shorten::shorten;
 use crate::review::Cause;
 
 impl Diagram {

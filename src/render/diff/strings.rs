@@ -68,19 +68,44 @@ pub fn by_line(out: &mut Vec<Line>, depth: usize, old: &str, new: &str) {
 }
 
 fn replaced(out: &mut Vec<Line>, depth: usize, old: &[&str], new: &[&str]) {
-    let marked = Vec::from_iter(old.iter().zip(new).map(|(old, new)| {
-        let ink = |text: &str| text.replace(char::is_whitespace, "");
-        if ink(old) == ink(new) {
-            by_word(&quoted(old), &quoted(new))
-        } else {
-            by_word(without_break(old), without_break(new))
-        }
-    }));
+    let pairs = Vec::from_iter(old.iter().zip(new).map(|(old, new)| edited(depth, old, new)));
     for (side, (sign, texts)) in [(Sign::Removed, old), (Sign::Added, new)].into_iter().enumerate()
     {
-        out.extend(marked.iter().map(|spans| Line::new(sign, depth).with_all(&spans[side])));
-        out.extend(texts[marked.len()..].iter().map(|text| line(sign, depth, text)));
+        out.extend(pairs.iter().map(|pair| pair[side].clone()));
+        out.extend(texts[pairs.len()..].iter().map(|text| line(sign, depth, text)));
     }
+}
+
+/// A line and the one in its place. Where the two would look the same, they say how they differ.
+fn edited(depth: usize, old: &str, new: &str) -> [Line; 2] {
+    let [was, is] = [old, new].map(|text| text.strip_suffix('\n').unwrap_or(text));
+    let ink = |text: &str| text.replace(char::is_whitespace, "");
+    let is_same_ink = ink(was) == ink(is);
+    let is_quoted = is_same_ink && unseen_space(was) != unseen_space(is);
+    let [removed, added] = match is_quoted {
+        true => by_word(&quoted(was), &quoted(is)),
+        false => by_word(without_break(old), without_break(new)),
+    };
+    let sides = [(Sign::Removed, removed, old, new), (Sign::Added, added, new, old)];
+    sides.map(|(sign, spans, own, other)| {
+        let lacks_break = is_same_ink && !own.ends_with('\n') && other.ends_with('\n');
+        let asides = [
+            (is_quoted && sign == Sign::Added).then_some("quoted to show white space"),
+            lacks_break.then_some("no line break at the end"),
+        ];
+        let line = Line::new(sign, depth).with_all(&spans);
+        match Vec::from_iter(asides.into_iter().flatten()).join(", ") {
+            asides if asides.is_empty() => line,
+            asides => line.aside(&asides),
+        }
+    })
+}
+
+/// The white space that the eye cannot tell: any but the plain space, and all at the line's end.
+fn unseen_space(line: &str) -> Vec<(usize, char)> {
+    let end = line.trim_end().len();
+    let is_unseen = |&(at, c): &(usize, char)| c.is_whitespace() && (c != ' ' || at >= end);
+    line.char_indices().filter(is_unseen).collect()
 }
 
 /// Both texts, with the words marked that only one has.

@@ -19,6 +19,8 @@ pub struct Line {
     pub risk: Risk,
     pub kind: CauseKind,
     pub title: String,
+    /// Whether it is known that the change under review did not bring it.
+    pub is_from_elsewhere: bool,
     /// Its first edited line, or else its first root.
     pub start: Option<String>,
 }
@@ -30,6 +32,7 @@ impl Index {
             risk: cause.risk,
             kind: cause.kind,
             title: cause.title.clone(),
+            is_from_elsewhere: cause.introduced == Some(false),
             start: (cause.edits.first().map(|edit| edit.location.to_string()))
                 .or_else(|| cause.roots.first().cloned())
                 .map(|start| shorten(&start, LONGEST_START)),

@@ -9,7 +9,7 @@ use crate::render::diagram::{AddressParts, shorten};
 use crate::render::wording;
 pub use crate::render::wording::{loss_phrase, short_sha, tally};
 use crate::review::rules::RULES;
-use crate::review::{CauseKind, Counts, Risk, Status, prose};
+use crate::review::{CauseKind, Counts, Risk, prose};
 use crate::verdict::DecisionKind;
 
 /// How many lines of code the style sheet shows without scrolling.
@@ -105,10 +105,10 @@ pub fn section_of(action: &str) -> &'static str {
     if matches!(action, "replace" | "delete") { "causes" } else { "changes" }
 }
 
-pub fn tally_line(counts: Counts, status: Status) -> String {
-    match (wording::actions(&counts), status) {
-        (line, Status::Failed) if line.is_empty() => "It failed before it planned anything".into(),
-        (line, Status::Failed) => format!("It failed after planning {line}"),
+pub fn tally_line(counts: Counts, has_run_failed: bool) -> String {
+    match (wording::actions(&counts), has_run_failed) {
+        (line, true) if line.is_empty() => "It failed before it planned anything".into(),
+        (line, true) => format!("It failed after planning {line}"),
         (line, _) if line.is_empty() => "No changes".into(),
         (line, _) => line,
     }

@@ -8,9 +8,10 @@ use crate::review::{Cause, Remedy};
 const MAX_ROWS: usize = 16;
 const MAX_MEMBERS: usize = 50;
 
-/// All but its heading.
-pub fn cause(cause: &Cause) -> String {
-    let folds = cause.remedies.first().and_then(best_remedy).into_iter().chain([rest(cause)]);
+/// All but its heading, for a cause that so many `workspaces` have.
+pub fn cause(cause: &Cause, workspaces: usize) -> String {
+    let folds =
+        cause.remedies.first().and_then(best_remedy).into_iter().chain([rest(cause, workspaces)]);
     format!("{}\n\n{}", bullets(answers::all(cause)), Vec::from_iter(folds).join("\n"))
 }
 
@@ -26,8 +27,9 @@ fn best_remedy(remedy: &Remedy) -> Option<String> {
     })
 }
 
-fn rest(cause: &Cause) -> String {
-    let mut contents = vec![count(cause.impacts.len(), "destroyed object", "destroyed objects")];
+fn rest(cause: &Cause, workspaces: usize) -> String {
+    let objects = count(cause.impacts.len(), "destroyed object", "destroyed objects");
+    let mut contents = vec![objects + if workspaces > 1 { " in each workspace" } else { "" }];
     let mut parts = vec![members(cause)];
     if !cause.chain.is_empty() {
         contents.push("the chain".into());

@@ -3,13 +3,15 @@
 mod cause;
 mod syntax;
 
+pub(super) use self::cause::cause;
 pub use self::syntax::fence;
 use self::syntax::listing;
 pub(super) use self::syntax::{advice, bullets, fold};
+use super::paths::{shown_cause, shown_findings};
 use super::report::{Part, Planned};
 use super::sections::{Detail, Section, failures, notes};
 use super::wording::{self, headline};
-use crate::review::prose::{code, count, names};
+use crate::review::prose::{code, names};
 use crate::review::{Failure, Finding, Language, Review};
 
 /// Past this many, causes and findings get a line each.
@@ -29,8 +31,7 @@ pub fn review(review: &Review) -> String {
 
 /// Several workspaces' reviews. What they have in common is told once.
 pub fn reviews(plans: &[Planned<'_>]) -> String {
-    let risk = plans.iter().map(|plan| plan.review.risk).max().unwrap_or_default();
-    let row = |Planned { workspace, review }: &Planned<'_>| {
+    let row = |Planned { workspace, review, .. }: &Planned<'_>| {
         let row = format!(
             "- {}: {} {}",
             code(workspace),
@@ -40,7 +41,7 @@ pub fn reviews(plans: &[Planned<'_>]) -> String {
         row.trim_end().to_owned() + "\n"
     };
     let mut sections = vec![
-        format!("## {} in {}", wording::risk(risk), count(plans.len(), "plan", "plans")),
+        format!("## {}", wording::joint_headline(plans.iter().map(|plan| plan.review))),
         fold("Each workspace", &String::from_iter(plans.iter().map(row))),
     ];
     sections.extend(failures(plans).into_iter().map(|(it, workspaces)| {
@@ -65,7 +66,8 @@ fn written(sections: &[Section<'_>]) -> Vec<String> {
             _ if position >= MAX_IN_FULL && it.findings.len() < 2 => {
                 return format!("- **{heading}** {} {facts}", it.part.summary());
             }
-            Part::Finding(_) => findings(&it.findings),
+            Part::Cause(one) => cause(&shown_cause(one, it.directory), it.plans),
+            Part::Finding(_) => findings(&it.findings, it.directory),
             other => part(other),
         };
         format!("{}\n\n{body}", format!("### {heading}\n{facts}").trim_end())
@@ -80,21 +82,22 @@ fn written(sections: &[Section<'_>]) -> Vec<String> {
 /// All of a part but its heading.
 pub fn part(part: Part<'_>) -> String {
     match part {
-        Part::Cause(it) => cause::cause(it),
-        Part::Finding(finding) => findings(&[finding]),
+        Part::Cause(it) => cause(it, 1),
+        Part::Finding(finding) => findings(&[finding], None),
         Part::Partial(partial) => partial.summary.clone(),
     }
 }
 
 /// Findings that read the same, without their heading.
-pub fn findings(all: &[&Finding]) -> String {
-    let first = all[0];
+pub fn findings(all: &[&Finding], directory: Option<&str>) -> String {
+    let all = shown_findings(all, directory);
+    let first = &*all[0];
     let place = |finding: &Finding| {
         let place = finding.location.as_ref().map(|it| format!(" ({})", code(&it.to_string())));
         place.unwrap_or_default()
     };
-    let row = |it: &&Finding| format!("- {}{} · {}\n", code(&it.address), place(it), code(&it.id));
-    let rows = || String::from_iter(all.iter().map(row));
+    let row = |it: &Finding| format!("- {}{} · {}\n", code(&it.address), place(it), code(&it.id));
+    let rows = || String::from_iter(all.iter().map(|it| row(it)));
     let opening = match all.len() {
         1 => first.summary.clone() + &place(first),
         ..=MAX_UNFOLDED => format!("{}\n{}", first.summary, rows().trim_end()),

@@ -1,6 +1,6 @@
 //! Text in blocks, of which a short form keeps as many as fit.
 
-use super::layout::{DIM, listing};
+use super::layout::{DIM, height, listing};
 use crate::review::prose::count;
 
 /// What goes in first when not all fits.
@@ -36,6 +36,11 @@ impl Block {
         Self { priority, text, otherwise: format!("      {DIM}({what}: see --verbose){DIM:#}\n") }
     }
 
+    /// One wide line in a patch is no reason to leave the patch out.
+    fn height(&self) -> usize {
+        if self.priority == Priority::Code { self.text.lines().count() } else { height(&self.text) }
+    }
+
     pub fn code(priority: Priority, code: &str) -> Self {
         let lines = count(code.lines().count(), "line of code", "lines of code");
         Self::or_mention(priority, listing(code), &lines)
@@ -44,12 +49,11 @@ impl Block {
 
 /// Takes more than `lines` only for what is always needed.
 pub fn shorten<'a>(blocks: impl IntoIterator<Item = &'a mut Block>, lines: usize) {
-    let height = |text: &str| text.lines().count();
     let mut blocks = Vec::from_iter(blocks);
     let mut used: usize = blocks.iter().map(|block| height(&block.otherwise)).sum();
     blocks.sort_by_key(|block| block.priority);
     for block in blocks {
-        let with_it = used + height(&block.text) - height(&block.otherwise);
+        let with_it = used + block.height() - height(&block.otherwise);
         let fits = with_it <= lines.max(used);
         if block.priority == Priority::Always || block.priority < Priority::Verbose && fits {
             used = with_it;

@@ -33,7 +33,9 @@ pub fn blocks(cause: &Cause, detail: Detail) -> Vec<Block> {
         blocks.push(Block::new(Priority::Verbose, labelled("Or", &remedy.in_full()) + &code));
     }
     let members = if detail == Detail::Full { chain(cause) } else { gravest(cause) };
-    blocks.push(Block::new(Priority::Members, format!("\n{members}")));
+    if !members.is_empty() {
+        blocks.push(Block::new(Priority::Members, format!("\n{members}")));
+    }
     blocks
 }
 
@@ -42,8 +44,10 @@ fn fate(impact: &Impact) -> String {
     format!("  {style}{}{style:#}", wording::fate(impact))
 }
 
+/// Without those that an answer has just listed.
 fn gravest(cause: &Cause) -> String {
-    let impacts = cause.gravest_first();
+    let (mut impacts, named) = (cause.gravest_first(), answers::named_losses(cause));
+    impacts.retain(|impact| !named.contains(&&*impact.address));
     let shown = if impacts.len() > SHORT_ROWS + 1 { SHORT_ROWS } else { impacts.len() };
     let row = |impact: &&Impact| format!("  {}{}\n", visible(&impact.address), fate(impact));
     let more = (impacts.len() > shown)

@@ -60,6 +60,12 @@ pub fn wrapped(prose: &str, mut column: usize, indent: usize, plain: Style) -> S
     out + "\n"
 }
 
+/// The rows that it takes. An address is never broken, so that it can be copied, and may take several.
+pub fn height(text: &str) -> usize {
+    let width = |line| anstream::adapter::strip_str(line).flat_map(str::chars).count();
+    text.lines().map(|line| width(line).div_ceil(WIDTH).max(1)).sum()
+}
+
 pub fn listing(code: &str) -> String {
     let line = |line: &str| match line {
         "" => "\n".into(),

@@ -28,7 +28,12 @@ pub fn review(review: &Review, detail: Detail) -> String {
 
 /// Several workspaces' reviews. What they have in common is told once.
 pub fn reviews(plans: &[Planned<'_>], detail: Detail) -> String {
-    let mut head = vec![Block::always(overview::overview(plans, detail))];
+    let heading = style(plans.iter().map(|plan| plan.review.risk).max().unwrap_or_default());
+    let headline = format!(
+        "{heading}{}{heading:#}\n",
+        wording::joint_headline(plans.iter().map(|plan| plan.review))
+    );
+    let mut head = vec![Block::always(headline + &overview::overview(plans, detail))];
     for (failure, workspaces) in failures(plans) {
         head.push(Block::always(title(&workspaces.join(", "))));
         head.extend(failure::blocks(failure));

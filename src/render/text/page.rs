@@ -3,6 +3,7 @@
 use super::blocks::{Block, Priority, shorten};
 use super::cause;
 use super::layout::{DIM, labelled, paragraph, style, title, wrapped};
+use crate::render::paths::{shown_cause, shown_findings};
 use crate::render::report::Part;
 use crate::render::sections::{Detail, Section};
 use crate::render::wording;
@@ -44,13 +45,16 @@ pub fn page(
 fn blocks(section: &Section<'_>, detail: Detail) -> Vec<Block> {
     let (asides, body) = match section.part {
         Part::Cause(it) => {
-            (vec![format!("{}  {}", it.kind.label(), it.id)], cause::blocks(it, detail))
+            let blocks = cause::blocks(&shown_cause(it, section.directory), detail);
+            (vec![format!("{}  {}", it.kind.label(), it.id)], blocks)
         }
         Part::Partial(it) => (vec![it.id.clone()], vec![Block::always(paragraph(2, &it.summary))]),
-        Part::Finding(it) => {
+        Part::Finding(_) => {
+            let all = shown_findings(&section.findings, section.directory);
+            let it = &all[0];
             let told = Block::always(paragraph(2, &it.summary) + &labelled("Fix", &it.fix));
             let code = it.code.iter().map(|code| Block::code(Priority::Extra, code));
-            let places = section.findings.iter().map(|it| place(it, section.findings.len() > 1));
+            let places = all.iter().map(|it| place(it, all.len() > 1));
             (places.collect(), [told].into_iter().chain(code).collect())
         }
     };

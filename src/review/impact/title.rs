@@ -12,6 +12,8 @@ use crate::review::{Impact, Loss, Risk};
 const MAX_NAMED: usize = 3;
 /// After the first, a name is given only while all of them fit in this.
 const NAME_BYTES: usize = 72;
+/// Data losses whose first name is longer are only counted. The answer below the title names them.
+const LONGEST_NAME: usize = 96;
 /// What modules call their one object of a type. The module's own name says more.
 const GENERIC_NAMES: [&str; 3] = ["this", "default", "main"];
 
@@ -39,7 +41,8 @@ impl<'a, 'p> Losses<'a, 'p> {
         let Some(first) = harm(worst) else {
             return capitalised(format!("{} {}", subject(worst, self.0.len()), fate(&self.0)));
         };
-        let mut title = format!("{} {first}", subject(worst, worst.len()));
+        let named = counted_losses(worst).unwrap_or_else(|| subject(worst, worst.len()));
+        let mut title = format!("{named} {first}");
         let mut counted = worst.len();
         if let Some(next) = groups.get(1).filter(|next| weight(&next[0]).0 == Risk::High) {
             title += &format!("; {} {}", subject(next, next.len()), harm(next).unwrap_or_default());
@@ -72,6 +75,17 @@ impl<'a, 'p> Losses<'a, 'p> {
 
 fn weight(member: &Destroyed<'_, '_>) -> (Risk, bool) {
     (member.impact.loses.risk(), member.impact.loses.is_data_loss())
+}
+
+/// "2 buckets", where their names would crowd out what happens to them.
+fn counted_losses(members: &[Destroyed<'_, '_>]) -> Option<String> {
+    let [first, _, ..] = members else { return None };
+    let is_long = short_name(first.object, members).len() > LONGEST_NAME;
+    (is_long && first.impact.loses.is_data_loss()).then(|| {
+        let is_one_sort = members.iter().all(|it| noun(it.object) == noun(first.object));
+        let [_, many] = noun(first.object);
+        format!("{} {}", members.len(), if is_one_sort { &*many } else { "objects" })
+    })
 }
 
 /// "bucket `logs`, tables `a` and `b` and 4 more objects", for `total` objects that start with these.

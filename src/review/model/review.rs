@@ -32,6 +32,11 @@ impl Review {
         self.failure.as_ref().filter(|failure| failure.rule == Failure::OVER_BUDGET)
     }
 
+    /// A refusal has the status `failed` too, though its run was sound.
+    pub fn has_run_failed(&self) -> bool {
+        self.status == Status::Failed && self.refusal().is_none()
+    }
+
     /// The findings that follow from no cause, so that each is told and decided by itself.
     pub fn separate_findings(&self) -> impl Iterator<Item = &Finding> + Clone {
         self.findings.iter().filter(|finding| finding.cause.is_none())

@@ -112,7 +112,7 @@ impl Context<'_> {
         if reason.is_empty() {
             return Err(Error::Invalid("A waiver needs a reason.".into()));
         }
-        let detail = format!("Its plan was {}.", workspace.state.label().to_lowercase());
+        let detail = format!("Its plan was {}.", workspace.label().to_lowercase());
         Ok(DecisionStep {
             subject: name.into(),
             workspaces: vec![name.into()],

@@ -1,6 +1,6 @@
 //! What the comment and the check are rendered from.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::Publisher;
 use crate::render::report::{Planned, Report};
@@ -16,18 +16,19 @@ impl Publisher {
         evaluation: &Evaluation,
         render: impl FnOnce(&Report) -> T,
     ) -> Result<T> {
-        let plans = evaluation.plans.iter().map(|it| &it.plan);
         let url = match &evaluation.pull {
             Some(it) => self.links.pull_request_url(&repository.name, it.pull.number),
-            None => plans.clone().next().map(|it| self.links.plan_url(it.id)).unwrap_or_default(),
+            None => evaluation
+                .plans
+                .first()
+                .map(|it| self.links.plan_url(it.plan.id))
+                .unwrap_or_default(),
         };
         let comparison = self.verdicts.pushes(repository, evaluation, 1).await?.pop();
         let base_changed = match evaluation.pull.as_ref().filter(|_| comparison.is_some()) {
             Some(it) => self.base_changed(&it.pull, evaluation).await?,
             None => Vec::new(),
         };
-        let directories: BTreeMap<String, String> =
-            plans.filter_map(|it| Some((it.workspace.clone(), it.directory.clone()?))).collect();
         let report = Report {
             verdict: &evaluation.verdict,
             plans: &Planned::all(&evaluation.plans),
@@ -35,7 +36,6 @@ impl Publisher {
             url: &url,
             comparison: comparison.as_ref(),
             base_changed: &base_changed,
-            directories: &directories,
         };
         // With 50,000 changes it takes long enough to hold up other requests.
         Ok(tokio::task::block_in_place(|| render(&report)))

@@ -1,5 +1,7 @@
 //! The pages that list things across repositories.
 
+use std::collections::HashSet;
+
 use askama::Template;
 use axum::Extension;
 use axum::extract::{Query, State};
@@ -9,9 +11,10 @@ use super::filter::Filter;
 use super::shell::{Result, Tab, page};
 use super::start::GettingStarted;
 use crate::github::escape;
-use crate::render::fit;
+use crate::ids::PlanId;
 use crate::render::html::Pages;
 use crate::render::html::view::{self, Options};
+use crate::render::{fit, wording};
 use crate::review::Status;
 use crate::service::{Actor, App, Viewer};
 use crate::store::{
@@ -98,6 +101,7 @@ struct PlansPage {
     repositories: Options,
     workspaces: Vec<String>,
     plans: Vec<ListedPlan>,
+    unreviewed: HashSet<PlanId>,
     pages: Pages,
     start: Option<GettingStarted>,
 }
@@ -126,17 +130,35 @@ pub async fn plans(
             true => start(&app, &viewer, &viewer.visible_repos()).await?,
             false => None,
         },
+        unreviewed: unreviewed(&app, &plans).await?,
         filter,
         plans,
     };
     Ok(page(&viewer, Tab::Plans, "Plans", content))
 }
 
-fn gist(listed: &ListedPlan) -> String {
-    match &listed.gist {
-        _ if listed.status == Status::Failed => "The run failed".into(),
-        Some(title) => fit::clip(title, LONGEST_GIST),
-        None => "Nothing is destroyed".into(),
+/// Those past the budget of work. A row does not tell them from failed runs, but their reviews do.
+async fn unreviewed(app: &App, plans: &[ListedPlan]) -> Result<HashSet<PlanId>> {
+    let mut keys = Vec::new();
+    for listed in plans.iter().filter(|it| it.status == Status::Failed && it.gist.is_none()) {
+        keys.extend(app.store.plan(listed.id).await?.map(|plan| (plan.id, plan.revision)));
+    }
+    let reviews = app.store.reviews(&keys).await?.into_iter();
+    Ok(reviews.filter(|(_, it)| it.review.refusal().is_some()).map(|(id, _)| id).collect())
+}
+
+impl PlansPage {
+    fn has_run_failed(&self, listed: &ListedPlan) -> bool {
+        listed.status == Status::Failed && !self.unreviewed.contains(&listed.id)
+    }
+
+    fn gist(&self, listed: &ListedPlan) -> String {
+        match &listed.gist {
+            _ if self.has_run_failed(listed) => wording::RUN_FAILED.into(),
+            _ if listed.status == Status::Failed => wording::NOT_REVIEWED.into(),
+            Some(title) => fit::clip(title, LONGEST_GIST),
+            None => "Nothing is destroyed".into(),
+        }
     }
 }
 

@@ -16,6 +16,7 @@ use crate::render::answers::{self, Answer};
 use crate::render::diagram::Diagram;
 use crate::render::group::Group;
 use crate::render::html::{MAX_ALIKE, Pages, Panel, view};
+use crate::render::paths::shown_cause;
 use crate::render::report::{Part, Planned};
 use crate::render::wording;
 use crate::verdict::{
@@ -73,6 +74,7 @@ struct Entry<'a> {
     diagram: Option<Diagram>,
     change: Option<Change>,
     workspaces: usize,
+    destroys_in_each: Option<String>,
     /// Whether it is known that the pull request did not bring it.
     is_from_elsewhere: bool,
     /// The first few workspaces, each with the address of the item in its plan.
@@ -123,7 +125,8 @@ fn entry<'a>(group: &Group<'a>, evaluation: &'a Evaluation) -> Entry<'a> {
             };
         Some((workspace, url))
     });
-    let cause = group.cause();
+    let cause = group.cause().map(|cause| shown_cause(cause, group.directory));
+    let cause = cause.as_deref();
     let addresses = group.findings.iter().filter(|_| group.findings.len() > 1);
     let fix = group.findings.first().map(|it| Answer { label: "Fix", text: it.fix.clone() });
     Entry {
@@ -137,6 +140,7 @@ fn entry<'a>(group: &Group<'a>, evaluation: &'a Evaluation) -> Entry<'a> {
         diagram: cause.and_then(Diagram::of),
         change: group.change,
         workspaces: group.workspaces.len(),
+        destroys_in_each: group.destroys_in_each(),
         is_from_elsewhere: group.part.is_some_and(Part::is_from_elsewhere),
         places: places.take(LINKED_WORKSPACES).collect(),
     }

@@ -26,8 +26,8 @@ fn what_forces_comes_first_however_slight() {
     "#);
     assert_snapshot!(forced(json!("{\"a\":1}"), json!("{\"a\": 1}"), json!(["it"])), @r#"
     ~ it  # the same JSON data, written differently  # forces replacement
-      - "{\"a\":1}"
-      + "{\"a\": 1}"
+      - {"a":1}
+      + {"a": 1}
     ~ a = 1 -> 2
     "#);
     assert_snapshot!(forced(json!("same"), json!("same"), json!(["it"])), @r#"

@@ -96,11 +96,29 @@ fn a_script_is_compared_by_line() {
     "#);
     assert_snapshot!(updated("a\nb\nc\n", "a \nb\nc"), @r#"
     ~ it
-      - "a\n"
-      + "a \n"
+      - "a"
+      + "a "  # quoted to show white space
         b
-      - "c\n"
-      + "c"
+      - c
+      + c  # no line break at the end
+    "#);
+}
+
+#[test]
+fn a_line_is_quoted_only_where_its_edit_would_not_show() {
+    let old = "#cloud-config\nif a\n  b\nfi\n\tc\nd\r\n";
+    assert_snapshot!(updated(old, "# cloud-config\nif a\n    b\nfi\n c\nd\n"), @r#"
+    ~ it
+      - #cloud-config
+      + # cloud-config
+        if a
+      -   b
+      +     b
+        fi
+      - "\tc"
+      - "d\r"
+      + " c"  # quoted to show white space
+      + "d"  # quoted to show white space
     "#);
 }
 

@@ -2,15 +2,20 @@
 
 mod community;
 mod limits;
+mod long_names;
 #[allow(dead_code)]
 #[path = "../../pipelines/samples.rs"]
 pub mod scene;
+mod several;
 
+use plancause::config::Side;
+use plancause::plan::Location;
 use plancause::render::comment::comment;
+use plancause::render::html::HtmlReport;
 use plancause::render::report::Planned;
 use plancause::render::sections::Detail;
 use plancause::render::{markdown, text, wording};
-use plancause::review::{Finding, Review, Risk};
+use plancause::review::{EditedLine, Finding, Review, Risk};
 use plancause::verdict::DecisionKind;
 use serde_json::json;
 
@@ -40,7 +45,8 @@ fn words(text: &str) -> String {
 
 /// Each short form of a review, with its name and its limit in lines.
 fn short_forms(review: &Review) -> [(&'static str, String, usize); 6] {
-    let plans = ["dev", "test", "prod"].map(|workspace| Planned { workspace, review });
+    let plans = [("dev", "envs/dev"), ("test", "envs/test"), ("prod", "envs/prod")]
+        .map(|(workspace, folder)| Planned { workspace, directory: Some(folder), review });
     let alone = Scene::new("").plan("prod", review.clone());
     let several =
         plans.iter().fold(Scene::new(""), |all, it| all.plan(it.workspace, review.clone()));
@@ -118,7 +124,7 @@ fn a_plan_past_the_budget_is_said_to_be_unreviewed_and_has_no_log() {
     let plan = plancause::review::read(json.as_bytes(), None).unwrap().remove(0);
     for (form, text, _) in short_forms(&plancause::review::refusal(&plan)) {
         assert!(text.contains("The plan was not reviewed"), "{form}: {text}");
-        assert!(!text.contains("# The run failed") && !text.contains("Its log"), "{form}: {text}");
+        assert!(!text.contains("failed") && !text.contains("Its log"), "{form}: {text}");
     }
 }
 
@@ -132,6 +138,21 @@ fn what_the_change_did_not_bring_comes_last_under_a_heading() {
         assert!(own.contains("aws_instance.new") && !own.contains("aws_instance.old"), "{text}");
         assert!(other.contains("aws_instance.old"), "{text}");
     }
+}
+
+#[test]
+fn the_list_of_causes_marks_what_the_change_did_not_bring_and_a_chain_has_its_start() {
+    let mut causes = ["old", "new"].map(|id| scene::cause(id, Risk::Low, &["a.root", "a.next"]));
+    causes[0].introduced = Some(false);
+    let location = Location { file: "main.tf".into(), line: 5 };
+    causes[1].edits.push(EditedLine { location, side: Side::Head });
+    let mut report = HtmlReport::default();
+    report.add("plan", &Default::default(), &scene::review(causes.into(), Vec::new()), None);
+    let page = report.to_string();
+    let line = |id| page.lines().find(|it| it.contains(&format!(r##"prose" href="#item-{id}""##)));
+    let is_marked = |id| line(id).expect(&page).contains("Not caused by this change");
+    assert_eq!(["old", "new"].map(is_marked), [true, false]);
+    assert!(page.contains("It starts at <code>main.tf:5</code>") && !page.contains("step in full"));
 }
 
 #[test]
@@ -180,7 +201,7 @@ fn the_advice_about_wrong_variables_is_given_once() {
 fn a_run_that_fails_alike_in_several_workspaces_is_told_once() {
     let (same, other) = (scene::failed("No such bucket"), scene::failed("Denied"));
     let plans = [("dev", &same), ("test", &same), ("prod", &other)];
-    let plans = plans.map(|(workspace, review)| Planned { workspace, review });
+    let plans = plans.map(|(workspace, review)| Planned { workspace, directory: None, review });
     assert!(words(&text::reviews(&plans, Detail::Short)).contains("== dev, test =="));
     assert_eq!(markdown::reviews(&plans).matches("### The run failed in").count(), 2);
 }

@@ -94,6 +94,31 @@ fn the_chain_starts_at_the_edited_line_or_else_at_a_root_that_is_destroyed() {
 }
 
 #[test]
+fn a_step_that_loses_nothing_says_what_happens_to_it() {
+    for (action, note) in [(Action::Replace, "name → replaced"), (Action::Delete, "name → deleted")]
+    {
+        let mut cause = cause([(0, 1, false), (1, 2, false)]);
+        let step = Impact { action, loses: Loss::Nothing, ..losing_data(&cause.chain[0].to) };
+        cause.impacts = vec![step, losing_data(&cause.chain[1].to)];
+        assert_eq!(Diagram::of(&cause).unwrap().nodes[1].label.note, note);
+    }
+}
+
+#[test]
+fn names_that_differ_only_in_their_middles_stay_apart() {
+    let (mut cause, long) = (cause((1..=4).map(|to| (0, to, false))), "x".repeat(40));
+    let keys = [("eu", "one"), ("eu", "two"), ("us", "one"), ("us", "two")];
+    for (hop, (region, number)) in cause.chain.iter_mut().zip(keys) {
+        hop.to = format!(r#"module.{long}["{region}-{long}-{number}"].type.{long}"#);
+    }
+    let diagram = Diagram::of(&cause).unwrap();
+    for (region, number) in keys {
+        let fits = |name: &&str| name.contains(region) && name.contains(number) && name.len() < 60;
+        assert_eq!(names(&diagram).into_iter().filter(fits).count(), 1, "{:?}", names(&diagram));
+    }
+}
+
+#[test]
 fn a_member_without_a_hop_hangs_from_the_cause() {
     let impacts = vec![losing_data("type.alone")];
     let diagram = Diagram::of(&Cause { impacts, ..cause([(0, 1, false)]) }).unwrap();
