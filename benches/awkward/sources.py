@@ -83,6 +83,27 @@ def edited_rows(size: int) -> Input:
 
 
 @shape(1_000)
+def removed_rows(size: int) -> Input:
+    """Users and their roles are flattened into a `for_each`, and every tenth user is removed."""
+    name, gone = "aws_iam_user_policy_attachment.all", range(0, size, 10)
+    changes = [
+        entry(f'{name}["u{index}-{role}"]', ["delete"], {"id": f"{index}{role}"}, None)
+        | {"action_reason": "delete_because_each_key"}
+        for index in gone
+        for role in "abc"
+    ]
+
+    def text(side: str) -> str:
+        users = (index for index in range(size) if side == OLD or index not in gone)
+        pairs = "[for user, roles in local.table : [for role in roles : { u = user, r = role }]]"
+        return table(f'u{index} = ["a", "b", "c"]' for index in users) + resource(
+            name, f'for_each = {{ for it in flatten({pairs}) : "${{it.u}}-${{it.r}}" => it }}'
+        )
+
+    return commits(plan(changes, [block(name)]), text, len(gone))
+
+
+@shape(1_000)
 def one_table(size: int) -> Input:
     """Many blocks read a row each of one table, all of whose rows read one replaced object."""
     names = [f"aws_subnet.s{index}" for index in range(size)]

@@ -17,6 +17,13 @@ pub enum Read {
     More,
     /// `timestamp()`, `plantimestamp()`, `uuid()` or `bcrypt()`.
     Volatile,
+    /// Edits may add or remove entries of this collection, and each entry has read those that bring
+    /// it about. This and the next two occur only in a world that is evaluated by entry.
+    Entries,
+    /// The value depends on edits of other entries, which are not listed.
+    Siblings,
+    /// Another entry may give this key another value, though it cannot take the key away.
+    Overridable,
     Edit(EditId),
     /// Something from outside the configuration, numbered by whoever supplied it.
     External(usize),
@@ -53,11 +60,46 @@ impl Reads {
     }
 
     pub fn add(&mut self, other: &Self) {
-        if self.0.is_none() {
+        // Taking over the other list lets the next comparison with it be one of pointers.
+        if other.as_slice().len() >= self.as_slice().len() && other.covers(self) {
             self.clone_from(other);
-        } else if !other.iter().all(|read| self.contains(read)) {
+        } else if !self.covers(other) {
             *self = self.iter().chain(other.iter()).collect();
         }
+    }
+
+    /// Whether adding the others would change nothing.
+    fn covers(&self, others: &Self) -> bool {
+        let own = self.as_slice();
+        let is_cut_off = |read: Read| {
+            own.len() >= MAX_READS - 1 && own[0] == Read::More && read > own[own.len() - 1]
+        };
+        std::ptr::eq(own, others.as_slice())
+            || others.iter().all(|read| is_cut_off(read) || self.contains(read))
+    }
+
+    pub(super) fn without(&self, left_out: Read) -> Self {
+        match self.contains(left_out) {
+            true => self.iter().filter(|read| *read != left_out).collect(),
+            false => self.clone(),
+        }
+    }
+
+    /// The reads of what is worked out from the whole of a value that has these.
+    pub(super) fn of_whole(&self) -> Self {
+        let is_of_part = |read: Read| matches!(read, Read::Entries | Read::Overridable);
+        match self.iter().take_while(|read| *read <= Read::Overridable).any(is_of_part) {
+            true => {
+                self.iter().map(|it| if is_of_part(it) { Read::Siblings } else { it }).collect()
+            }
+            false => self.clone(),
+        }
+    }
+
+    /// Whether they list all that the value depends on.
+    pub fn are_complete(&self) -> bool {
+        let gaps = [Read::More, Read::Entries, Read::Siblings, Read::Overridable];
+        !gaps.into_iter().any(|gap| self.contains(gap))
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::convert::{numeric, set_of, stringified, to_bool, unify};
 use super::eval::{ChosenSide, Scope, evaluate};
 use super::syntax::{Expr, Op};
-use super::{Budget, Data, Members, Reads, Value};
+use super::{Budget, Data, Members, Read, Reads, Value};
 
 /// The default is `any`.
 #[derive(Debug, Clone, Default)]
@@ -77,8 +77,16 @@ impl Type {
     /// Fills in defaults and drops attributes that are not declared. What does not fit is an error.
     pub fn convert(&self, value: Value, budget: &Budget) -> Value {
         let converted = budget.nested(|| self.convert_data(&value.data, budget));
-        let converted =
-            converted.unwrap_or_else(Budget::exceeded).reading(&value.reads).reading(&self.reads);
+        let converted = converted.unwrap_or_else(Budget::exceeded);
+        let converted = match (&self.kind, &converted.data) {
+            (_, Data::Set(_)) if value.reads.contains(Read::Entries) => {
+                converted.data.reading(value.reads)
+            }
+            // A default is there because an attribute is not.
+            (Kind::Object(_), _) => converted.reading(&value.reads).whole(),
+            _ => converted.reading(&value.reads),
+        }
+        .reading(&self.reads);
         budget.spend_on_new(&converted);
         converted
     }

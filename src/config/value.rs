@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::Reads;
+use super::{Read, Reads};
 
 /// A number that does not fit is opaque.
 pub type Number = rust_decimal::Decimal;
@@ -68,6 +68,23 @@ impl Value {
     pub fn reading(mut self, reads: &Reads) -> Self {
         self.reads.add(reads);
         self
+    }
+
+    /// The same value, for a use to which all of its entries matter.
+    pub(super) fn whole(self) -> Self {
+        Self { reads: self.reads.of_whole(), ..self }
+    }
+
+    pub(super) fn is_collection(&self) -> bool {
+        matches!(self.data, Data::List(_) | Data::Set(_) | Data::Map(_))
+    }
+
+    /// What it takes for this value to be there, whichever entries it has.
+    pub(super) fn presence(&self) -> Reads {
+        match self.is_collection() {
+            true => self.reads.without(Read::Entries).of_whole(),
+            false => self.reads.of_whole(),
+        }
     }
 
     pub fn as_str(&self) -> Option<&str> {

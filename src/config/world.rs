@@ -9,16 +9,26 @@ pub struct World {
     pub externals: Side,
     /// Those that take the other side, in order.
     pub flipped: Vec<Read>,
+    /// Whether an entry of a collection reads only the edits that bring it about, and not those that
+    /// add or remove its siblings. The values are the same either way.
+    pub is_by_entry: bool,
 }
 
 impl World {
     /// What was planned.
-    pub const HEAD: Self = Self { edits: Side::Head, externals: Side::Head, flipped: Vec::new() };
+    pub const HEAD: Self = Self::new(Side::Head, Side::Head);
     /// What was last applied, if the base commit was.
-    pub const BASE: Self = Self { edits: Side::Base, externals: Side::Base, flipped: Vec::new() };
+    pub const BASE: Self = Self::new(Side::Base, Side::Base);
     /// The new configuration, while everything around it is as it was.
-    pub const EDITS_ONLY: Self =
-        Self { edits: Side::Head, externals: Side::Base, flipped: Vec::new() };
+    pub const EDITS_ONLY: Self = Self::new(Side::Head, Side::Base);
+
+    const fn new(edits: Side, externals: Side) -> Self {
+        Self { edits, externals, flipped: Vec::new(), is_by_entry: false }
+    }
+
+    pub fn by_entry(self) -> Self {
+        Self { is_by_entry: true, ..self }
+    }
 
     pub fn flipping(self, flipped: &[Read]) -> Self {
         Self { flipped: flipped.to_vec(), ..self }

@@ -21,6 +21,7 @@ mod secrets;
 mod small_edits;
 mod snapshots;
 mod support;
+mod tables;
 mod terraform;
 mod unasked;
 mod wording;

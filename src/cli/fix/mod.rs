@@ -76,7 +76,8 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
         patcher.write(&fixes)?;
     }
     let made = report::fixes(&patcher, &choice, &fixes);
-    print_styled(&(made + &report::outlook(&review, &patcher, &choice, arguments.dry_run)))?;
+    let outlook = report::outlook(&review, &patcher, &choice, arguments.dry_run);
+    print_styled(&(made + &outlook + report::stopped_early(plan, &choice)))?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::choice::{Choice, Fix};
 use super::patcher::Patcher;
 use crate::config::unified_diff;
+use crate::plan::Plan;
 use crate::render::text::paragraph;
 use crate::review::prose::{count, names, visible};
 use crate::review::{Hunk, Review};
@@ -71,6 +72,23 @@ pub fn outlook(review: &Review, patcher: &Patcher, choice: &Choice, is_dry_run: 
         }
     };
     format!("{}{closing}\n", left(review, &spared))
+}
+
+/// Says so if the search for fixes did not get to every cause.
+pub fn stopped_early(plan: &Plan, choice: &Choice) -> &'static str {
+    let spared: HashSet<&String> = choice.fixes.iter().flat_map(|fix| &fix.spares).collect();
+    let mut destroyed = plan.changes.iter().filter(|change| change.action.destroys());
+    let has_more = destroyed.any(|change| !spared.contains(&change.key().into_owned()));
+    match plan.facts.remedies.is_out_of_steps && has_more {
+        false => "",
+        true if spared.is_empty() => {
+            "The search for fixes stopped at its limit of work, so there may be some that it did not find.\n"
+        }
+        true => {
+            "The search for fixes stopped at its limit of work, so what is still destroyed may have a fix too.\n\
+             With these fixes made, plan again and run `fix` on the new plan: it goes on with the rest.\n"
+        }
+    }
 }
 
 /// The causes that still destroy something, each with its best advice.

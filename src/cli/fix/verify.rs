@@ -29,7 +29,8 @@ pub fn run(
     let (before, mut report) = (workspace.plan.destroy_count(), String::new());
     if choice.fixes.iter().all(|fix| !patcher.can_make(fix)) {
         let outlook = report::outlook(&review(&workspace.plan), &patcher, &choice, false);
-        return Ok((report::fixes(&patcher, &choice, &[]) + &outlook, true));
+        let limit = report::stopped_early(&workspace.plan, &choice);
+        return Ok((report::fixes(&patcher, &choice, &[]) + &outlook + limit, true));
     }
     let (mut planner, mut has_helped) = (Planner::new(dir, &workspace, arguments)?, false);
     for round in 1..=MAX_ROUNDS {
@@ -57,6 +58,7 @@ pub fn run(
     }
     report += &report::left(&review(&workspace.plan), &HashSet::new());
     report += &report::verified(before, has_helped.then(|| workspace.plan.destroy_count()));
+    report += report::stopped_early(&workspace.plan, &choice);
     Ok((report, has_helped))
 }
 

@@ -7,7 +7,7 @@ use super::interpreter::Interpreter;
 use super::outcome::{Outcome, to};
 use crate::config::arithmetic::is_exact;
 use crate::config::syntax::{Expr, Op};
-use crate::config::{Budget, Data, Value};
+use crate::config::{Budget, Data, Read, Value};
 
 impl Interpreter<'_> {
     pub fn traversal(&self, names: &[CompactString], then: Option<&str>) -> Value {
@@ -45,7 +45,10 @@ impl Interpreter<'_> {
             None => outcome.need(key).and(None),
         };
         match item {
-            Some(Some(item)) => item.reading(&outcome.reads),
+            Some(Some(item)) if matches!(collection.data, Data::Map(_)) => {
+                item.reading(&outcome.reads.without(Read::Entries).of_whole())
+            }
+            Some(Some(item)) => item.reading(&outcome.reads.of_whole()),
             Some(None) => Data::Error.reading(outcome.reads),
             None => outcome.finish_collection(collection.data, self.budget),
         }
@@ -81,7 +84,7 @@ impl Interpreter<'_> {
 fn member(object: &Value, name: &str) -> Value {
     match &object.data {
         Data::Map(members) if let Some(found) = members.get(name) => {
-            found.clone().reading(&object.reads)
+            found.clone().reading(&object.presence())
         }
         Data::Unknown | Data::Opaque => object.clone(),
         _ => Data::Error.reading(object.reads.clone()),

@@ -15,10 +15,13 @@ impl Interpreter<'_> {
             present.extend(side.is_present().then_some(argument));
         }
         let result = match (name, &present[..], expands) {
-            ("try", attempts, false) => self.first_success(attempts),
+            ("try", attempts, false) => self.first_success(attempts).whole(),
             ("can", [attempt], false) => self.succeeds(attempt),
             (_, [text], false) if let Some(decoded) = self.decoded_file(name, text) => decoded,
             _ => match self.arguments(&present, expands) {
+                Ok((values, shape)) if self.scope.is_by_entry() => {
+                    self.by_entry(name, (&values, &shape), self.apply(name, &values))
+                }
                 Ok((values, shape)) => self.apply(name, &values).reading(&shape),
                 Err(instead) => instead,
             },

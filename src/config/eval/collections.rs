@@ -16,7 +16,9 @@ impl Interpreter<'_> {
                 return Budget::exceeded().reading(&outcome.reads);
             }
             let side = self.side(item);
-            outcome.reads.add(&side.shape);
+            // An item with another value is another entry, once the list is a set.
+            let edits = if self.scope.is_by_entry() { &side.reads } else { &side.shape };
+            outcome.reads.add(&self.shape(edits));
             match (&side.expr.op, &side.expr.operands[..]) {
                 (Op::Absent, _) => {}
                 (Op::Dynamic(iterator), [collection, content]) => {
@@ -35,7 +37,7 @@ impl Interpreter<'_> {
                 return Budget::exceeded().reading(&outcome.reads);
             }
             let side = self.side(member);
-            outcome.reads.add(&side.shape);
+            outcome.reads.add(&self.shape(&side.shape));
             if side.is_present() {
                 values.extend(self.member(&side, &mut outcome));
             }

@@ -42,7 +42,7 @@ impl<'a> Interpreter<'a> {
     pub fn value_before(&mut self, expr: &Expr, then: Option<&str>) -> Value {
         let value = self.budget.nested(|| self.node(expr, then)).unwrap_or_else(Budget::exceeded);
         self.budget.spend_on_new(&value);
-        value
+        if self.scope.is_by_entry() && !keeps_entries(expr, &value) { value.whole() } else { value }
     }
 
     pub fn side<'e>(&self, expr: &'e Expr) -> ChosenSide<'e> {
@@ -113,4 +113,14 @@ impl<'a> Interpreter<'a> {
         }
         outcome.finish(Data::String(convert::normalized(&texts.concat())))
     }
+}
+
+/// Whether the evaluation of this kind of expression sees to it that entries have their own reads.
+fn keeps_entries(expr: &Expr, result: &Value) -> bool {
+    let builds = matches!(expr.op, Op::Tuple | Op::Object | Op::For { .. } | Op::Call { .. });
+    let passes_on = matches!(
+        expr.op,
+        Op::Traversal(_) | Op::Attribute(_) | Op::Index | Op::Conditional | Op::Edited(_)
+    );
+    result.is_collection() && (builds || passes_on)
 }

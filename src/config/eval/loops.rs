@@ -1,6 +1,7 @@
 //! `for` expressions and dynamic blocks.
 
 use std::collections::BTreeMap;
+use std::mem::{replace, take};
 use std::sync::Arc;
 
 use compact_str::CompactString;
@@ -8,7 +9,7 @@ use compact_str::CompactString;
 use super::interpreter::Interpreter;
 use super::outcome::{Outcome, to};
 use crate::config::syntax::{Expr, Op};
-use crate::config::{Budget, Data, Members, Value};
+use crate::config::{Budget, Data, Members, Read, Reads, Value};
 
 impl Interpreter<'_> {
     pub fn for_each(
@@ -31,7 +32,17 @@ impl Interpreter<'_> {
             self.bindings.extend(names.map(|name| (name.clone(), Data::Unknown.into())));
             outcome.hold(self.value(condition));
         }
+        let is_by_entry = self.scope.is_by_entry();
+        // By entry, what decides whether an item is there goes to that item, and not to the result.
+        let mut shared = if is_by_entry { take(&mut outcome.reads) } else { Reads::NONE };
+        let entry = |made: Value, outcome: &Outcome| match is_by_entry {
+            true => made.reading(&outcome.reads.of_whole()),
+            false => made,
+        };
         for (key, value) in entries {
+            if is_by_entry {
+                shared.add(&self.shape(&replace(&mut outcome.reads, value.presence())));
+            }
             self.bindings.truncate(outer);
             self.bindings.extend(key_name.map(|name| (name.clone(), key)));
             self.bindings.push((value_name.clone(), value));
@@ -52,21 +63,31 @@ impl Interpreter<'_> {
             } else if is_kept != Some(true) {
                 continue;
             } else if !makes_object {
-                items.push(outcome.hold(self.value_of(&item)));
+                items.push(entry(outcome.hold(self.value_of(&item)), &outcome));
             } else if let Some((key, value)) = self.member(&item, &mut outcome) {
                 let group = members.entry(key).or_default();
-                group.push(value);
+                group.push(entry(value, &outcome));
                 if group.len() > 1 && !groups {
                     outcome.fail();
                 }
             }
         }
         self.bindings.truncate(outer);
+        outcome.reads = self.shape(&outcome.reads);
+        outcome.reads.add(&shared);
         if self.budget.is_spent() {
             return Budget::exceeded().reading(&outcome.reads);
         }
         let finished = |(key, mut group): (Arc<str>, Vec<Value>)| {
-            Some((key, if groups { Data::List(group.into()).into() } else { group.pop()? }))
+            if !groups {
+                return Some((key, group.pop()?));
+            }
+            let mut reads = Reads::NONE;
+            if is_by_entry {
+                reads = group.first()?.presence();
+                reads.add(&outcome.reads.iter().filter(|it| *it == Read::Entries).collect());
+            }
+            Some((key, Data::List(group.into()).reading(reads)))
         };
         let data = if makes_object {
             Data::Map(members.into_iter().filter_map(finished).collect::<Members>().into())
@@ -117,8 +138,13 @@ impl Interpreter<'_> {
                 Vec::new()
             }
         };
-        let taken = |value: Value| value.reading(&collection.reads);
+        let of_value = collection.presence();
+        // A position depends on the items before it.
+        let is_list = matches!(collection.data, Data::List(_));
+        let of_key = if is_list { collection.reads.of_whole() } else { of_value.clone() };
         let entries = keys.into_iter().zip(collection.children());
-        entries.map(|(key, value)| (taken(key), taken(value.clone()))).collect()
+        entries
+            .map(|(key, value)| (key.reading(&of_key), value.clone().reading(&of_value)))
+            .collect()
     }
 }

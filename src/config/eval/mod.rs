@@ -6,6 +6,7 @@ mod calls;
 mod collections;
 mod conditional;
 mod edits;
+mod entries;
 mod files;
 mod interpreter;
 mod loops;

@@ -13,6 +13,11 @@ pub trait Scope {
     /// Whether an `Op::Edited` takes its head side.
     fn is_applied(&self, edit: EditId) -> bool;
 
+    /// See [`crate::config::World::is_by_entry`].
+    fn is_by_entry(&self) -> bool {
+        false
+    }
+
     /// The value that a traversal starts with, and how many of its names that took. `then` is the
     /// attribute that follows an index or a splat, as `id` in `module.app[0].id`, where there is one.
     fn resolve(&self, names: &[CompactString], then: Option<&str>) -> (Value, usize);

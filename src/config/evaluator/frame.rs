@@ -27,6 +27,10 @@ impl Scope for Frame<'_, '_> {
         self.evaluator.world.side(Read::Edit(edit)) == Side::Head
     }
 
+    fn is_by_entry(&self) -> bool {
+        self.evaluator.world.is_by_entry
+    }
+
     fn resolve(&self, names: &[CompactString], then: Option<&str>) -> (Value, usize) {
         let (evaluator, module) = (self.evaluator, self.module);
         let [root, name, rest @ ..] = names else { return (Data::Opaque.into(), names.len()) };

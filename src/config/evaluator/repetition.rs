@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rust_decimal::prelude::ToPrimitive;
 
 use crate::config::convert::{to_bool, to_number, to_text};
-use crate::config::{Budget, Data, Members, Step, Value};
+use crate::config::{Budget, Data, Members, Read, Step, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Repetition {
@@ -40,9 +40,13 @@ impl Instances {
                 .map(Data::Number),
             // Plan JSON has no sets, so a list may be one.
             (Repetition::ForEach, Data::Set(items) | Data::List(items)) => {
-                reads = value.deep_reads();
-                let members: Option<Members> =
-                    items.iter().map(|item| Some((to_text(&item.data)?, item.clone()))).collect();
+                if !reads.contains(Read::Entries) {
+                    reads = value.deep_reads().of_whole();
+                }
+                let members: Option<Members> = items
+                    .iter()
+                    .map(|item| Some((to_text(&item.data)?, item.clone().whole())))
+                    .collect();
                 members.map(|members| Data::Map(members.into()))
             }
             _ => Some(Data::Error),
@@ -51,6 +55,13 @@ impl Instances {
     }
 
     pub fn has(&self, key: Option<Step>) -> Value {
+        if let (Data::Map(members), Some(Step::Key(key))) = (&self.keys.data, &key)
+            && self.keys.reads.contains(Read::Entries)
+            && let Some(member) = members.get(key.as_str())
+        {
+            let member = member.data.clone().reading(member.reads.without(Read::Overridable));
+            return Data::Bool(true).reading(member.presence()).reading(&self.keys.presence());
+        }
         let data = match (&self.keys.data, self.repetition, key) {
             (Data::Bool(is_enabled), _, None) => Data::Bool(*is_enabled),
             (Data::Number(count), _, Some(Step::Index(index))) => Data::Bool(*count > index.into()),
@@ -62,7 +73,7 @@ impl Instances {
             | (data, Repetition::ForEach, Some(Step::Key(_))) => data.clone(),
             _ => Data::Bool(false),
         };
-        Value { data, reads: self.keys.reads.clone() }
+        Value { data, reads: self.keys.reads.of_whole() }
     }
 
     pub fn each(self, key: Option<Step>) -> Each {
@@ -86,7 +97,7 @@ impl Instances {
             }
             other => other.clone(),
         };
-        Value { data, reads: self.keys.reads.clone() }
+        Value { data, reads: self.keys.reads.of_whole() }
     }
 }
 
@@ -111,9 +122,8 @@ impl Each {
         match &keys.data {
             Data::Map(members) => members
                 .get(key.as_str())
-                .cloned()
-                .unwrap_or(Data::Error.into())
-                .reading(&keys.reads),
+                .map(|member| member.clone().reading(&keys.presence()))
+                .unwrap_or_else(|| Data::Error.reading(keys.reads.clone())),
             Data::Opaque | Data::Unknown => keys.clone(),
             _ => Value::from(Data::Error).reading(&keys.reads),
         }

@@ -58,6 +58,10 @@ impl Scope for Constants<'_> {
         self.world.side(Read::Edit(edit)) == Side::Head
     }
 
+    fn is_by_entry(&self) -> bool {
+        self.world.is_by_entry
+    }
+
     fn resolve(&self, names: &[CompactString], _: Option<&str>) -> (Value, usize) {
         (Data::Opaque.into(), names.len())
     }

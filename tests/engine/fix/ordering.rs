@@ -144,3 +144,30 @@ fn line_ends_a_byte_order_mark_and_a_missing_last_line_feed_are_kept() {
         .replace("EOT\r\n}", &format!("EOT\r\n\r\n{wait}}}"));
     assert_eq!(workspace.text("main.tf"), expected);
 }
+
+#[test]
+fn a_search_that_stops_early_says_so_and_goes_on_with_the_next_plan() {
+    let call = |at| format!("module \"m{at}\" {{; source = \"./m\"; depends_on = [R.role]; }}\n");
+    // Each trial pays for parsing the file, so a long one soon uses up the steps.
+    let padding = format!("# {}\n", "x".repeat(500_000));
+    let main =
+        format!("{padding}R role {{ input = <1|2> }}\n{}", String::from_iter((0..5).map(call)));
+    let module = "D region { }\nR queue { force = D.region.outputs }";
+    let workspace = Workspace::pull_request(&[("main.tf", &main), ("m/main.tf", module)]);
+    let first = workspace.fix(&[]).stdout;
+    assert!(first.contains("Still destroyed") && first.contains("goes on with the rest"));
+    workspace.save_plan("");
+    let second = workspace.fix(&[]).stdout;
+    assert!(second.contains("should become 0") && !second.contains("Still destroyed"), "{second}");
+}
+
+#[test]
+fn many_calls_with_one_depends_on_get_one_fix() {
+    let call = |at| format!("module \"m{at}\" {{;source = \"./m\";depends_on = [R.network];}}\n");
+    let main = format!("{NETWORK}{}", String::from_iter((0..12).map(call)));
+    let workspace =
+        formatted(&[("main.tf", &main), ("m/main.tf", &format!("D account {{}}\n{BUCKET}"))]);
+    assert_eq!(workspace.review_with_base().causes[0].remedies[0].spares.len(), 12);
+    assert_eq!(workspace.fixed(), NOTHING);
+    assert!(workspace.waits("module.m11.terraform_data.bucket", "terraform_data.network"));
+}

@@ -27,7 +27,9 @@ impl Reproducer<'_, '_> {
             (probe(&World::BASE).data, probe(&World::HEAD).data, Self::reads(&probe));
         let is_reproduced = head == Data::Bool(is_created);
         if is_reproduced && base == Data::Bool(!is_created) {
-            return Some(self.blamed(&probe, "", Evidence::Exact));
+            // Every entry has a part in a key's absence, so only the side that has it can tell.
+            let present = if is_created { World::HEAD } else { World::BASE };
+            return Some(self.blamed_by(&probe, &[present], "", Evidence::Exact));
         }
         if !self.has_base() {
             return None;

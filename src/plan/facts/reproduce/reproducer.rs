@@ -18,6 +18,8 @@ use crate::plan::{Action, Address, Json, Leaf, Step};
 
 /// Worlds with flipped switches are forgotten after this many steps, as each may hold a large table.
 const STEPS_REMEMBERED: usize = 200_000;
+/// So many are kept whatever they took, since the next object is likely to need the same ones.
+const WORLDS_REMEMBERED: usize = 16;
 
 pub struct Reproducer<'a, 'p> {
     pub(super) subjects: &'a Subjects<'a, 'p>,
@@ -26,6 +28,8 @@ pub struct Reproducer<'a, 'p> {
     worlds: RefCell<HashMap<World, Rc<Evaluator<'a>>>>,
     /// The steps that were left when worlds were last forgotten.
     forgotten_at: Cell<usize>,
+    /// Whether some value had more switches than could be tried.
+    has_given_up: Cell<bool>,
     /// The edits that some reason blames.
     listed: RefCell<IndexSet<EditId>>,
 }
@@ -51,12 +55,14 @@ impl<'a, 'p> Reproducer<'a, 'p> {
             state,
             worlds: RefCell::default(),
             forgotten_at: configuration.budget.steps_left().into(),
+            has_given_up: false.into(),
             listed: RefCell::default(),
         }
     }
 
     /// The facts that are no reasons: the blamed edits, and what the base and the old state show.
     pub fn facts(&self, graph: &Graph<'_>) -> Facts {
+        let is_out_of_steps = self.has_given_up.get() || self.configuration.budget.is_spent();
         let listed = self.listed.borrow();
         let secret = if listed.is_empty() { None } else { self.edits_of_secrets() };
         let edit = |id: &EditId| {
@@ -78,6 +84,7 @@ impl<'a, 'p> Reproducer<'a, 'p> {
             edits,
             predecessors,
             old_providers,
+            is_out_of_steps,
             unguarded: self.unguarded(),
             ..Facts::default()
         }
@@ -120,7 +127,7 @@ impl<'a, 'p> Reproducer<'a, 'p> {
             return known.clone();
         }
         let left = self.configuration.budget.steps_left();
-        if self.forgotten_at.get() - left > STEPS_REMEMBERED {
+        if self.forgotten_at.get() - left > STEPS_REMEMBERED && worlds.len() > WORLDS_REMEMBERED {
             worlds.retain(|world, _| world.flipped.is_empty());
             self.forgotten_at.set(left);
         }
@@ -218,9 +225,24 @@ impl<'a, 'p> Reproducer<'a, 'p> {
         attribute: &str,
         evidence: Evidence,
     ) -> Vec<Reason> {
-        let reads = Self::reads(probe);
+        self.blamed_by(probe, &[World::BASE, World::HEAD], attribute, evidence)
+    }
+
+    /// As [`Self::blamed`], where the guilty switches are among those that it takes to get the
+    /// values of the `telling` worlds.
+    pub(super) fn blamed_by(
+        &self,
+        probe: &Probe<'_>,
+        telling: &[World],
+        attribute: &str,
+        evidence: Evidence,
+    ) -> Vec<Reason> {
+        let all = Self::reads(probe);
+        let has_choice = all.as_slice().len() > 1;
+        let reads =
+            has_choice.then(|| self.reads_by_entry(probe, telling)).flatten().unwrap_or(all);
+        let guilty = self.guilty(probe, &World::HEAD, &reads, self.switches(&reads));
         let evidence = evidence.and(self.completeness(&reads));
-        let guilty = self.guilty(probe, &World::HEAD, self.switches(&reads));
         if guilty.is_empty() {
             return vec![Reason::new(
                 Because::Configuration,
@@ -234,17 +256,30 @@ impl<'a, 'p> Reproducer<'a, 'p> {
         self.edited(&guilty, attribute, evidence).into_iter().chain(upstream).collect()
     }
 
+    /// What a value reads, less the edits of other entries. None where those may matter.
+    fn reads_by_entry(&self, probe: &Probe<'_>, worlds: &[World]) -> Option<Reads> {
+        let mut reads = Reads::NONE;
+        worlds.iter().for_each(|world| reads.add(&probe(&world.clone().by_entry()).deep_reads()));
+        (reads.are_complete() && !self.switches(&reads).is_empty()).then_some(reads)
+    }
+
     /// The candidates that are to blame. None of them if the budget does not cover trying them, or they are only some of the switches.
     pub(super) fn guilty(
         &self,
         probe: &Probe<'_>,
         planned: &World,
+        reads: &Reads,
         candidates: Vec<Read>,
     ) -> Vec<Read> {
-        let is_whole = candidates.len() <= 1 || !Self::reads(probe).contains(Read::More);
-        let can_try = is_whole
-            && self.configuration.budget.spend(candidates.len() * (4 + candidates.len() / 16));
-        if can_try { guilty(probe, planned, candidates) } else { Vec::new() }
+        let budget = self.configuration.budget;
+        let is_whole = candidates.len() <= 1 || !reads.contains(Read::More);
+        let can_try = is_whole && budget.spend(candidates.len() * (4 + candidates.len() / 16));
+        let found = can_try.then(|| guilty(probe, planned, candidates));
+        // A world that ran out of steps has no values, which would clear its switch.
+        found.filter(|_| !budget.is_spent()).unwrap_or_else(|| {
+            self.has_given_up.set(true);
+            Vec::new()
+        })
     }
 
     /// Whether evaluation saw all that there is.

@@ -103,8 +103,11 @@ impl Reproducer<'_, '_> {
         }
         let own = if base != alone && base.is_wholly_known() {
             let evidence = Evidence::guessed_if(!is_base_applied, Basis::NotReproduced);
-            let edited =
-                self.edited(&self.guilty(probe, &World::EDITS_ONLY, edits), attribute, evidence);
+            let edited = self.edited(
+                &self.guilty(probe, &World::EDITS_ONLY, &Self::reads(probe), edits),
+                attribute,
+                evidence,
+            );
             edited.unwrap_or(Reason::new(
                 Because::Configuration,
                 attribute,

@@ -27,6 +27,9 @@ pub struct Facts {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unguarded: Vec<ObjectId>,
     pub remedies: Remedies,
+    /// Evaluation reached a limit, so some reasons lack their edits.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_out_of_steps: bool,
     /// Finding them passed the budget of work, so there are none, and the plan is not reviewed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_over_budget: bool,
@@ -39,6 +42,9 @@ pub struct Remedies {
     pub tried: Vec<Tried>,
     /// Whether every edit that is known was tried. That takes the source, and a plan of bounded size.
     pub is_exhaustive: bool,
+    /// The search stopped at its limit, so an object without a remedy may have one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_out_of_steps: bool,
     pub traps: Vec<Trap>,
 }
 

@@ -133,6 +133,7 @@ fn inputs(Context { graph, group, .. }: &Context<'_, '_>) -> Inputs {
     let mut scopes = objects.map(|&id| &graph.scopes[graph.objects[id].scope]);
     Inputs {
         has_base: graph.plan.facts.base == BaseCommit::Used,
+        is_out_of_steps: graph.plan.facts.is_out_of_steps,
         has_source: scopes.all(|scope| scope.module.is_none() || scope.has_source()),
     }
 }

@@ -12,11 +12,21 @@ pub struct Inputs {
     pub has_base: bool,
     /// Whether it has the source of each module that the cause destroys something in.
     pub has_source: bool,
+    pub is_out_of_steps: bool,
 }
 
-pub fn caveat(basis: Basis, Inputs { has_base, has_source }: Inputs, is_unedited: bool) -> String {
+pub fn caveat(basis: Basis, inputs: Inputs, is_unedited: bool) -> String {
+    let Inputs { has_base, has_source, is_out_of_steps } = inputs;
     let base = if has_base { REPLAN } else { BASE };
     let (from, remedy) = match basis {
+        Basis::Opaque | Basis::SharedInput | Basis::References | Basis::Resemblance
+            if is_out_of_steps && has_base && has_source =>
+        {
+            (
+                "a part of the configuration, as evaluation ran out of steps, so lines or objects may be missing",
+                "A change with fewer edits would settle it.",
+            )
+        }
         Basis::StateDependencies => (
             "the dependencies stored in the state, because plan JSON omits locals and dynamic blocks",
             SOURCE,

@@ -69,6 +69,23 @@ impl<'a, 'p> Context<'a, 'p> {
         leaves
     }
 
+    /// What to add about the other replaced roots, after a sentence on the values of the `example`.
+    pub fn likewise(&self, example: ObjectId, others: &[ObjectId]) -> String {
+        let differences = |id| {
+            let leaves = self.leaves_of(id).into_iter();
+            Vec::from_iter(leaves.map(|leaf| (leaf.path, leaf.before, leaf.after)))
+        };
+        let (told, names) = (differences(example), self.names(others));
+        match others {
+            [] => String::new(),
+            _ if others.iter().all(|&id| differences(id) == told) => {
+                format!(" The same goes for {names}.")
+            }
+            [_] => format!(" {names} is also replaced."),
+            _ => format!(" {names} are also replaced."),
+        }
+    }
+
     /// Where an argument is set. In a downloaded module, where the user's own call sets what it reads.
     pub fn location(&self, id: ObjectId, argument: &str) -> Option<Location> {
         let object = &self.graph.objects[id];

@@ -52,11 +52,7 @@ pub fn explain(context: &Context<'_, '_>) -> Explanation {
     };
     let input = group.suspect.and_then(|suspect| suspect.name.as_deref());
     let others: Vec<_> = group.roots.iter().copied().filter(|&id| id != leading).collect();
-    let alike = if others.is_empty() {
-        String::new()
-    } else {
-        format!(" The same goes for {}.", context.names(&others))
-    };
+    let alike = context.likewise(leading, &others);
     let change = match input {
         _ if attributes.iter().all(is_the_edit) && others.is_empty() => {
             "That forces replacement: the provider cannot update it in place.".into()

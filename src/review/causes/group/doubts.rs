@@ -1,4 +1,4 @@
-//! Causes that may really be a rename, though no pair of objects could be made.
+//! Causes that may really be a rename, though no pair of objects could be made, or may lack objects.
 
 use foldhash::{HashMap, HashSet};
 
@@ -22,7 +22,10 @@ pub fn weaken(reasons: &Reasons<'_, '_>, doubtful: &HashSet<ObjectId>, groups: &
     let displaced = displaced(reasons, forced.copied());
     let renames = groups.iter().filter(|group| group.kind == CauseKind::Renamed);
     let renaming: HashSet<usize> = renames.flat_map(|it| it.blame.edits.iter().copied()).collect();
+    let unsettled = unsettled_blocks(reasons.graph, groups);
     for group in groups {
+        let may_lack_objects = !unsettled.is_empty()
+            && group.roots.iter().any(|&id| unsettled.contains(&block_of(reasons.graph, id)));
         // The switch to `for_each` deletes every index, and hides the edit that dropped this item.
         let has_index = |id: &ObjectId| {
             let object = &reasons.graph.objects[*id];
@@ -37,8 +40,24 @@ pub fn weaken(reasons: &Reasons<'_, '_>, doubtful: &HashSet<ObjectId>, groups: &
         group.evidence = Evidence::guessed_if(has(&displaced), Basis::MayBeDisplaced)
             .and(group.evidence)
             .and(Evidence::guessed_if(is_hidden, Basis::SeveralCauses))
-            .and(Evidence::guessed_if(awaits_rival, Basis::MayBeRenamed));
+            .and(Evidence::guessed_if(awaits_rival, Basis::MayBeRenamed))
+            .and(Evidence::guessed_if(may_lack_objects, Basis::Opaque));
     }
+}
+
+/// The blocks with objects whose edits were not found for lack of steps. Any edit may be theirs too.
+fn unsettled_blocks(graph: &Graph<'_>, groups: &[Group<'_>]) -> HashSet<String> {
+    let is_unsettled = |group: &&Group<'_>| {
+        graph.plan.facts.is_out_of_steps
+            && group.blame.edits.is_empty()
+            && group.evidence.and(group.blame.evidence).is_guessed()
+    };
+    let roots = groups.iter().filter(is_unsettled).flat_map(|group| &group.roots);
+    roots.map(|&id| block_of(graph, id)).collect()
+}
+
+fn block_of(graph: &Graph<'_>, id: ObjectId) -> String {
+    graph.objects[id].change.address.config_address()
 }
 
 /// The replaced objects whose old settings go to another block, as when two blocks swap their names.
@@ -64,14 +83,9 @@ fn displaced(
         for &path in paths.get(&*change.resource_type).filter(|_| is_made).into_iter().flatten() {
             let owner = owners.get(&(&*change.resource_type, path, change.after().at(path).raw()));
             displaced.extend(owner.filter(|&&old| {
-                !is_same_block(graph, old, new) && is_one_object(reasons, old, new)
+                block_of(graph, old) != block_of(graph, new) && is_one_object(reasons, old, new)
             }));
         }
     }
     displaced
-}
-
-fn is_same_block(graph: &Graph<'_>, a: ObjectId, b: ObjectId) -> bool {
-    graph.objects[a].change.address.config_address()
-        == graph.objects[b].change.address.config_address()
 }

@@ -42,5 +42,6 @@ pub fn find(context: &TrialContext<'_, '_, '_>) -> Remedies {
     tried.extend(inputs::remedies(context, &spared));
     let (ignoring, has_tried_all) = ignoring::remedies(context, &spared);
     tried.extend(ignoring);
-    Remedies { tried, traps, is_exhaustive: has_tried_all && !context.is_out_of_steps() }
+    let is_out_of_steps = context.is_out_of_steps();
+    Remedies { tried, traps, is_exhaustive: has_tried_all && !is_out_of_steps, is_out_of_steps }
 }

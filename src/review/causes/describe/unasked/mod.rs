@@ -20,10 +20,7 @@ const MAX_DESCRIBED: usize = 3;
 /// Replaces the usual explanation if nobody asked for the difference, and returns whether it did.
 pub fn replace_explanation(context: &Context<'_, '_>, explanation: &mut Explanation) -> bool {
     let Some(diagnosis) = diagnosis(context) else { return false };
-    let others = match &context.group.roots[1..] {
-        [] => String::new(),
-        others => format!(" The same goes for {}.", context.names(others)),
-    };
+    let others = context.likewise(context.group.roots[0], &context.group.roots[1..]);
     explanation.summary = diagnosis.summary + &others;
     let mut attributes: Vec<&str> = (context.group.roots.iter())
         .flat_map(|&id| context.reasons(id))
