@@ -4,7 +4,8 @@
     benches/uses.py target/release/plancause [--without BINARY]
 
 Each workspace has queues and their subscriptions, and one subscription in twenty is to a topic of
-another workspace. Topics and queues have the attributes of real ones. --without names a build from before the index, to compare uploads with.
+another workspace. Topics and queues have the attributes of real ones. --without names a build that
+keeps no index, to compare uploads with.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import json
 import random
 import statistics
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,7 @@ from load import COMMITS, REPO, Client, Server, percentile, serve
 
 CASES = Path(__file__).parent.parent / "tests/fixtures/workspace-cases"
 RESOURCES = 1000
-ROUNDS = 60
+ROUNDS = 100
 Json = dict[str, Any]
 
 
@@ -112,8 +114,16 @@ async def upload(
     return milliseconds
 
 
-async def measure(server: Server, workspaces: int) -> dict[str, list[float]]:
-    client, chosen = Client(server), random.Random(1).choices(range(workspaces), k=ROUNDS)
+async def measure(servers: list[Server], workspaces: int) -> dict[str, list[list[float]]]:
+    """Each plan goes to every server in turn, so that a slow minute slows them alike."""
+    clients = [Client(server) for server in servers]
+    chosen = random.Random(1).choices(range(workspaces), k=ROUNDS)
+
+    async def send(workspace: int, changes: list[Json], is_pull_request: bool) -> list[float]:
+        body, times = plan(changes), {}
+        for client in random.sample(clients, len(clients)):
+            times[client] = await upload(client, workspace, body, is_pull_request)
+        return [times[client] for client in clients]
 
     def state(workspace: int) -> list[Json]:
         return [resource(workspace, number, workspaces) for number in range(RESOURCES)]
@@ -121,7 +131,7 @@ async def measure(server: Server, workspaces: int) -> dict[str, list[float]]:
     def deleting(workspace: int, numbers: range) -> list[Json]:
         return [topic(workspace, number, "delete") for number in numbers]
 
-    first = [await upload(client, it, plan(state(it))) for it in range(workspaces)]
+    first = [await send(it, state(it), False) for it in range(workspaces)]
     times = {"a workspace's first plan": first}
     kinds = {
         "the default branch, nothing new": (state, False),
@@ -140,9 +150,7 @@ async def measure(server: Server, workspaces: int) -> dict[str, list[float]]:
         ),
     }
     for name, (changes, is_pull_request) in kinds.items():
-        times[name] = [
-            await upload(client, it, plan(changes(it)), is_pull_request) for it in chosen
-        ]
+        times[name] = [await send(it, changes(it), is_pull_request) for it in chosen]
     return times
 
 
@@ -154,13 +162,14 @@ def main() -> None:
     parser.add_argument("--without", metavar="BINARY")
     parser.add_argument("--workspaces", type=int, default=1000)
     arguments = parser.parse_args()
-    runs = []
-    for binary in filter(None, [arguments.binary, arguments.without]):
-        with serve(binary) as server:
-            runs.append(asyncio.run(measure(server, arguments.workspaces)))
+    with ExitStack() as stack:
+        binaries = filter(None, [arguments.binary, arguments.without])
+        servers = [stack.enter_context(serve(binary)) for binary in binaries]
+        results = asyncio.run(measure(servers, arguments.workspaces))
     print("| upload | median | p95 | median without the index |\n|---|--:|--:|--:|")
-    for name, times in runs[0].items():
-        without = "".join(f"{statistics.median(run[name]):.1f} ms" for run in runs[1:])
+    for name, rounds in results.items():
+        times, *others = map(list, zip(*rounds, strict=True))
+        without = "".join(f"{statistics.median(other):.1f} ms" for other in others)
         print(
             f"| {name} | {statistics.median(times):.1f} ms | {percentile(times, 0.95)} | {without} |"
         )

@@ -1,9 +1,9 @@
 //! Keeping the index of what each workspace's latest known state uses.
 
-use std::collections::{BTreeMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use chrono::{DateTime, Utc};
+use foldhash::{HashSet, HashSetExt};
 use sqlx::PgConnection;
 
 use super::audit::AuditAction;
@@ -16,8 +16,8 @@ use crate::review::across::{How, Summary, Tense, Use};
 pub struct NewState {
     /// When the plan was made, if it says.
     pub(super) made_at: Option<DateTime<Utc>>,
-    /// By each one's hash. Should a later compiler hash otherwise, the rows are written once more.
-    uses: BTreeMap<i64, Use>,
+    /// Each with its hash. Should a later compiler hash otherwise, the rows are written once more.
+    uses: Vec<(i64, Use)>,
     digest: i64,
 }
 
@@ -29,8 +29,11 @@ impl NewState {
             let used = Use { tense, ..used };
             (BuildHasherDefault::<DefaultHasher>::new().hash_one(&used).cast_signed(), used)
         };
-        let uses = BTreeMap::from_iter(summary.uses.into_iter().map(row));
-        let digest = uses.keys().fold(1, |sum: i64, row| sum.wrapping_add(*row));
+        let mut uses = Vec::from_iter(summary.uses.into_iter().map(row));
+        // Uses that differed only in their tense may now be equal.
+        let mut seen = HashSet::with_capacity(uses.len());
+        uses.retain(|(digest, _)| seen.insert(*digest));
+        let digest = uses.iter().fold(1, |sum: i64, (row, _)| sum.wrapping_add(*row));
         Self { made_at, uses, digest }
     }
 
@@ -69,10 +72,10 @@ impl NewState {
     /// Writes only the rows that differ.
     async fn write_uses(&self, connection: &mut PgConnection, state: i64) -> Result<()> {
         let old = sqlx::query_scalar!("SELECT digest FROM uses WHERE state_id = $1", state);
-        let old: HashSet<i64> = old.fetch_all(&mut *connection).await?.into_iter().collect();
-        let gone = Vec::from_iter(old.iter().copied().filter(|it| !self.uses.contains_key(it)));
-        let (digests, new): (Vec<i64>, Vec<&Use>) =
-            self.uses.iter().filter(|(digest, _)| !old.contains(digest)).unzip();
+        let mut old = HashSet::from_iter(old.fetch_all(&mut *connection).await?);
+        let new = self.uses.iter().filter(|(digest, _)| !old.remove(digest));
+        let (digests, new): (Vec<i64>, Vec<&Use>) = new.map(|(digest, it)| (*digest, it)).unzip();
+        let gone = Vec::from_iter(old);
         let managers = new.iter().map(|it| (it.how == How::Manages).then(|| hash(&it.address)));
         sqlx::query!(
             "WITH state AS (UPDATE states SET digest = $2 WHERE id = $1),

@@ -49,11 +49,15 @@ impl Store {
         owner: &str,
         keys: impl IntoIterator<Item = &'a String>,
     ) -> Result<Vec<IndexedUse>> {
-        let keys = Vec::from_iter(keys.into_iter().map(hash));
+        let keys = Vec::from_iter(keys.into_iter().map(hash).collect::<HashSet<_>>());
+        // One look-up for each key. With `key = ANY`, Postgres reads the whole table while its
+        // statistics are behind.
         let rows = sqlx::query!(
             r#"SELECT r.id, name, private, workspace, as_of, salt::text AS "salt!", used
-               FROM uses JOIN states s ON s.id = state_id JOIN repositories r ON r.id = repository_id
-               WHERE key = ANY($1) AND lower(split_part(name, '/', 1)) = lower($2)"#,
+               FROM unnest($1::bigint[]) wanted,
+               LATERAL (SELECT state_id, used FROM uses WHERE key = wanted OFFSET 0) found
+               JOIN states s ON s.id = state_id JOIN repositories r ON r.id = repository_id
+               WHERE lower(split_part(name, '/', 1)) = lower($2)"#,
             &keys,
             owner,
         );

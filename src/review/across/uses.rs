@@ -6,7 +6,7 @@ use super::keys;
 use super::owned::{Held, held, own, project};
 use super::readers::{Readers, Supply};
 use super::usage::{How, Tense, Use};
-use crate::plan::{Action, Change, Path};
+use crate::plan::{Action, Change, Path, parallel};
 use crate::review::catalogue::across;
 use crate::review::graph::{Graph, Object};
 use crate::review::impact::loss;
@@ -17,21 +17,12 @@ pub fn of(graph: &Graph<'_>) -> Vec<Use> {
     let is_stale = |it: &Object<'_>| {
         it.is_data() && it.block.is_none() && graph.plan.configuration.root.is_some()
     };
-    for object in graph.objects.iter().filter(|it| !is_stale(it)) {
-        // What a data source only lists or passes on is used by whoever reads it.
-        let known_by = object.is_data().then(|| across().known_by(&object.change.resource_type));
-        let counts = |name: &str| known_by.is_none_or(|all| all.iter().any(|it| it == name));
-        let before = held(object.change, object.change.before(), counts);
+    let objects = Vec::from_iter(graph.objects.iter().filter(|it| !is_stale(it)));
+    for (object, (own, holds)) in objects.iter().zip(parallel::map(objects.clone(), identifiers)) {
         let mut found = Found { object, uses: &mut uses };
-        let own = own(object, &before);
-        found.add_own(&own);
+        found.add_own(&Vec::from_iter(&own));
         let supplies = readers.of(object);
-        let mut holds = Vec::new();
-        if !object.is_data() {
-            holds = tenses(object.change, &before);
-            holds.retain(|(held, _)| own.iter().all(|own| own.key != held.key));
-            holds.iter().for_each(|(held, tense)| found.add_held(held, *tense, &supplies));
-        }
+        holds.iter().for_each(|(held, tense)| found.add_held(held, *tense, &supplies));
         for (attribute, supply) in &supplies {
             found.add_supplied(attribute, supply, &holds);
         }
@@ -44,6 +35,18 @@ pub fn of(graph: &Graph<'_>) -> Vec<Use> {
     uses.sort_unstable();
     uses.dedup();
     uses
+}
+
+/// An object's own identifiers, and those that it holds of other objects.
+fn identifiers<'p>(object: &Object<'p>) -> (Vec<Held<'p>>, Vec<(Held<'p>, Tense)>) {
+    // What a data source only lists or passes on is used by whoever reads it.
+    let known_by = object.is_data().then(|| across().known_by(&object.change.resource_type));
+    let counts = |name: &str| known_by.is_none_or(|all| all.iter().any(|it| it == name));
+    let before = held(object.change, object.change.before(), counts);
+    let own = own(object, &before);
+    let mut holds = if object.is_data() { Vec::new() } else { tenses(object.change, &before) };
+    holds.retain(|(held, _)| own.iter().all(|own| own.key != held.key));
+    (own.into_iter().cloned().collect(), holds)
 }
 
 /// Each identifier on either side of a change, with what the change does to it.
