@@ -24,7 +24,7 @@ pub fn risk(risk: Risk) -> &'static str {
 }
 
 pub fn failure_title(failure: &Failure) -> &'static str {
-    if failure.rule == Failure::OVER_BUDGET { NOT_REVIEWED } else { RUN_FAILED }
+    if failure.is_over_budget() { NOT_REVIEWED } else { RUN_FAILED }
 }
 
 /// The whole review in one line.

@@ -4,17 +4,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use chrono::Utc;
+use indexmap::IndexSet;
 
 use super::error::Result;
 use super::installations::Installations;
 use super::queue::{Job, Queue, Topic};
 use super::verdicts::Verdicts;
 use crate::ids::{PullNumber, RepositoryId};
+use crate::render::wording::NOT_REVIEWED;
 use crate::review::Risk;
+use crate::review::prose::names;
 use crate::store::{self, NewEntry, Repository, SearchKey, Store};
 use crate::verdict::{self, Evaluation, GateState, PullRequestState};
 
 const LISTED_TITLES: usize = 3;
+const NAMED_WORKSPACES: usize = 3;
 const INDEX_BATCH: i64 = 200;
 /// Older plans keep the risk that the policy of their day gave them.
 const MAX_RATED_AGAIN: i64 = 1000;
@@ -170,20 +174,27 @@ impl Inbox {
     }
 }
 
-/// The inbox's entry for what awaits approval, if anything does.
+/// The inbox's entry for what awaits approval or was not reviewed, if there is any.
 fn entry(evaluation: &Evaluation) -> Option<NewEntry> {
-    let mut waiting = evaluation.awaiting_approval();
+    let (unreviewed, mut waiting) = (evaluation.awaiting_review(), evaluation.awaiting_approval());
     waiting.sort_by_key(|item| std::cmp::Reverse(item.risk));
-    let risk = waiting.first()?.risk;
-    let mut seen = BTreeSet::new();
-    let titles: Vec<_> =
-        waiting.iter().map(|item| &item.title).filter(|it| seen.insert(*it)).collect();
     let mut keys: BTreeMap<_, String> = BTreeMap::new();
+    // With no kind and no address, only the filters for workspace and risk find these.
+    keys.extend(unreviewed.iter().map(|it| ((&it.name, "", it.risk), String::new())));
     for item in &waiting {
         let addresses = keys.entry((&item.workspace, &item.kind, item.risk)).or_default();
         addresses.extend(item.damage().flat_map(|damage| [damage.subject.as_str(), "\n"]));
     }
-    let workspaces: BTreeSet<&String> = waiting.iter().map(|item| &item.workspace).collect();
+    let risk = keys.keys().map(|(.., risk)| *risk).max()?;
+    let workspaces: BTreeSet<&String> = keys.keys().map(|(workspace, ..)| *workspace).collect();
+    let refusal = (!unreviewed.is_empty()).then(|| {
+        format!(
+            "{NOT_REVIEWED} in {}",
+            names(unreviewed.iter().map(|it| &it.name), NAMED_WORKSPACES)
+        )
+    });
+    let titles: IndexSet<&String> =
+        refusal.iter().chain(waiting.iter().map(|item| &item.title)).collect();
     let received = evaluation.plans.iter().map(|it| it.plan.received_at).max();
     Some(NewEntry {
         plan_id: None,
@@ -199,7 +210,7 @@ fn entry(evaluation: &Evaluation) -> Option<NewEntry> {
         keys: (keys.into_iter())
             .map(|((workspace, kind, risk), addresses)| SearchKey {
                 workspace: workspace.clone(),
-                kind: kind.clone(),
+                kind: kind.into(),
                 risk,
                 addresses,
             })

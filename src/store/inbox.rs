@@ -17,7 +17,7 @@ pub struct NewEntry {
     pub plan_id: Option<PlanId>,
     pub sha: String,
     pub risk: Risk,
-    /// How many items wait.
+    /// How many items wait. It is 0 where only a plan that was not reviewed does.
     pub items: i32,
     pub titles: Vec<String>,
     /// How many titles are left out of `titles`.

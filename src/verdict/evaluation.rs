@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::counted::Counted;
 use super::items::Occurrence;
-use super::model::{GateState, ItemStatus, Outcome, PlanState, Verdict};
+use super::model::{GateState, ItemStatus, Outcome, PlanState, Verdict, Workspace};
 use super::policy::{Policy, PolicyError};
 use super::records::{
     Decider, Decision, DecisionKind, PlanRecord, PullHistory, PullRequestState, Waiver,
@@ -76,14 +76,28 @@ impl Evaluation {
         self.own.iter().any(|pull| pull.is_barred(person, &policy))
     }
 
-    /// What waits for a person. Empty where an approval would no longer change anything.
-    pub fn awaiting_approval(&self) -> Vec<&Occurrence> {
+    /// Whether it is dismissed, or no decision would change anything any more.
+    fn has_stopped_waiting(&self) -> bool {
         let is_shut =
             self.plans.iter().any(|it| it.plan.gate) && self.gate_state() != GateState::Waiting;
         let dismissed_at = self.pull.as_ref().and_then(|it| it.pull.dismissed_at);
         let is_dismissed =
             dismissed_at.is_some_and(|at| self.plans.iter().all(|it| it.plan.received_at < at));
-        if is_shut || is_dismissed || self.why_past_approving().is_some() {
+        is_shut || is_dismissed || self.why_past_approving().is_some()
+    }
+
+    /// The workspaces with a plan past the budget of work, which a person has to read instead.
+    pub fn awaiting_review(&self) -> Vec<&Workspace> {
+        if self.has_stopped_waiting() {
+            return Vec::new();
+        }
+        let workspaces = self.verdict.workspaces.iter();
+        workspaces.filter(|it| it.is_unreviewed && it.is_held_by(PlanState::Failed)).collect()
+    }
+
+    /// The items that a person has to approve or reject.
+    pub fn awaiting_approval(&self) -> Vec<&Occurrence> {
+        if self.has_stopped_waiting() {
             return Vec::new();
         }
         // Without the App no merge is seen, so passing the gate is what ends the wait.

@@ -1,6 +1,6 @@
 //! `plancause upload`: what it sends, and what it prints.
 
-use plancause::review::Risk;
+use plancause::review::{Risk, refusal};
 use serde_json::{Value, json};
 
 use crate::runner::{CASCADE, Runner, case, project, stored};
@@ -128,6 +128,20 @@ fn it_repeats_the_same_bytes_while_the_server_is_busy_and_never_after_a_refusal(
     runner.reply(302, json!(null));
     runner.sh(UPLOAD).exits(2).says("check PLANCAUSE_URL");
     assert_eq!(runner.received().len(), 4);
+}
+
+#[test]
+fn a_plan_past_the_budget_of_work_exits_with_2_once_the_others_are_sent() {
+    let runner = Runner::new();
+    runner.sh("mkdir plans; cp plan.json plans/large.json; cp plan.json plans/small.json").exits(0);
+    runner.reply(201, stored(refusal(&Default::default())));
+    runner
+        .sh("plancause upload plans $COMMIT --summary summary.md")
+        .exits(2)
+        .says("cannot review large")
+        .says("budget of work");
+    assert_eq!(runner.sent("workspace"), ["large", "small"]);
+    assert!(runner.read("summary.md").contains("The plan was not reviewed"));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 use crate::check::FROM_ACTIONS;
-use crate::harness::{Answer, REPO, Server, Solo, World, eventually, harmless, sha};
+use crate::harness::{Answer, REPO, Server, Solo, World, deleting, eventually, harmless, sha};
 use crate::uploads::gzip;
 
 /// A harmless plan of this many bytes.
@@ -102,19 +102,23 @@ async fn a_saved_plan_counts_by_its_unpacked_size() {
     }
 }
 
-#[tokio::test]
-async fn a_plan_past_the_budget_of_work_fails_the_check() {
-    let world = World::new().await;
-    world.open(1, &["main.tf"]).await;
-    // Each instance of a module has as many calls inside it. Nothing is destroyed.
+/// Each instance of a module has as many calls inside it. Nothing is destroyed.
+fn past_the_budget() -> Vec<u8> {
     let calls = Map::from_iter((0..500).map(|at| (format!("m{at}"), json!({"module": {}}))));
     let entry = |at| json!({"address": format!("module.all[{at}].a_b.c"), "change": {"actions": ["create"]}});
     let plan = json!({
         "format_version": "1.2", "complete": true, "resource_changes": Vec::from_iter((0..500).map(entry)),
         "configuration": {"root_module": {"module_calls": {"all": {"module": {"module_calls": calls}}}}},
     });
+    plan.to_string().into()
+}
+
+#[tokio::test]
+async fn a_plan_past_the_budget_of_work_fails_the_check() {
+    let world = World::new().await;
+    world.open(1, &["main.tf"]).await;
     let query = format!("pr=1&expect=default&{FROM_ACTIONS}");
-    let answer = world.upload(&sha(1), &query, plan.to_string().into()).await;
+    let answer = world.upload(&sha(1), &query, past_the_budget()).await;
     assert_eq!(answer.json["review"]["failure"]["rule"], "over-budget");
     assert_eq!(world.conclusion(&sha(1)).await, "failure");
     assert!(!world.github.state().repo().has_ever_passed(&sha(1)));
@@ -123,11 +127,39 @@ async fn a_plan_past_the_budget_of_work_fails_the_check() {
     world.database.await_lists().await;
     let operator = world.server.operator().await;
     let plan = format!("/plans/{}", answer.json["id"].as_str().unwrap());
-    for path in ["/plans", &plan, &format!("/repos/{REPO}/pulls/1")] {
+    for path in ["/", "/plans", &plan, &format!("/repos/{REPO}/pulls/1")] {
         let page = operator.page(path).await;
         let has_failed = ["run failed", "It failed", ">Failed<"].iter().any(|it| page.contains(it));
         assert!(page.contains("was not reviewed") && !has_failed, "{path}: {page}");
     }
+}
+
+#[tokio::test]
+async fn a_plan_past_the_budget_of_work_is_in_the_inbox_until_it_is_waived_or_replaced() {
+    let world = World::new().await;
+    let operator = world.server.operator().await;
+    let inbox = async |query: &str| {
+        world.database.await_lists().await;
+        operator.page(&format!("/?{query}")).await
+    };
+    let listed = "The plan was not reviewed in <code>large</code>";
+    world.open(1, &["main.tf"]).await;
+    world.upload(&sha(1), "pr=1&workspace=large", past_the_budget()).await;
+    let alone = inbox("workspace=large&risk=high").await;
+    assert!(alone.contains(listed) && alone.contains(">Not reviewed<"), "{alone}");
+    assert!(!inbox("kind=removed").await.contains(listed));
+
+    world.upload(&sha(1), "pr=1&workspace=small", deleting(&["a"])).await;
+    let both = inbox("").await;
+    assert!(both.contains(listed) && both.contains("1 change needs approval"), "{both}");
+    assert!(world.say(1, "reviewer", "/plancause waive large I have read it").await);
+    let waived = inbox("").await;
+    assert!(!waived.contains(listed) && waived.contains("1 change needs approval"), "{waived}");
+
+    world.upload(&sha(2), "workspace=large", past_the_budget()).await;
+    assert!(inbox("").await.contains(listed));
+    world.upload(&sha(3), "workspace=large", harmless()).await;
+    assert!(!inbox("").await.contains(listed));
 }
 
 #[tokio::test]

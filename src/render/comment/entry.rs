@@ -100,7 +100,7 @@ impl<'a> Entry<'a> {
                 about: About::Failure(failure),
                 workspaces: workspaces.len(),
                 directory: None,
-                closing: match failure.rule == Failure::OVER_BUDGET {
+                closing: match failure.is_over_budget() {
                     true => String::new(),
                     false => "Its log is in the full review.\n".into(),
                 },

@@ -73,5 +73,10 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub const OVER_BUDGET: &str = "over-budget";
+    pub(in crate::review) const OVER_BUDGET: &str = "over-budget";
+
+    /// Whether the run was sound, and its plan was too much work to review.
+    pub fn is_over_budget(&self) -> bool {
+        self.rule == Self::OVER_BUDGET
+    }
 }

@@ -29,7 +29,7 @@ pub struct Review {
 impl Review {
     /// Why the plan was not reviewed, if it would have passed the budget of work.
     pub fn refusal(&self) -> Option<&Failure> {
-        self.failure.as_ref().filter(|failure| failure.rule == Failure::OVER_BUDGET)
+        self.failure.as_ref().filter(|failure| failure.is_over_budget())
     }
 
     /// A refusal has the status `failed` too, though its run was sound.
