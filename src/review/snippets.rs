@@ -132,3 +132,9 @@ pub fn handover_blocks(handover: &Handover) -> Option<String> {
 pub fn state_move(from: &str, to: &str) -> Option<String> {
     Some(format!("terraform state mv {} {}", shell_word(from)?, shell_word(to)?))
 }
+
+/// A plan replaces only what it names, so all the objects go into one command.
+pub fn replace_command<'a>(addresses: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let flags = addresses.into_iter().map(|it| Some(format!("-replace {}", shell_word(it)?)));
+    Some(format!("terraform plan {}", flags.collect::<Option<Vec<_>>>()?.join(" \\\n  ")))
+}

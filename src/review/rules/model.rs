@@ -6,6 +6,7 @@ use crate::plan::{Location, has_secret};
 use crate::review::catalogue::top_level;
 use crate::review::fingerprint::Fingerprint;
 use crate::review::graph::Object;
+use crate::review::snippets::replace_command;
 use crate::review::{Finding, Hunk, Language, Risk};
 
 /// Its texts are prose, and make both its page in the manual and `plancause explain`.
@@ -51,11 +52,13 @@ pub(in crate::review) struct Advice {
     pub summary: String,
     pub fix: String,
     pub code: Option<(Language, String)>,
+    /// Where the code is a plan with `-replace`: the address that it names.
+    pub replaces: Option<String>,
 }
 
 impl Advice {
     pub fn new(summary: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { summary: summary.into(), fix: fix.into(), code: None }
+        Self { summary: summary.into(), fix: fix.into(), code: None, replaces: None }
     }
 
     /// Code with an address in it is `None` where the address is not safe to paste.
@@ -66,6 +69,11 @@ impl Advice {
     pub(super) fn with_command(self, words: &[&str]) -> Self {
         let command = shlex::try_join(words.iter().copied()).ok().filter(|line| !has_secret(line));
         Self { code: command.map(|command| (Language::Shell, command)), ..self }
+    }
+
+    pub(super) fn with_replacement_of(self, address: &str) -> Self {
+        let code = replace_command([address]).map(|command| (Language::Shell, command));
+        Self { replaces: code.is_some().then(|| address.into()), code, ..self }
     }
 }
 
@@ -90,6 +98,8 @@ pub(in crate::review) struct Raised {
     pub finding: Finding,
     /// The key of the object whose destroy, or disappearance, it follows from.
     pub follows: Option<String>,
+    /// See [`Advice::replaces`].
+    pub replaces: Option<String>,
 }
 
 impl Hit {
@@ -152,6 +162,6 @@ impl Hit {
             users: Vec::new(),
             hidden_users: 0,
         };
-        Raised { finding, follows: self.follows }
+        Raised { finding, follows: self.follows, replaces: self.advice.replaces }
     }
 }

@@ -104,7 +104,7 @@ fn hit(
     } else {
         // `replace_triggered_by` cannot name a resource of another module, or go into a downloaded one.
         Advice::new(summary, "Avoid the parent's replacement, or replace both in one apply. Otherwise plan and apply again at once.")
-            .with_command(&["terraform", "plan", "-replace", child.address()])
+            .with_replacement_of(child.address())
     };
     Hit::on(child, attribute, advice)
         .with_id_facts([parent.address(), fate])
