@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 
 use super::error::Result;
 use super::installations::Installations;
-use super::queue::{Job, Queue, Topic};
+use super::queue::{Job, JobKind, Queue, Topic};
 use super::verdicts::Verdicts;
 use crate::ids::{PullNumber, RepositoryId};
 use crate::render::wording::NOT_REVIEWED;
@@ -37,7 +37,8 @@ impl Inbox {
     /// happened. Says whether the lists still lag.
     pub async fn catch_up(&self) -> Result<bool> {
         let deadline = Instant::now() + PAGE_WAIT;
-        while self.store.lists_lag().await? {
+        let kinds = [JobKind::Inbox, JobKind::Index, JobKind::Rejudge].map(<&str>::from);
+        while self.store.has_waiting_job(&kinds).await? {
             if Instant::now() > deadline {
                 return Ok(true);
             }

@@ -180,11 +180,13 @@ impl Store {
         transaction.commit().await
     }
 
-    /// Whether a job that keeps the inbox or the search up to date is still to run.
-    pub async fn lists_lag(&self) -> Result<bool> {
+    /// Whether a job of one of these kinds is still to run, and has not failed.
+    pub async fn has_waiting_job(&self, kinds: &[&str]) -> Result<bool> {
+        // Postgres reads no field of a JSON text that has a NUL anywhere, as a comment may.
         sqlx::query_scalar!(
             r#"SELECT EXISTS (SELECT FROM jobs WHERE last_error IS NULL
-                              AND job ~ '^\{"kind":"(inbox|index|rejudge)"') AS "lags!""#
+                   AND replace(job, '\u0000', '\u0020')::json ->> 'kind' = ANY($1)) AS "waits!""#,
+            kinds as _,
         )
         .fetch_one(&self.pool)
         .await

@@ -8,9 +8,16 @@ use crate::github::{Event, RepositoryEvent};
 use crate::ids::{PullNumber, RepositoryId};
 use crate::store::NewJob;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[derive(
+    Debug, Clone, PartialEq, Serialize, Deserialize, strum::IntoStaticStr, strum::EnumDiscriminants,
+)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
+#[strum_discriminants(
+    name(JobKind),
+    derive(strum::IntoStaticStr),
+    strum(serialize_all = "snake_case")
+)]
 pub enum Job {
     /// Reads the pull request from GitHub and makes its comment match.
     PullRequest { repository: RepositoryId, number: PullNumber },

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use tokio::sync::Notify;
 
-pub use job::{Job, Topic};
+pub use job::{Job, JobKind, Topic};
 
 use crate::service::error::Result;
 use crate::store::{NewJob, Store};
