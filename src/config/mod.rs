@@ -12,9 +12,9 @@ pub mod eval;
 mod evaluator;
 mod files;
 pub mod functions;
+mod links;
 mod location;
 mod memory;
-
 mod patch;
 mod path;
 mod reads;
@@ -33,9 +33,9 @@ pub use commits::{Commits, RootCode};
 pub use edit::{Edit, Edits, Extent, Side};
 pub use evaluator::{Configuration, Evaluator, Externals, Repetition};
 pub use files::{Base, BaseFiles, Checkout, Files, is_local_source, join_paths, relative_path};
+pub use links::{Entry, follow_links};
 pub use location::Location;
 pub use memory::{MemoryFiles, Overlay};
-
 pub use patch::{Hunk, unified_diff};
 pub(crate) use path::split_name;
 pub use path::{Path, Step, is_traversal, quote};

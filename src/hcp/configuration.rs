@@ -8,12 +8,11 @@ use anyhow::{Context, Result, ensure};
 use flate2::bufread::MultiGzDecoder;
 use tar::EntryType;
 
-use crate::config::{Base, Checkout, Files, join_paths, relative_path};
+use crate::config::{Base, Checkout, Entry, Files, follow_links, join_paths, relative_path};
 use crate::plan::{Source, SourceFile};
 
 const MAX_ENTRIES: usize = 200_000;
 const MAX_PATH_BYTES: usize = 1024;
-const MAX_LINK_HOPS: usize = 16;
 const MAX_SOURCE_BYTES: u64 = 128 << 20;
 /// Other files matter only if a function reads them, so those past these limits are left out.
 const MAX_OTHER_FILE_BYTES: u64 = 1 << 20;
@@ -43,16 +42,16 @@ pub fn source(archive: &[u8], directory: &str, max_bytes: usize) -> Result<Sourc
     Ok(source.with_checkout(Checkout::new(Box::new(tree), root, || Base::NotGiven)))
 }
 
-enum Entry {
+enum Member {
     /// `None` if it was left out for its size.
     File(Option<Vec<u8>>),
-    /// What it leads to, from the archive's top.
+    /// With its target, as in [`Entry::Link`].
     Link(String),
 }
 
 struct Tree {
     /// By their paths from the archive's top.
-    entries: BTreeMap<String, Entry>,
+    entries: BTreeMap<String, Member>,
     root: String,
     all: Vec<String>,
 }
@@ -66,7 +65,7 @@ impl Tree {
         ensure!(stream.limit() > 0, "the archive unpacks to over {} MiB", max_bytes >> 20);
         let mut tree = Self { entries: entries?, root: String::new(), all: Vec::new() };
         rest?;
-        tree.root = tree.resolve(directory).context("the working directory is a loop of links")?;
+        tree.root = tree.folder(directory).context("the archive lacks the working directory")?;
         let is_listed = |path: &&String| {
             !path.split('/').any(|part| matches!(part, ".terraform" | ".git"))
                 && tree.file(&relative_path(&tree.root, path)).is_some()
@@ -77,27 +76,32 @@ impl Tree {
         Ok(Self { all, ..tree })
     }
 
-    /// A path from the root module as one from the archive's top, with every link followed.
-    fn resolve(&self, path: &str) -> Option<String> {
-        let mut path = join_paths(&self.root, path);
-        for _ in 0..MAX_LINK_HOPS {
-            let mut ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
-            let link = ends.find_map(|end| match self.entries.get(&path[..end])? {
-                Entry::Link(target) => Some(join_paths(target, &path[end..])),
-                Entry::File(_) => None,
-            });
-            match link {
-                Some(followed) => path = followed,
-                None => return Some(path),
+    /// An archive need not list its folders, so a folder is whatever has something below it.
+    fn entry(&self, path: &str) -> Option<Entry> {
+        match self.entries.get(path) {
+            Some(Member::File(_)) => Some(Entry::File),
+            Some(Member::Link(target)) => Some(Entry::Link(target.clone())),
+            None => {
+                let prefix = format!("{path}/");
+                let (next, _) = self.entries.range::<String, _>(&prefix..).next()?;
+                next.starts_with(&prefix).then_some(Entry::Folder)
             }
         }
-        None
+    }
+
+    /// A path from the root module as one from the archive's top, with every link followed.
+    fn resolve(&self, path: &str) -> Option<(String, Entry)> {
+        follow_links(&join_paths(&self.root, path), |real| self.entry(real))
+    }
+
+    fn folder(&self, path: &str) -> Option<String> {
+        self.resolve(path).filter(|(_, entry)| *entry == Entry::Folder).map(|(real, _)| real)
     }
 
     fn file(&self, path: &str) -> Option<&Option<Vec<u8>>> {
-        match self.entries.get(&self.resolve(path)?)? {
-            Entry::File(bytes) => Some(bytes),
-            Entry::Link(_) => None,
+        match self.entries.get(&self.resolve(path)?.0)? {
+            Member::File(bytes) => Some(bytes),
+            Member::Link(_) => None,
         }
     }
 }
@@ -108,7 +112,7 @@ impl Files for Tree {
     }
 
     fn names_in(&self, dir: &str) -> Vec<String> {
-        let Some(folder) = self.resolve(dir) else { return Vec::new() };
+        let Some(folder) = self.folder(dir) else { return Vec::new() };
         let prefix = if folder.is_empty() { folder } else { folder + "/" };
         let paths = self.entries.range(prefix.clone()..).map(|(path, _)| path);
         let names = paths.map_while(|path| path.strip_prefix(&prefix));
@@ -122,29 +126,29 @@ impl Files for Tree {
     }
 }
 
-fn read_entries(stream: impl Read) -> Result<BTreeMap<String, Entry>> {
+fn read_entries(stream: impl Read) -> Result<BTreeMap<String, Member>> {
     let (mut archive, mut entries) = (tar::Archive::new(stream), BTreeMap::new());
     let (mut source_room, mut other_room) = (MAX_SOURCE_BYTES, MAX_OTHER_BYTES);
     for (count, entry) in archive.entries()?.enumerate() {
         ensure!(count < MAX_ENTRIES, "the archive has over {MAX_ENTRIES} entries");
         let mut entry = entry?;
         let path = join_paths("", &text(&entry.path_bytes())?);
-        let (dir, name) = path.rsplit_once('/').unwrap_or(("", &path));
-        let target = text(&entry.link_name_bytes().unwrap_or_default())?;
+        let name = path.rsplit_once('/').map_or(&*path, |(_, name)| name);
+        let target = text(&entry.link_name_bytes().unwrap_or_default())?.replace('\\', "/");
         let size = entry.size();
         let content = match entry.header().entry_type() {
             _ if is_outside(&path) || target.starts_with('/') => continue,
-            EntryType::Symlink => Entry::Link(join_paths(dir, &target)),
-            EntryType::Link => Entry::Link(join_paths("", &target)),
+            EntryType::Symlink => Member::Link(target),
+            EntryType::Link => Member::Link(format!("/{target}")),
             EntryType::Regular if SourceFile::is_configuration(name) => {
                 source_room = source_room.checked_sub(size).context("the source is too large")?;
-                Entry::File(Some(read_all(&mut entry)?))
+                Member::File(Some(read_all(&mut entry)?))
             }
             EntryType::Regular if size <= other_room.min(MAX_OTHER_FILE_BYTES) => {
                 other_room -= size;
-                Entry::File(Some(read_all(&mut entry)?))
+                Member::File(Some(read_all(&mut entry)?))
             }
-            EntryType::Regular => Entry::File(None),
+            EntryType::Regular => Member::File(None),
             _ => continue,
         };
         entries.insert(path, content);
@@ -201,15 +205,24 @@ mod tests {
             ("envs/prod/above.tf", "-> ../../../common/shared.tf"),
             ("envs/prod/loop.tf", "-> loop.tf"),
             ("envs/prod/.terraform/modules/modules.json", "{}"),
+            ("envs/prod/beside.tf", "-> modules/../top.tf"),
+            ("envs/prod/login.tf", "-> ../../.git/config"),
             ("common/shared.tf", "shared"),
+            ("top.tf", "top"),
+            (".git/config", "password"),
         ]);
         let tree = Tree::unpack(&archive, "envs/prod/", 1 << 20).unwrap();
-        assert_eq!(tree.names_in(""), ["main.tf", "shared.tf"]);
+        assert_eq!(tree.names_in(""), ["beside.tf", "main.tf", "shared.tf"]);
         assert_eq!(tree.names_in("modules"), ["shared.tf"]);
         for path in ["shared.tf", "modules/shared.tf", "../../common/shared.tf"] {
             assert_eq!(tree.read(path).unwrap(), b"shared");
         }
-        assert_eq!(tree.all(), ["../../common/shared.tf", "main.tf", "shared.tf"]);
+        assert_eq!(
+            tree.all(),
+            ["../../common/shared.tf", "../../top.tf", "beside.tf", "main.tf", "shared.tf"]
+        );
+        assert_eq!(tree.read("beside.tf").unwrap(), b"top");
+        assert!(Tree::unpack(&archive, "envs/absent", 1 << 20).is_err());
     }
 
     #[test]

@@ -197,7 +197,7 @@ async fn the_runs_configuration_is_the_source_and_the_review_can_do_without_it()
     let archives = [
         (Some(at("envs/prod")), json!({}), None),
         (Some(at(".")), json!({"workspace_working_directory": null}), None),
-        (Some(at("envs/dev")), json!({}), Some("has no .tf")),
+        (Some(at("envs/dev")), json!({}), Some("lacks the working directory")),
         (Some(b"no archive at all".into()), json!({}), Some("gzip")),
         (Some(bomb.finish().unwrap()), json!({}), Some("unpacks to over 1 MiB")),
         (None, json!({}), Some("answered 404")),

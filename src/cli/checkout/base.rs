@@ -11,10 +11,10 @@ use anyhow::{Context, Result, bail};
 use memchr::memmem;
 
 use super::blobs::{Blob, Blobs};
-use super::tree::{Entry, Tree, View, below};
+use super::tree::{Tree, View, below};
 use super::working::WorkingTree;
 use crate::cli::git;
-use crate::config::{BaseFiles, Files};
+use crate::config::{BaseFiles, Entry, Files};
 
 const MAX_CHANGED_BYTES: usize = 512 << 20;
 

@@ -2,11 +2,9 @@
 
 use std::sync::OnceLock;
 
-use crate::config::{Files, join_paths, relative_path};
+use crate::config::{Entry, Files, follow_links, join_paths, relative_path};
 
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
-/// As many as Linux follows in one path.
-const MAX_LINKS: usize = 40;
 const MAX_LISTED: usize = 1_000_000;
 
 /// Folders that tools fill with downloads and copies. Nobody keeps their own files there.
@@ -14,14 +12,6 @@ const CACHES: [&str; 4] = [".git", ".terraform", ".terragrunt-cache", "node_modu
 
 pub fn is_cache(name: &str) -> bool {
     CACHES.contains(&name)
-}
-
-#[derive(Clone, PartialEq, Eq)]
-pub enum Entry {
-    File,
-    Folder,
-    /// The target is relative to the link's folder, or to the top if it starts with a slash.
-    Link(String),
 }
 
 /// One side of the repository. Its paths start at the top and lead through no link.
@@ -61,30 +51,7 @@ impl<T: Tree> View<T> {
     }
 
     fn resolve(&self, path: &str) -> Option<(String, Entry)> {
-        let mut pending: Vec<String> = path.rsplit('/').map(String::from).collect();
-        let (mut real, mut entry, mut links) = (Vec::new(), Entry::Folder, 0);
-        while let Some(part) = pending.pop() {
-            match part.as_str() {
-                _ if entry != Entry::Folder => return None,
-                "" | "." => {}
-                ".." => _ = real.pop()?,
-                // A CI system may keep its credentials in there.
-                _ if part.eq_ignore_ascii_case(".git") => return None,
-                _ => {
-                    real.push(part);
-                    match self.tree.entry(&real.join("/"))? {
-                        Entry::Link(_) if links == MAX_LINKS => return None,
-                        Entry::Link(target) => {
-                            links += 1;
-                            real.truncate(if target.starts_with('/') { 0 } else { real.len() - 1 });
-                            pending.extend(target.rsplit('/').map(String::from));
-                        }
-                        found => entry = found,
-                    }
-                }
-            }
-        }
-        Some((real.join("/"), entry))
+        follow_links(path, |real| self.tree.entry(real))
     }
 
     /// Each child's name, where it really is, and what is there.

@@ -3,7 +3,8 @@
 use std::fs::{self, FileType};
 use std::path::{Path, PathBuf};
 
-use super::tree::{Entry, MAX_FILE_BYTES, Tree};
+use super::tree::{MAX_FILE_BYTES, Tree};
+use crate::config::Entry;
 
 #[derive(Clone)]
 pub struct WorkingTree {
