@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::iter::repeat;
 
-use super::report::{Likeness, Part, Planned, text_key};
+use super::alike::{finding_key, in_groups};
+use super::report::{Likeness, Part, Planned};
 use super::wording;
-use crate::plan::bucket;
 use crate::review::{Cause, Finding};
 use crate::verdict::{Change, Comparison, Item, Verdict};
 
@@ -87,23 +87,20 @@ impl<'a> Group<'a> {
     /// Makes one group of up to `limit` findings that differ only in their addresses.
     pub fn merge_findings(groups: Vec<Self>, limit: usize) -> Vec<Self> {
         let keyed = groups.into_iter().enumerate().map(|(position, group)| {
-            let (item, text) = (group.item, group.findings.first().map(|it| text_key(it)));
-            let state = (item.risk, item.standing, &item.detail, group.change.map(Change::label));
-            ((text.ok_or(position), state, group.workspaces.clone()), group)
+            let key = group.findings.first().map(|it| finding_key(it, Some(group.item)));
+            // What is no finding stays alone.
+            (
+                (key.ok_or(position), group.change.map(Change::label), group.workspaces.clone()),
+                group,
+            )
         });
-        let mut merged: Vec<Self> = Vec::new();
-        for (_, alike) in bucket(keyed) {
-            for (position, group) in alike.into_iter().enumerate() {
-                match merged.last_mut().filter(|_| position % limit > 0) {
-                    Some(all) => {
-                        all.ids.extend(group.ids);
-                        all.findings.extend(group.findings);
-                    }
-                    None => merged.push(group),
-                }
-            }
-        }
-        merged
+        let merge = |mut all: Self, next: Self| {
+            all.ids.extend(next.ids);
+            all.findings.extend(next.findings);
+            all
+        };
+        let groups = in_groups(keyed, limit).into_iter();
+        groups.filter_map(|alike| alike.into_iter().reduce(merge)).collect()
     }
 
     pub fn title(&self) -> String {

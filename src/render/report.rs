@@ -166,11 +166,6 @@ impl<'a> Part<'a> {
     }
 }
 
-/// Equal for findings that differ only in their address, line and id.
-pub fn text_key(finding: &Finding) -> impl std::hash::Hash + Eq + Clone + '_ {
-    (&finding.rule, finding.risk, &finding.summary, &finding.fix, &finding.code)
-}
-
 impl<'a> Report<'a> {
     pub fn planned_workspaces(&self) -> BTreeSet<&'a str> {
         self.plans.iter().map(|plan| plan.workspace).collect()

@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::report::{Part, Planned, text_key};
+use super::alike::alike_findings;
+use super::report::{Part, Planned};
 use super::wording;
 use crate::plan::bucket;
 use crate::review::prose::{code, listed, names};
@@ -40,8 +41,7 @@ impl<'a> Section<'a> {
             plans: 1,
             directory: None,
         };
-        let findings = bucket(review.separate_findings().map(|it| (text_key(it), it)));
-        let findings = findings.into_iter().map(|(_, findings)| {
+        let findings = alike_findings(review, None, usize::MAX).into_iter().map(|findings| {
             let first = Part::Finding(findings[0]);
             Self { findings, ..alone(first) }
         });

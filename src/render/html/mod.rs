@@ -12,7 +12,7 @@ mod tone;
 pub mod view;
 
 pub use excerpt::Excerpt;
-pub use findings::{FindingCard, MAX_ALIKE, alike_findings};
+pub use findings::{FindingCard, MAX_ALIKE};
 pub use index::Index;
 pub use outline::{Card, Outline};
 pub use pages::{ITEM, Pages, field, parameter};

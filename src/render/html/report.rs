@@ -8,9 +8,10 @@ use sha2::{Digest, Sha256};
 
 use super::{
     Card, Changes, Excerpt, FindingCard, Index, Outline, Pages, Panel, PlanPage, SCRIPT, STYLE,
-    Site, alike_findings, view,
+    Site, view,
 };
 use crate::plan::Plan;
+use crate::render::alike::alike_findings;
 use crate::review::{FoundChange, Review};
 use crate::verdict::Verdict;
 

@@ -10,9 +10,9 @@ use super::decision::Visit;
 use super::plan_frame::{frame, site};
 use super::shell::{PageError, Result};
 use super::{change, decision};
+use crate::render::alike::alike_findings;
 use crate::render::html::{
-    Card, CausePage, FindingCard, Index, MAX_ALIKE, Outline, Pages, PlanPage, Site, alike_findings,
-    view,
+    Card, CausePage, FindingCard, Index, MAX_ALIKE, Outline, Pages, PlanPage, Site, view,
 };
 use crate::review::prose::code;
 use crate::review::{CauseKind, Finding};
