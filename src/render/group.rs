@@ -37,7 +37,7 @@ impl<'a> Group<'a> {
         let placed = |plan: &Planned<'a>| Part::all_of(plan).zip(repeat(plan.directory));
         let mut parts = Vec::from_iter(plans.iter().flat_map(placed));
         // Where the change brings an id to one workspace only, the map must keep that one: the last.
-        parts.sort_by_key(|(part, _)| !part.is_from_elsewhere());
+        parts.sort_by_key(|(part, _)| Reverse(part.acquittal()));
         let parts: HashMap<&str, _> = parts.into_iter().map(|it| (it.0.id(), it)).collect();
         // In the first push everything is new, so nothing is marked.
         let differences =
@@ -53,7 +53,7 @@ impl<'a> Group<'a> {
             let place = *places
                 .entry((
                     likeness,
-                    part.map(Part::is_from_elsewhere),
+                    part.and_then(Part::acquittal),
                     item.risk,
                     item.standing,
                     &item.detail,

@@ -1,5 +1,6 @@
 //! A `Review` to text for people. Each sentence is worded once, in the review or in [`wording`].
 
+pub mod acquittal;
 pub mod alike;
 pub mod answers;
 pub mod check;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::acquittal::Acquittal;
 use super::fit::{cut, plain};
 use super::paths::likely_directory;
 use super::wording;
@@ -96,9 +97,11 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// Whether it is known that the change under review did not bring it.
-    pub fn is_from_elsewhere(self) -> bool {
-        matches!(self, Self::Cause(cause) if cause.introduced == Some(false))
+    pub fn acquittal(self) -> Option<Acquittal> {
+        match self {
+            Self::Cause(cause) => Acquittal::of(cause),
+            _ => None,
+        }
     }
 
     /// Before any policy.

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::acquittal::Acquittal;
 use super::alike::alike_findings;
 use super::report::{Part, Planned};
 use super::wording;
@@ -48,7 +49,7 @@ impl<'a> Section<'a> {
         let partial = review.partial.iter().map(Part::Partial);
         let parts = partial.chain(review.causes.iter().map(Part::Cause));
         let mut all = Vec::from_iter(parts.map(alone).chain(findings));
-        all.sort_by_key(|it| it.part.is_from_elsewhere());
+        all.sort_by_key(|it| it.part.acquittal());
         all
     }
 
@@ -56,7 +57,7 @@ impl<'a> Section<'a> {
     pub fn all_among(plans: &[Planned<'a>], detail: Detail) -> Vec<Self> {
         let all = plans.iter().flat_map(|plan| {
             Self::all_in(plan.review).into_iter().map(|it| {
-                let rank = (it.part.is_from_elsewhere(), Reverse(it.part.risk()));
+                let rank = (it.part.acquittal(), Reverse(it.part.risk()));
                 let it = Self { directory: plan.directory, ..it };
                 ((rank, it.part.likeness(), it.finding_keys()), (plan.workspace, it))
             })
@@ -71,9 +72,9 @@ impl<'a> Section<'a> {
         merged.collect()
     }
 
-    /// The position of the first that the change did not bring, if it brought any of the others.
-    pub fn first_from_elsewhere(all: &[Self]) -> Option<usize> {
-        all.iter().position(|it| it.part.is_from_elsewhere()).filter(|position| *position > 0)
+    /// For each section, the heading that divides it from those before, if there is one.
+    pub fn dividers(all: &[Self]) -> Vec<Option<String>> {
+        Acquittal::headings(all.iter().map(|it| it.part.acquittal()))
     }
 
     pub fn heading(&self) -> String {

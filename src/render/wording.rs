@@ -6,8 +6,6 @@ use crate::review::{
 };
 use crate::verdict::{Difference, Subject, Verdict};
 
-/// Above the causes that the change under review did not bring, where it brought others.
-pub const NOT_BROUGHT: &str = "Not caused by this change, but applied with it";
 /// Before a finding that follows from a cause.
 pub const SIDE_EFFECT: &str = "Side effect";
 pub const RUN_FAILED: &str = "The run failed";

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::pieces::{MAX_NAMES, SENTENCE_BYTES};
+use crate::render::acquittal::Acquittal;
 use crate::render::fit::clip;
 use crate::render::group::Group;
 use crate::render::paths::shown_cause;
@@ -34,8 +35,7 @@ pub struct Entry<'a> {
     /// Who decided, or how to.
     closing: String,
     pub is_unfolded: bool,
-    /// Whether it is known that the pull request did not bring it.
-    pub is_from_elsewhere: bool,
+    pub acquittal: Option<Acquittal>,
     /// `None` for a failed run, which comes first.
     pub subject: Option<Subject>,
     pub risk: Risk,
@@ -73,7 +73,7 @@ impl<'a> Entry<'a> {
             about,
             workspaces: group.workspaces.len(),
             directory: group.directory,
-            is_from_elsewhere: group.part.is_some_and(Part::is_from_elsewhere),
+            acquittal: group.part.and_then(Part::acquittal),
             closing: closing(group, commands),
             is_unfolded: item.standing >= ItemStatus::Approved,
             subject: Some(item.subject),
@@ -105,7 +105,7 @@ impl<'a> Entry<'a> {
                     false => "Its log is in the full review.\n".into(),
                 },
                 is_unfolded: true,
-                is_from_elsewhere: false,
+                acquittal: None,
                 subject: None,
                 risk: Risk::High,
             }

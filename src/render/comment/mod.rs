@@ -11,6 +11,7 @@ use std::cmp::Reverse;
 use self::entry::{Commands, Entry};
 use self::pieces::{MAX_NAMES, bullet, fold, short_sha};
 pub use self::warnings::warnings;
+use super::acquittal::Acquittal;
 use super::fit::Budget;
 use super::group::Group;
 use super::report::Report;
@@ -114,7 +115,7 @@ fn entries(report: &Report, commands: Commands, budget: &mut Budget) -> String {
     }
     let left_out = total - shown.len();
     let mut placed: Vec<(&Entry, String)> = entries.iter().zip(shown).collect();
-    placed.sort_by_key(|(entry, _)| (entry.is_from_elsewhere, entry.subject, Reverse(entry.risk)));
+    placed.sort_by_key(|(entry, _)| (entry.acquittal, entry.subject, Reverse(entry.risk)));
     let (open, folded): (Vec<_>, Vec<_>) =
         placed.into_iter().partition(|(entry, _)| entry.is_unfolded);
     let mut text = joined(open);
@@ -128,10 +129,9 @@ fn entries(report: &Report, commands: Commands, budget: &mut Budget) -> String {
     text
 }
 
-/// What the pull request did not bring comes after a heading, if it brought any of the others.
-fn joined(mut entries: Vec<(&Entry, String)>) -> String {
-    if let Some(position @ 1..) = entries.iter().position(|(entry, _)| entry.is_from_elsewhere) {
-        entries[position].1.insert_str(0, &format!("\n### {}\n", wording::NOT_BROUGHT));
-    }
-    entries.into_iter().map(|(_, text)| text).collect()
+/// What the pull request did not bring comes last, under a heading that says how sure that is.
+fn joined(entries: Vec<(&Entry, String)>) -> String {
+    let headings = Acquittal::headings(entries.iter().map(|(entry, _)| entry.acquittal));
+    let headings = headings.into_iter().map(|it| it.map(|heading| format!("\n### {heading}\n")));
+    headings.zip(entries).map(|(heading, (_, text))| heading.unwrap_or_default() + &text).collect()
 }

@@ -1,6 +1,7 @@
 //! The list of causes at the top of a plan's page.
 
 use super::Pages;
+use crate::render::acquittal::Acquittal;
 use crate::render::diagram::shorten;
 use crate::review::{Cause, CauseKind, Risk};
 
@@ -19,8 +20,7 @@ pub struct Line {
     pub risk: Risk,
     pub kind: CauseKind,
     pub title: String,
-    /// Whether it is known that the change under review did not bring it.
-    pub is_from_elsewhere: bool,
+    pub acquittal: Option<Acquittal>,
     /// Its first edited line, or else its first root.
     pub start: Option<String>,
 }
@@ -32,7 +32,7 @@ impl Index {
             risk: cause.risk,
             kind: cause.kind,
             title: cause.title.clone(),
-            is_from_elsewhere: cause.introduced == Some(false),
+            acquittal: Acquittal::of(cause),
             start: (cause.edits.first().map(|edit| edit.location.to_string()))
                 .or_else(|| cause.roots.first().cloned())
                 .map(|start| shorten(&start, LONGEST_START)),

@@ -72,11 +72,9 @@ fn written(sections: &[Section<'_>]) -> Vec<String> {
         };
         format!("{}\n\n{body}", format!("### {heading}\n{facts}").trim_end())
     };
-    let mut all = Vec::from_iter(sections.iter().enumerate().map(section));
-    if let Some(position) = Section::first_from_elsewhere(sections) {
-        all.insert(position, format!("## {}", wording::NOT_BROUGHT));
-    }
-    all
+    let dividers = Section::dividers(sections).into_iter().map(|it| Some(format!("## {}", it?)));
+    let texts = sections.iter().enumerate().map(section);
+    dividers.zip(texts).flat_map(|(divider, text)| divider.into_iter().chain([text])).collect()
 }
 
 /// All of a part but its heading.

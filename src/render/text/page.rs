@@ -6,7 +6,6 @@ use super::layout::{DIM, labelled, paragraph, style, title, wrapped};
 use crate::render::paths::{shown_cause, shown_findings};
 use crate::render::report::Part;
 use crate::render::sections::{Detail, Section};
-use crate::render::wording;
 use crate::review::Finding;
 use crate::review::prose::visible;
 
@@ -25,9 +24,9 @@ pub fn page(
     let is_cause = |section: &Section<'_>| matches!(section.part, Part::Cause(_));
     let causes = sections.iter().filter(|it| is_cause(it)).count();
     let is_short = causes > 0 && detail == Detail::Short;
-    let (mut all, divide) = (head, Section::first_from_elsewhere(sections));
-    for (position, section) in sections.iter().enumerate() {
-        all.extend((divide == Some(position)).then(|| Block::always(title(wording::NOT_BROUGHT))));
+    let mut all = head;
+    for (section, divider) in sections.iter().zip(Section::dividers(sections)) {
+        all.extend(divider.map(|divider| Block::always(title(&divider))));
         let mut blocks = blocks(section, detail);
         if is_short && causes > 1 && is_cause(section) {
             shorten(&mut blocks, SHARED_SCREEN);

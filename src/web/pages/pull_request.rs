@@ -12,6 +12,7 @@ use super::access::Reader;
 use super::decision::{self, Visit};
 use super::parameters::PullPath;
 use super::shell::{self, PageError, Result, Tab};
+use crate::render::acquittal::Acquittal;
 use crate::render::answers::{self, Answer};
 use crate::render::diagram::Diagram;
 use crate::render::group::Group;
@@ -75,8 +76,7 @@ struct Entry<'a> {
     change: Option<Change>,
     workspaces: usize,
     destroys_in_each: Option<String>,
-    /// Whether it is known that the pull request did not bring it.
-    is_from_elsewhere: bool,
+    acquittal: Option<Acquittal>,
     /// The first few workspaces, each with the address of the item in its plan.
     places: Vec<(&'a str, String)>,
 }
@@ -141,7 +141,7 @@ fn entry<'a>(group: &Group<'a>, evaluation: &'a Evaluation) -> Entry<'a> {
         change: group.change,
         workspaces: group.workspaces.len(),
         destroys_in_each: group.destroys_in_each(),
-        is_from_elsewhere: group.part.is_some_and(Part::is_from_elsewhere),
+        acquittal: group.part.and_then(Part::acquittal),
         places: places.take(LINKED_WORKSPACES).collect(),
     }
 }

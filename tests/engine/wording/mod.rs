@@ -14,8 +14,8 @@ use plancause::render::comment::comment;
 use plancause::render::html::HtmlReport;
 use plancause::render::report::Planned;
 use plancause::render::sections::Detail;
-use plancause::render::{markdown, text, wording};
-use plancause::review::{EditedLine, Finding, Review, Risk};
+use plancause::render::{markdown, text};
+use plancause::review::{Cause, Confidence, EditedLine, Finding, Review, Risk};
 use plancause::verdict::DecisionKind;
 use serde_json::json;
 
@@ -128,30 +128,42 @@ fn a_plan_past_the_budget_is_said_to_be_unreviewed_and_has_no_log() {
     }
 }
 
+/// A cause that the change did not bring, one that it probably did not, and one of its own.
+fn old_doubtful_and_new() -> [Cause; 3] {
+    let mut causes = [("old", Risk::High), ("doubtful", Risk::High), ("new", Risk::Medium)]
+        .map(|(id, risk)| scene::cause(id, risk, &[&format!("aws_instance.{id}"), "a.next"]));
+    causes.iter_mut().for_each(|cause| cause.introduced = Some(cause.id == "new"));
+    causes[1].confidence = Confidence::Inferred;
+    causes
+}
+
 #[test]
-fn what_the_change_did_not_bring_comes_last_under_a_heading() {
-    let mut causes = [("old", Risk::High), ("new", Risk::Medium)]
-        .map(|(id, risk)| scene::cause(id, risk, &[&format!("aws_instance.{id}")]));
-    (causes[0].introduced, causes[1].introduced) = (Some(false), Some(true));
-    for (form, text, _) in short_forms(&scene::review(causes.into(), Vec::new())) {
-        let (own, other) = text.split_once(wording::NOT_BROUGHT).expect(form);
-        assert!(own.contains("aws_instance.new") && !own.contains("aws_instance.old"), "{text}");
-        assert!(other.contains("aws_instance.old"), "{text}");
+fn what_the_change_did_not_bring_comes_last_under_a_heading_that_says_how_sure_that_is() {
+    for (form, text, _) in short_forms(&scene::review(old_doubtful_and_new().into(), Vec::new())) {
+        let (own, rest) = text.split_once("Probably not caused by this change, but").expect(form);
+        let (probable, proven) = rest.split_once("Not caused by this change, but").expect(form);
+        let members = ["aws_instance.new", "aws_instance.doubtful", "aws_instance.old"];
+        for (part, only) in [own, probable, proven].into_iter().zip(members) {
+            assert!(members.iter().all(|it| part.contains(it) == (*it == only)), "{form}: {text}");
+        }
     }
 }
 
 #[test]
-fn the_list_of_causes_marks_what_the_change_did_not_bring_and_a_chain_has_its_start() {
-    let mut causes = ["old", "new"].map(|id| scene::cause(id, Risk::Low, &["a.root", "a.next"]));
-    causes[0].introduced = Some(false);
+fn the_page_marks_what_the_change_did_not_bring_and_a_chain_has_its_start() {
+    let mut causes = old_doubtful_and_new();
     let location = Location { file: "main.tf".into(), line: 5 };
-    causes[1].edits.push(EditedLine { location, side: Side::Head });
+    causes[2].edits.push(EditedLine { location, side: Side::Head });
     let mut report = HtmlReport::default();
     report.add("plan", &Default::default(), &scene::review(causes.into(), Vec::new()), None);
     let page = report.to_string();
     let line = |id| page.lines().find(|it| it.contains(&format!(r##"prose" href="#item-{id}""##)));
-    let is_marked = |id| line(id).expect(&page).contains("Not caused by this change");
-    assert_eq!(["old", "new"].map(is_marked), [true, false]);
+    for (badge, only) in [(">Not caused by", "old"), (">Probably not caused by", "doubtful")] {
+        for id in ["old", "doubtful", "new"] {
+            assert_eq!(line(id).expect(&page).contains(badge), id == only, "{badge} {id}");
+        }
+        assert_eq!(page.matches(badge).count(), 2, "in the list, and on the card");
+    }
     assert!(page.contains("It starts at <code>main.tf:5</code>") && !page.contains("step in full"));
 }
 
