@@ -22,9 +22,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-SAMPLE = (
-    Path(__file__).parent.parent / "tests/fixtures/cases/gcp-module-depends-on-cascade/plan.json"
-)
+SAMPLE = Path(__file__).parent.parent / "samples/cases/gcp-module-depends-on-cascade/plan.json"
 REPO = "acme/load"
 COMMITS = itertools.count(1)
 

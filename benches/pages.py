@@ -26,7 +26,7 @@ from urllib.parse import quote, urlsplit
 
 from awkward import SHAPES, model
 
-CASES = Path(__file__).parent.parent / "tests/fixtures/cases"
+CASES = Path(__file__).parent.parent / "samples/cases"
 SMALL = [
     "timestamp-replaces-on-every-plan",
     "rename-without-moved",

@@ -20,7 +20,7 @@ from typing import Any
 
 from load import COMMITS, REPO, Client, Server, percentile, serve
 
-CASES = Path(__file__).parent.parent / "tests/fixtures/workspace-cases"
+CASES = Path(__file__).parent.parent / "samples/workspace-cases"
 RESOURCES = 1000
 ROUNDS = 100
 Json = dict[str, Any]

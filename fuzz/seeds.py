@@ -15,8 +15,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"
-FIXTURES = TESTS / "fixtures"
-SAMPLES = sorted(plan.parent for plan in FIXTURES.glob("*cases/*/plan.json"))
+SETS = TESTS.parent / "samples"
+SAMPLES = sorted(plan.parent for plan in SETS.glob("*cases/*/plan.json"))
 UNIT = b"""include "root" {
   path   = "root.hcl"
   expose = true
@@ -28,19 +28,19 @@ inputs = merge(local.shared.inputs, include.root.locals, { id = dependency.netwo
 """
 
 
-def contents(pattern: str) -> Iterator[bytes]:
-    return (path.read_bytes() for path in FIXTURES.glob(pattern))
+def contents(pattern: str, folder: Path = SETS) -> Iterator[bytes]:
+    return (path.read_bytes() for path in folder.glob(pattern))
 
 
 def bundle(sample: Path, files: Iterable[tuple[str, bytes]]) -> bytes:
     """The form that `sample_and_files` reads."""
     parts = (f"\n@@@ {name}\n".encode() + content for name, content in files)
-    return str(sample.relative_to(FIXTURES)).encode() + b"".join(parts)
+    return str(sample.relative_to(SETS)).encode() + b"".join(parts)
 
 
 def plans() -> Iterator[bytes]:
     yield from contents("cases/*/plan.json")
-    yield from contents("format-1/*.json")
+    yield from contents("format-1/*.json", TESTS / "fixtures")
     binary = shlex.split(os.environ.get("PLANCAUSE", "cargo run --quiet --package plancause --"))
     for sample in SAMPLES:
         source = ["--source", str(sample / "tfplan")] if (sample / "tfplan").exists() else []

@@ -34,7 +34,7 @@ pub fn sample_and_files(input: &[u8]) -> Option<(Vec<u8>, Vec<File<'_>>)> {
     const MARK: &[u8] = b"\n@@@ ";
     let starts = Vec::from_iter(memchr::memmem::find_iter(input, MARK).chain([input.len()]));
     let sample = str::from_utf8(&input[..starts[0]]).ok().filter(|name| !name.contains('.'))?;
-    let plan = format!("{}/../tests/fixtures/{sample}/plan.json", env!("CARGO_MANIFEST_DIR"));
+    let plan = format!("{}/../samples/{sample}/plan.json", env!("CARGO_MANIFEST_DIR"));
     let file = |bounds: &[usize]| {
         let part = &input[bounds[0] + MARK.len()..bounds[1]];
         let end = memchr::memchr(b'\n', part)?;

@@ -24,9 +24,9 @@ impl fmt::Debug for Sample {
     }
 }
 
-/// The samples in one folder of the fixtures.
+/// The samples in one folder of `samples/`.
 pub fn samples(set: &str) -> Vec<Sample> {
-    samples_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(set))
+    samples_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("samples").join(set))
 }
 
 pub fn samples_in(set: &Path) -> Vec<Sample> {

@@ -61,7 +61,7 @@ pub fn review_after_redact(dir: &Path, arguments: &[&str]) -> Review {
 }
 
 pub fn case(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/cases").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("samples/cases").join(name)
 }
 
 /// The sample cases that have plan JSON.

@@ -20,7 +20,7 @@ pub fn project(path: &str) -> PathBuf {
 }
 
 pub fn case(name: &str, file: &str) -> Vec<u8> {
-    std::fs::read(project("tests/fixtures/cases").join(name).join(file)).unwrap()
+    std::fs::read(project("samples/cases").join(name).join(file)).unwrap()
 }
 
 pub fn stored(review: plancause::review::Review) -> Value {

@@ -19,9 +19,7 @@ resource "terraform_data" "db" { input = var.password }
 fn no_secret_of_any_sample_leaves_the_runner() {
     let runner = Runner::new();
     let mut checked = 0;
-    for folder in
-        project("tests/fixtures/cases").read_dir().unwrap().map(|entry| entry.unwrap().path())
-    {
+    for folder in project("samples/cases").read_dir().unwrap().map(|entry| entry.unwrap().path()) {
         let Ok(expected) = std::fs::read(folder.join("expected.json")) else { continue };
         let expected: Value = serde_json::from_slice(&expected).unwrap();
         let secrets = expected["secrets"].as_array().unwrap();

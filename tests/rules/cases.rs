@@ -22,7 +22,7 @@ struct Pair {
     address: String,
 }
 
-const FIXTURES: &str = "tests/fixtures/cases";
+const SAMPLES: &str = "samples/cases";
 
 fn cases(folder: &str) -> Vec<(PathBuf, Expected)> {
     let folders = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
@@ -61,13 +61,13 @@ fn assert_impact(folder: &str, source: Option<&str>) {
 
 #[test]
 fn findings_and_data_loss_are_the_known_ones() {
-    assert_impact(FIXTURES, Some("tfplan"));
-    assert_impact("tests/fixtures/damage-cases", Some("tfplan"));
+    assert_impact(SAMPLES, Some("tfplan"));
+    assert_impact("samples/damage-cases", Some("tfplan"));
 }
 
 #[test]
 fn plan_json_alone_gives_the_same() {
-    assert_impact(FIXTURES, None);
+    assert_impact(SAMPLES, None);
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn community_modules_have_the_known_findings() {
 
 #[test]
 fn a_log_is_explained_with_or_without_the_source() {
-    for (case, expected) in cases(FIXTURES) {
+    for (case, expected) in cases(SAMPLES) {
         for source in [Some("after"), None] {
             let rule =
                 reviewed(&case, "log.jsonl", source).map(|review| review.failure.unwrap().rule);
@@ -90,7 +90,7 @@ fn a_log_is_explained_with_or_without_the_source() {
 
 #[test]
 fn a_failed_plan_is_explained_from_its_printed_errors() {
-    for (case, expected) in cases(FIXTURES) {
+    for (case, expected) in cases(SAMPLES) {
         if reviewed(&case, "plan.json", None).is_some_and(|review| review.failure.is_some()) {
             let review = reviewed(&case, "plan.txt", None).unwrap();
             assert_eq!(review.failure.map(|failure| failure.rule), expected.failure, "{case:?}");
@@ -101,7 +101,7 @@ fn a_failed_plan_is_explained_from_its_printed_errors() {
 #[test]
 fn an_errored_plan_alone_gets_the_right_rule_or_none() {
     let mut explained = 0;
-    for (case, expected) in cases(FIXTURES) {
+    for (case, expected) in cases(SAMPLES) {
         let failure =
             reviewed(&case, "plan.json", Some("tfplan")).and_then(|review| review.failure);
         if let Some(failure) = failure.filter(|failure| failure.rule != "unexplained") {
@@ -114,7 +114,7 @@ fn an_errored_plan_alone_gets_the_right_rule_or_none() {
 
 #[test]
 fn ids_differ_within_a_plan_and_do_not_depend_on_the_source() {
-    for (case, _) in cases(FIXTURES) {
+    for (case, _) in cases(SAMPLES) {
         let ids = |source| {
             let findings =
                 reviewed(&case, "plan.json", source).into_iter().flat_map(|it| it.findings);

@@ -7,7 +7,7 @@ use plancause::service::{Job, Vault};
 
 use crate::fake_github::{FakeGitHub, Pull, Run};
 use crate::harness::{Answer, Database, REPO, Server, World, sha};
-use crate::harness::{cascade, case_file, cases, deleting, failed, harmless};
+use crate::harness::{cascade, case_file, deleting, dumps, failed, harmless};
 
 const KEY: &str = "the key of the stored-data fixtures";
 
@@ -23,10 +23,6 @@ async fn credentials_under_another_key_stop_the_start() {
         assert_eq!(output.status.code(), Some(2));
         assert!(String::from_utf8_lossy(&output.stderr).contains("PLANCAUSE_SECRET_KEY"));
     }
-}
-
-fn dumps() -> PathBuf {
-    cases().with_file_name("stored")
 }
 
 /// `PLANCAUSE_KEEP_DUMP=NAME` keeps the dump as a fixture. Do that once for each release that

@@ -20,8 +20,7 @@ struct Sample {
 impl Sample {
     /// The root module is in `stack`, and the pull request changes these files of it.
     fn new(name: &str, files: &[&str]) -> Self {
-        let case =
-            Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/edit-cases").join(name);
+        let case = Path::new(env!("CARGO_MANIFEST_DIR")).join("samples/edit-cases").join(name);
         let checkout = tempfile::tempdir().unwrap();
         let script = r#"git init -q && for side in before after; do
             rm -rf stack && cp -R "$0/$side" stack && git add -A &&

@@ -132,7 +132,7 @@ mod tests {
 
     #[test]
     fn a_saved_plan_has_its_workspace_and_previous_state() {
-        let saved = std::fs::read("tests/fixtures/cases/gcp-module-depends-on-cascade/tfplan");
+        let saved = std::fs::read("samples/cases/gcp-module-depends-on-cascade/tfplan");
         let source = Source::from_archive(&saved.unwrap()).unwrap();
         let state: serde_json::Value =
             serde_json::from_slice(&source.previous_state().unwrap()).unwrap();

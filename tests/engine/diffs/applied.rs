@@ -106,7 +106,8 @@ fn assert_all_apply(folder: &Path) -> usize {
 
 #[test]
 fn each_samples_diff_gives_its_new_value() {
-    assert!(assert_all_apply(Path::new("tests/fixtures")) > 400);
+    let counts = ["samples", "tests/fixtures"].map(|folder| assert_all_apply(Path::new(folder)));
+    assert!(counts.iter().sum::<usize>() > 400);
 }
 
 #[test]

@@ -79,7 +79,7 @@ fn a_failed_plan_keeps_only_the_arguments_that_rules_ask_for() {
 
 #[test]
 fn a_file_in_format_1_opens_and_loses_what_it_kept_needlessly() {
-    let folder = case("../format-1");
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1");
     let mut opened = 0;
     for file in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         let (old, mut written) = (std::fs::read_to_string(&file).unwrap(), Vec::new());

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::approved;
-use crate::harness::{Database, REPO, Server, Solo, cascade, cases, deleting, sha};
+use crate::harness::{Database, REPO, Server, Solo, cascade, cases, deleting, dumps, sha};
 
 /// Each dump has an approved cause in `prod` and a rejected one in `logs`, both known only by id.
 #[tokio::test]
@@ -20,7 +20,7 @@ async fn a_new_rule_about_an_approved_cause_does_not_take_the_approval_back() {
 
 async fn still_passes(dump: &str, plan: Vec<u8>) {
     let database = Database::new().await;
-    database.restore(&std::fs::read(cases().with_file_name("stored").join(dump)).unwrap());
+    database.restore(&std::fs::read(dumps().join(dump)).unwrap());
     // As if it had been given just now, on a server without the App.
     let now = "UPDATE approvals SET created_at = now(); UPDATE repositories SET github_id = NULL, installation_id = NULL; DELETE FROM github_app";
     database.execute(now).await;

@@ -1,4 +1,4 @@
-//! Plans to upload.
+//! Plans to upload, and dumps to restore.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +7,12 @@ use serde_json::{Value, json};
 pub const CASCADE: &str = "gcp-module-depends-on-cascade";
 
 pub fn cases() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/cases")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("samples/cases")
+}
+
+/// Dumps of the databases that releases made.
+pub fn dumps() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/stored")
 }
 
 pub fn case_file(case: &str, file: &str) -> Vec<u8> {

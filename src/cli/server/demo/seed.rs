@@ -29,10 +29,10 @@ type Sample = [&'static [u8]; 4];
 macro_rules! samples {
     ($($name:ident = $case:literal;)*) => {$(
         const $name: Sample = [
-            include_bytes!(concat!("../../../../tests/fixtures/cases/", $case, "/plan.json")),
-            include_bytes!(concat!("../../../../tests/fixtures/cases/", $case, "/tfplan")),
-            include_bytes!(concat!("../../../../tests/fixtures/cases/", $case, "/before/main.tf")),
-            include_bytes!(concat!("../../../../tests/fixtures/cases/", $case, "/after/main.tf")),
+            include_bytes!(concat!("../../../../samples/cases/", $case, "/plan.json")),
+            include_bytes!(concat!("../../../../samples/cases/", $case, "/tfplan")),
+            include_bytes!(concat!("../../../../samples/cases/", $case, "/before/main.tf")),
+            include_bytes!(concat!("../../../../samples/cases/", $case, "/after/main.tf")),
         ];
     )*};
 }
@@ -52,7 +52,7 @@ samples! {
 
 macro_rules! shared_subnet {
     ($($file:literal),*) => {[$(include_bytes!(concat!(
-        "../../../../tests/fixtures/workspace-cases/subnet-used-by-another-workspace/", $file
+        "../../../../samples/workspace-cases/subnet-used-by-another-workspace/", $file
     ))),*]};
 }
 

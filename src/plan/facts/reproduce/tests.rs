@@ -145,7 +145,7 @@ fn check(folders: &[PathBuf], min_plans: usize) {
 
 #[test]
 fn the_arguments_of_the_samples_are_reproduced() {
-    check(&["tests/fixtures".into()], 70);
+    check(&["samples".into()], 70);
 }
 
 /// `PLANCAUSE_SAVED_PLANS` names further folders of cases.
