@@ -4,8 +4,8 @@ use plancause::config::eval::evaluate;
 use plancause::config::syntax::{Document, Op, parse_arguments, parse_document, parse_expression};
 use plancause::config::{Budget, Data, Module, Problem, SourceFile, Type};
 
-use crate::evaluation::generate;
 use crate::fake_scope::FakeScope;
+use crate::generated::grammar::Expression;
 
 fn small_scope() -> FakeScope {
     FakeScope { budget: Budget::new(50_000), ..FakeScope::default() }
@@ -102,8 +102,8 @@ fn damaged_input_never_panics() {
     ];
     let mut rng = fastrand::Rng::with_seed(7);
     let mut evaluated = 0;
-    for kind in "NBSLM".chars().cycle().take(3000) {
-        let mut text = generate(&mut rng, kind, 3);
+    for seed in 0..3000 {
+        let mut text = Expression::random(seed).text();
         for _ in 0..rng.usize(..3) {
             let start = text.floor_char_boundary(rng.usize(..=text.len()));
             let end = text.floor_char_boundary(start + rng.usize(..3));

@@ -1,7 +1,7 @@
 //! Random expressions with every operator and function, beside Terraform's own results.
 //! `PLANCAUSE_EXPRESSIONS=0..20000` runs other seeds.
 
-mod grammar;
+pub mod grammar;
 pub mod oracle;
 
 use std::collections::BTreeMap;
