@@ -26,6 +26,7 @@ await inBrowser(async (page) => {
 
   const reason = card.getByLabel("Reason");
   await reason.fill("Not before the backup");
+  // Enter in the field must not approve. The caller checks the audit log.
   await reason.press("Enter");
   await card.getByRole("button", { name: "Reject" }).click();
   await card.getByText("Not before the backup").waitFor();

@@ -1,4 +1,4 @@
-// What the browser tests share. tests/server/dashboard/browser.rs starts the servers and runs each script.
+// What the browser tests share. The tests in tests/server start the servers and run each script.
 
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
@@ -8,7 +8,7 @@ import { chromium } from "playwright-core";
 
 /** @typedef {import("playwright-core").Page} Page */
 
-const PATIENCE = 120_000;
+const TIMEOUT = 120_000;
 
 function findChromium() {
   const folders = (process.env.PATH ?? "").split(delimiter);
@@ -20,13 +20,13 @@ function findChromium() {
 
 /**
  * Runs a test on a fresh page. It fails on any script error or breach of the content security policy.
- * @param {(page: Page) => Promise<void>} test
+ * @param {(page: Page, assertNoFaults: () => void) => Promise<void>} test
  */
 export async function inBrowser(test) {
-  const browser = await chromium.launch({ executablePath: findChromium(), timeout: PATIENCE });
+  const browser = await chromium.launch({ executablePath: findChromium(), timeout: TIMEOUT });
   try {
     const context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"] });
-    context.setDefaultTimeout(PATIENCE);
+    context.setDefaultTimeout(TIMEOUT);
     const page = await context.newPage();
     /** @type {string[]} */
     const faults = [];
@@ -34,8 +34,9 @@ export async function inBrowser(test) {
     page.on("console", (message) => {
       if (message.text().includes("Content Security Policy")) faults.push(message.text());
     });
-    await test(page);
-    assert.deepEqual(faults, []);
+    const assertNoFaults = () => assert.deepEqual(faults, []);
+    await test(page, assertNoFaults);
+    assertNoFaults();
   } finally {
     await browser.close();
   }
@@ -69,31 +70,4 @@ export async function inspect(page, name) {
     assert.ok(needed <= width, `${look} scrolls sideways: ${needed}px`);
   }
   await page.setViewportSize({ width: 1280, height: 800 });
-}
-
-/**
- * Clicks a form's button twice, as somebody does whose first click the server has taken and not yet
- * answered. The browser never sees that first answer.
- * @param {Page} page
- * @param {import("playwright-core").Locator} button
- */
-export async function doubleClick(page, button) {
-  await button.scrollIntoViewIfNeeded();
-  const box = await button.boundingBox();
-  assert.ok(box);
-  const click = () => page.mouse.click(box.x + box.width / 2, box.y + box.height / 2);
-  let posts = 0;
-  await page.route("**", async (route, request) => {
-    if (request.method() !== "POST" || ++posts > 1) return route.continue();
-    const { cookie = "", "content-type": type = "" } = await request.allHeaders();
-    const headers = { cookie, "content-type": type };
-    const first = await fetch(request.url(), { method: "POST", headers, body: request.postData(), redirect: "manual" });
-    assert.ok(first.status < 400, `the first click got ${first.status}`);
-    await click();
-  });
-  const loaded = page.waitForEvent("load");
-  await click();
-  await loaded;
-  await page.unrouteAll();
-  assert.equal(posts, 2);
 }

@@ -2,9 +2,36 @@
 // Prints the token that the page showed.
 
 import assert from "node:assert/strict";
-import { doubleClick, inBrowser } from "./browser.js";
+import { inBrowser } from "./browser.js";
 
 const [link = "", repository = ""] = process.argv.slice(2);
+
+/**
+ * Clicks a form's button twice, as somebody does whose first click the server has taken and not yet
+ * answered. The browser never sees that first answer.
+ * @param {import("playwright-core").Page} page
+ * @param {import("playwright-core").Locator} button
+ */
+async function doubleClick(page, button) {
+  await button.scrollIntoViewIfNeeded();
+  const box = await button.boundingBox();
+  assert.ok(box);
+  const click = () => page.mouse.click(box.x + box.width / 2, box.y + box.height / 2);
+  let posts = 0;
+  await page.route("**", async (route, request) => {
+    if (request.method() !== "POST" || ++posts > 1) return route.continue();
+    const { cookie = "", "content-type": type = "" } = await request.allHeaders();
+    const headers = { cookie, "content-type": type };
+    const first = await fetch(request.url(), { method: "POST", headers, body: request.postData(), redirect: "manual" });
+    assert.ok(first.status < 400, `the first click got ${first.status}`);
+    await click();
+  });
+  const loaded = page.waitForEvent("load");
+  await click();
+  await loaded;
+  await page.unrouteAll();
+  assert.equal(posts, 2);
+}
 
 await inBrowser(async (page) => {
   const button = (/** @type {string} */ name) => page.getByRole("button", { name, exact: true });

@@ -1,4 +1,4 @@
-// Usage: drive.js. Reads one JSON command a line, and answers each with the text of the tab's page.
+// Usage: drive.js. Reads one JSON command a line, and answers each with the page's text and buttons.
 // tests/server/harness/browser.rs sends them.
 
 import { createInterface } from "node:readline";
@@ -6,7 +6,6 @@ import { inBrowser, inspect } from "./browser.js";
 
 /**
  * @typedef {object} Command
- * @property {number} tab
  * @property {string} [go] An address to open.
  * @property {string} [press] The name of a button or a link.
  * @property {string} [within] Text of the card or row that the button is in.
@@ -15,13 +14,10 @@ import { inBrowser, inspect } from "./browser.js";
  * @property {string} [inspect] The name under which to check the page's looks.
  */
 
-await inBrowser(async (first) => {
-  const tabs = [first];
+await inBrowser(async (page, assertNoFaults) => {
   for await (const line of createInterface({ input: process.stdin })) {
     /** @type {Command} */
     const command = JSON.parse(line);
-    const page = tabs[command.tab] ?? (await first.context().newPage());
-    tabs[command.tab] = page;
     if (command.go) await page.goto(command.go);
     if (command.press) {
       const area = command.within ? page.locator("article, li", { hasText: command.within }).first() : page;
@@ -30,7 +26,7 @@ await inBrowser(async (first) => {
       if (command.reason) await target.locator("xpath=ancestor::form").getByRole("textbox").fill(command.reason);
       if (command.twice) {
         await target.evaluate((button) => {
-          if (!(button instanceof HTMLButtonElement) || !button.form) return;
+          if (!(button instanceof HTMLButtonElement) || !button.form) throw new Error("not a form's button");
           const fields = [...new FormData(button.form, button)].map(([key, value]) => [key, String(value)]);
           void fetch(button.form.action, { method: "POST", body: new URLSearchParams(fields), keepalive: true });
         });
@@ -39,6 +35,9 @@ await inBrowser(async (first) => {
     }
     if (command.inspect) await inspect(page, command.inspect);
     const buttons = await page.locator("main button:visible").allInnerTexts();
-    console.log(JSON.stringify({ text: await page.locator("main").innerText(), buttons }));
+    const text = await page.locator("main").innerText();
+    // The harness reads answers and never waits for the exit status.
+    assertNoFaults();
+    console.log(JSON.stringify({ text, buttons }));
   }
 });

@@ -19,6 +19,7 @@ await inBrowser(async (page) => {
   await page.setViewportSize({ width: 1280, height: 800 });
   await page.goto(link);
 
+  // The chain's text fits its boxes in any font, and on a phone the boxes stand one below another.
   await open(cascade);
   for (const font of ["monospace", "serif", "sans-serif"]) {
     const spilling = await page.locator(".chain svg text").evaluateAll((texts, font) => {
@@ -37,12 +38,14 @@ await inBrowser(async (page) => {
   await page.getByRole("button", { name: "Approve" }).click();
   await assertOnScreen(page.getByText("Approved by"));
 
+  // Long commands wrap on a phone.
   await open(shift);
   for (const summary of await page.getByText(/other remed(y|ies)$/).all()) await summary.click();
   const commands = page.locator("pre", { hasText: "state mv" });
   assert.ok(await commands.evaluate((pre) => pre.clientWidth > 0 && pre.scrollWidth <= pre.clientWidth));
   await page.setViewportSize({ width: 1280, height: 800 });
 
+  // With hundreds of causes, the index and the search are on the first screen.
   await open(crowded);
   await assertOnScreen(page.getByRole("navigation", { name: "Causes", exact: true }).getByRole("link").first());
   const search = page.getByLabel("Search this plan");
@@ -54,6 +57,7 @@ await inBrowser(async (page) => {
   await page.getByRole("link", { name: "Its cause" }).click();
   await page.locator("article", { hasText: "db250" }).waitFor();
 
+  // A decision far down a later page leads back to its card.
   await open("/repos/acme/infra/pulls/3?page=7");
   await page.getByRole("button", { name: "Approve" }).nth(4).click();
   await assertOnScreen(page.getByText("Approved by"));
@@ -62,6 +66,7 @@ await inBrowser(async (page) => {
   const cell = await page.locator("td.wide").first().boundingBox();
   assert.ok(cell && cell.width > 400, `a long workspace leaves ${cell?.width}px`);
 
+  // Going back clears the filters along with the list.
   await open("/");
   await page.getByLabel("Risk").selectOption("low");
   await page.getByLabel("Workspace").fill("long");
