@@ -90,12 +90,15 @@ fn a_log_is_explained_with_or_without_the_source() {
 
 #[test]
 fn a_failed_plan_is_explained_from_its_printed_errors() {
+    let mut explained = 0;
     for (case, expected) in cases(SAMPLES) {
         if reviewed(&case, "plan.json", None).is_some_and(|review| review.failure.is_some()) {
             let review = reviewed(&case, "plan.txt", None).unwrap();
             assert_eq!(review.failure.map(|failure| failure.rule), expected.failure, "{case:?}");
+            explained += 1;
         }
     }
+    assert!(explained >= 4);
 }
 
 #[test]

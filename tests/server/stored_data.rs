@@ -21,7 +21,7 @@ async fn no_secret_of_the_cases_is_stored_logged_or_sent_to_github() {
     world.open(1, &["main.tf"]).await;
     let (mut secrets, mut outputs) = (Vec::new(), String::new());
     for case in std::fs::read_dir(cases()).unwrap().map(|entry| entry.unwrap().path()) {
-        let Ok(expected) = std::fs::read(case.join("expected.json")) else { continue };
+        let expected = std::fs::read(case.join("expected.json")).unwrap();
         let expected: Value = serde_json::from_slice(&expected).unwrap();
         let own: Vec<String> = serde_json::from_value(expected["secrets"].clone()).unwrap();
         let all_parts = [("plan", "plan.json"), ("log", "log.jsonl"), ("source", "tfplan")];

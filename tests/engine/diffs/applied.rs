@@ -180,3 +180,20 @@ fn any_diff_gives_the_new_value_and_shows_each_new_word() {
         assert!(!text.contains(char::is_control), "{text:?}");
     }
 }
+
+#[test]
+fn the_diff_of_a_large_shuffled_value_gives_its_new_value() {
+    type Shape = fn(Vec<usize>) -> serde_json::Value;
+    let shapes: [Shape; 4] = [
+        |numbers| json!(numbers),
+        |numbers| String::from_iter(numbers.iter().map(|it| format!("line {it}\n"))).into(),
+        |numbers| String::from_iter(numbers.iter().map(|it| format!("{} ", it % 7))).into(),
+        |numbers| numbers.iter().enumerate().map(|(a, b)| json!({"a": a, "b": b})).collect(),
+    ];
+    for shape in shapes {
+        let (before, mut after) = (Vec::from_iter(0..4000), Vec::from_iter(0..4000));
+        fastrand::Rng::with_seed(1).shuffle(&mut after);
+        let [before, after] = [before, after].map(|numbers| json!({"it": shape(numbers)}));
+        assert_applies(&changed(&["update"], before, after, json!({})));
+    }
+}

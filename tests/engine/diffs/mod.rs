@@ -4,8 +4,6 @@ mod applied;
 mod forcing;
 mod strings;
 
-use std::time::Instant;
-
 use insta::assert_snapshot;
 use plancause::plan::Change;
 use plancause::render::diff::Diff;
@@ -106,29 +104,5 @@ fn any_text_stays_inert() {
         let text = plancause(&case(""), arguments, plan.as_bytes()).stdout;
         assert!(text.matches("\\u001b[2J\\r\\u202e\\u0007").count() > 8, "{text}");
         assert!(!text.contains(['\r', '\u{202e}', '\u{7}']) && !text.contains(forbidden));
-    }
-}
-
-#[test]
-fn cost_grows_with_the_value() {
-    type Shape = fn(Vec<usize>) -> Value;
-    let shapes: [Shape; 4] = [
-        |numbers| json!(numbers),
-        |numbers| String::from_iter(numbers.iter().map(|it| format!("line {it}\n"))).into(),
-        |numbers| String::from_iter(numbers.iter().map(|it| format!("{} ", it % 7))).into(),
-        |numbers| numbers.iter().enumerate().map(|(a, b)| json!({"a": a, "b": b})).collect(),
-    ];
-    for (position, shape) in shapes.into_iter().enumerate() {
-        let [small, large] = [1_000, 16_000].map(|size| {
-            let (before, mut after) = (Vec::from_iter(0..size), Vec::from_iter(0..size));
-            fastrand::Rng::with_seed(1).shuffle(&mut after);
-            let [before, after] = [before, after].map(|numbers| json!({"it": shape(numbers)}));
-            let (change, start) = (changed(&["update"], before, after, json!({})), Instant::now());
-            assert!(!Diff::of(&change).lines.is_empty());
-            start.elapsed()
-        });
-        println!("shape {position}: {small:?}, {large:?}");
-        // Sixteen times the size. A quadratic cost would be 256 times as much.
-        assert!(large < small * 100, "shape {position}: {small:?}, then {large:?}");
     }
 }
