@@ -2,7 +2,10 @@
 
 mod base;
 mod cases;
+#[path = "../common/mod.rs"]
+mod common;
 mod damaged_facts;
+mod diagram;
 mod dialects;
 mod diffs;
 mod expected;

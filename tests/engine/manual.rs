@@ -10,10 +10,10 @@ use plancause::review::CauseKind;
 use rayon::prelude::*;
 use strum::IntoEnumIterator;
 
+use crate::common::Scene;
 use crate::samples::{ROOT_MODULE, Sample, all_samples};
 use crate::support::{case, plancause, printed_in, read_json};
 use crate::terraform::Workspace;
-use crate::wording::scene::Scene;
 use crate::wording::unfolded;
 
 const FENCE: &str = "```";

@@ -1,8 +1,8 @@
 //! The Action's scripts, run as its steps run them.
 
+use crate::common::SHA;
 use crate::runner::{BINARY, Runner, project};
-use crate::samples::SHA;
-use crate::upload::STACK;
+use crate::stacks::STACK;
 
 const RUN: &str = r#"bash "$GITHUB_ACTION_PATH/.github/action/run.sh""#;
 const FETCH: &str = r#"bash "$GITHUB_ACTION_PATH/.github/action/fetch-base.sh""#;

@@ -5,7 +5,7 @@ use plancause::review::Risk;
 use plancause::verdict::Outcome::{Block, Pass};
 use plancause::verdict::{DecisionKind, ItemStatus, Policy, PolicyError};
 
-use crate::samples::*;
+use crate::common::*;
 
 fn one_danger() -> Scene {
     Scene::new("").plan("prod", dangerous("a"))

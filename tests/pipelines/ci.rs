@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use crate::common::{SHA, harmless};
 use crate::runner::{Runner, stored};
-use crate::samples::{SHA, harmless};
 
 const MERGE: &str = "2222222222222222222222222222222222222222";
 

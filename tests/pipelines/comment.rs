@@ -7,7 +7,7 @@ use plancause::review::{Review, Risk};
 use plancause::verdict::{DecisionKind, Runs};
 use proptest::prelude::*;
 
-use crate::samples::*;
+use crate::common::*;
 
 const LIMIT: usize = 65_535;
 const PLANTED: &str = "zq";

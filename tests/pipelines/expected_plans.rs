@@ -5,7 +5,7 @@ use plancause::verdict::Outcome::{Block, Pass, Pending};
 use plancause::verdict::{Policy, Runs, UNMAPPED};
 use proptest::prelude::*;
 
-use crate::samples::*;
+use crate::common::*;
 
 const MAP: &str = r#"
 unplanned = "examples"

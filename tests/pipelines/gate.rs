@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::common::PAGE;
 use crate::runner::{CASCADE, Runner, case};
-use crate::samples::PAGE;
 
 const GATE: &str = "plancause gate plan.json $COMMIT --retries 0";
 

@@ -1,8 +1,8 @@
-//! `review --policy`, SARIF and completions.
+//! `review --policy`: a verdict without a server.
 
 use serde_json::Value;
 
-use crate::runner::{CASCADE, Runner, case, project};
+use crate::runner::Runner;
 
 #[test]
 fn a_policy_decides_the_exit_status() {
@@ -18,43 +18,6 @@ fn a_policy_decides_the_exit_status() {
     assert_eq!([&judged["risk"], &judged["verdict"]["risk"]], ["high", "low"]);
     runner.write("policy.toml", "\n[aproval]");
     runner.sh(review).exits(2).says("policy.toml: line 2");
-}
-
-#[test]
-fn the_manuals_policy_is_valid() {
-    let manual = std::fs::read_to_string(project("docs/policy.md")).unwrap();
-    let example = manual.split("```toml").nth(1).unwrap().split("```").next().unwrap();
-    assert!(plancause::verdict::Policy::parse(example.as_bytes()).unwrap().sets_risks());
-}
-
-#[test]
-fn sarif_puts_each_result_on_a_file_of_the_repository() {
-    let runner = Runner::new();
-    runner.write("my env/tfplan", case(CASCADE, "tfplan"));
-    runner.write("my env/a.tf", "");
-    let first_result = |flags: &str| {
-        let ran = runner
-            .sh(&format!("cd 'my env' && plancause review ../plan.json --format sarif {flags}"));
-        let run = serde_json::from_str::<Value>(&ran.exits(0).stdout).unwrap()["runs"][0].take();
-        let (result, rules) =
-            (&run["results"][0], run["tool"]["driver"]["rules"].as_array().unwrap());
-        assert!(
-            result["level"] == "error" && rules.iter().any(|rule| rule["id"] == result["ruleId"])
-        );
-        result["locations"][0]["physicalLocation"].clone()
-    };
-    assert_eq!(first_result("")["artifactLocation"]["uri"], "my%20env/a.tf");
-    let located = first_result("--source tfplan");
-    assert_eq!(located["artifactLocation"]["uri"], "my%20env/main.tf");
-    assert!(located["region"]["startLine"].as_u64() > Some(1));
-}
-
-#[test]
-fn bash_completes_a_command() {
-    let complete = "COMP_WORDS=(plancause upl) COMP_CWORD=1; _plancause plancause upl plancause";
-    let script =
-        format!("bash -c 'eval \"$(plancause completions bash)\"; {complete}; echo $COMPREPLY'");
-    assert_eq!(Runner::new().sh(&script).stdout, "upload\n");
 }
 
 #[test]

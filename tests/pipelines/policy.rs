@@ -3,7 +3,8 @@
 use plancause::review::Risk;
 use plancause::verdict::{ItemStatus, Outcome, Policy};
 
-use crate::samples::*;
+use crate::common::*;
+use crate::runner::project;
 
 const ACCEPT: &str = r#"
 [[accept]]
@@ -143,4 +144,11 @@ fn nothing_excuses_destroying_a_protected_address() {
         Scene::new(&policy).plan("ci-eu", plan).approve("a", &["ci-eu"]).approve("b", &["ci-eu"]);
     assert_eq!([scene.standing("a"), scene.standing("b")], [ItemStatus::Protected; 2]);
     assert_eq!([scene.outcome(), scene.at_the_gate()], [Outcome::Block; 2]);
+}
+
+#[test]
+fn the_manuals_policy_is_valid() {
+    let manual = std::fs::read_to_string(project("docs/policy.md")).unwrap();
+    let example = manual.split("```toml").nth(1).unwrap().split("```").next().unwrap();
+    assert!(Policy::parse(example.as_bytes()).unwrap().sets_risks());
 }

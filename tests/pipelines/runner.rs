@@ -10,7 +10,7 @@ use axum::http::{HeaderMap, StatusCode, Uri};
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::samples::{PAGE, SHA, Scene, harmless};
+use crate::common::{PAGE, SHA, Scene, harmless};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_plancause");
 pub const CASCADE: &str = "gcp-module-depends-on-cascade";

@@ -1,26 +1,20 @@
 //! `plancause upload`: what it sends, and what it prints.
 
-use plancause::review::{Risk, refusal};
+use plancause::review::refusal;
 use serde_json::{Value, json};
 
+use crate::common::{PAGE, failed};
 use crate::runner::{CASCADE, Runner, case, project, stored};
-use crate::samples::{PAGE, cause, failed, review};
+use crate::stacks::STACK;
 
 const UPLOAD: &str = "plancause upload plan.json $COMMIT";
-pub const STACK: &str = r#"
-variable "password" {
-  default   = "correct-horse-battery"
-  sensitive = true
-}
-resource "terraform_data" "db" { input = var.password }
-"#;
 
 #[test]
 fn no_secret_of_any_sample_leaves_the_runner() {
     let runner = Runner::new();
     let mut checked = 0;
     for folder in project("samples/cases").read_dir().unwrap().map(|entry| entry.unwrap().path()) {
-        let Ok(expected) = std::fs::read(folder.join("expected.json")) else { continue };
+        let expected = std::fs::read(folder.join("expected.json")).unwrap();
         let expected: Value = serde_json::from_slice(&expected).unwrap();
         let secrets = expected["secrets"].as_array().unwrap();
         if secrets.is_empty() || !folder.join("plan.json").exists() {
@@ -69,30 +63,6 @@ fn the_log_stands_in_for_a_plan_that_was_never_written() {
 
     runner.write("plan.log", "Initializing...");
     runner.sh("plancause upload tfplan --log plan.log $COMMIT").exits(2).says("tfplan is missing");
-}
-
-#[test]
-fn the_terragrunt_recipe_sends_each_unit_and_expects_the_one_that_failed() {
-    let runner = Runner::new();
-    for (unit, stack) in
-        [("net", STACK), ("app/eu", STACK), ("broken", "output \"a\" { value = var.b }")]
-    {
-        runner.write(&format!("live/{unit}/main.tf"), stack);
-        runner.write(&format!("live/{unit}/terragrunt.hcl"), "");
-    }
-    runner
-        .sh(&format!("cd live && '{}' $COMMIT", project("examples/terragrunt/plan.sh").display()))
-        .exits(1);
-    let requests = runner.received();
-    let names = Vec::from_iter(requests.iter().map(|request| &request.query["workspace"]));
-    assert_eq!(names, ["live/app/eu", "live/net"]);
-    assert_eq!(requests[0].query["expect"], "live/app/eu,live/broken,live/net");
-    for request in &requests {
-        assert!(
-            request.body.contains(r#""file":"main.tf","line":6"#),
-            "the saved plan is its source"
-        );
-    }
 }
 
 #[test]
@@ -155,31 +125,4 @@ fn out_writes_inside_its_folder_and_over_nothing_but_its_own_files() {
         .exits(2)
         .says("no redacted plan");
     assert!(runner.received().is_empty());
-}
-
-#[test]
-fn a_job_summary_tells_a_cause_once_and_links_to_each_plan() {
-    let runner = Runner::new();
-    let same = stored(review(vec![cause("id", Risk::High, &["aws_s3_bucket.a"])], Vec::new()));
-    let upload = UPLOAD.replace("plan.json", "plans");
-    runner.sh("mkdir plans; cp plan.json plans/eu.json; cp plan.json plans/us.json").exits(0);
-    runner.reply(201, same.clone()).reply(201, same);
-    runner.sh(&format!("{upload} --summary summary.md")).exits(0);
-    let summary = runner.read("summary.md");
-    assert_eq!(summary.matches("A new name forces").count(), 1, "{summary}");
-    assert_eq!(summary.matches("`](<").count(), 2, "{summary}");
-}
-
-#[test]
-fn a_huge_review_is_cut_to_what_a_job_summary_holds() {
-    let runner = Runner::new();
-    let address = |number| format!("aws_s3_bucket.{}_{number}", "b".repeat(200));
-    let causes = (0..4000).map(|number| cause("id", Risk::High, &[&address(number)]));
-    let huge = stored(review(causes.collect(), Vec::new()));
-    for _ in 0..2 {
-        runner.reply(201, huge.clone()).sh(&format!("{UPLOAD} --summary summary.md")).exits(0);
-    }
-    let summary = runner.read("summary.md");
-    assert!(summary.len() < 1 << 20 && summary.contains(&address(0)));
-    assert_eq!(summary.matches("The rest does not fit").count(), 2);
 }

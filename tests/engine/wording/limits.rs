@@ -5,7 +5,8 @@ use plancause::render::report::Part;
 use plancause::review::prose::{Span, spans};
 use plancause::review::{Cause, Finding, Remedy, Review};
 
-use super::{scene, short_forms, words};
+use super::{short_forms, words};
+use crate::common;
 use crate::samples::all_samples;
 use crate::support::check_all;
 
@@ -81,10 +82,10 @@ fn variants(review: Review) -> Vec<Review> {
     }
     let finding = Finding {
         code: Some("line\n".repeat(30)),
-        ..scene::finding("finding", "iam-race", "google_project_iam_member.a")
+        ..common::finding("finding", "iam-race", "google_project_iam_member.a")
     };
     let findings = review.findings.iter().cloned().chain([finding]).collect();
-    let (failed, partial) = (scene::failed(&"error\n".repeat(30)), scene::partial("partial"));
+    let (failed, partial) = (common::failed(&"error\n".repeat(30)), common::partial("partial"));
     vec![
         Review { findings, ..review.clone() },
         Review { status: failed.status, failure: failed.failure, ..review.clone() },

@@ -3,9 +3,6 @@
 mod community;
 mod limits;
 mod long_names;
-#[allow(dead_code)]
-#[path = "../../pipelines/samples.rs"]
-pub mod scene;
 mod several;
 
 use plancause::config::Side;
@@ -19,7 +16,7 @@ use plancause::review::{Cause, Confidence, EditedLine, Finding, Review, Risk};
 use plancause::verdict::DecisionKind;
 use serde_json::json;
 
-use self::scene::Scene;
+use crate::common::{self, Scene};
 use crate::samples::all_samples;
 use crate::support::{change, plan_with, review_of};
 
@@ -131,7 +128,7 @@ fn a_plan_past_the_budget_is_said_to_be_unreviewed_and_has_no_log() {
 /// A cause that the change did not bring, one that it probably did not, and one of its own.
 fn old_doubtful_and_new() -> [Cause; 3] {
     let mut causes = [("old", Risk::High), ("doubtful", Risk::High), ("new", Risk::Medium)]
-        .map(|(id, risk)| scene::cause(id, risk, &[&format!("aws_instance.{id}"), "a.next"]));
+        .map(|(id, risk)| common::cause(id, risk, &[&format!("aws_instance.{id}"), "a.next"]));
     causes.iter_mut().for_each(|cause| cause.introduced = Some(cause.id == "new"));
     causes[1].confidence = Confidence::Inferred;
     causes
@@ -139,7 +136,7 @@ fn old_doubtful_and_new() -> [Cause; 3] {
 
 #[test]
 fn what_the_change_did_not_bring_comes_last_under_a_heading_that_says_how_sure_that_is() {
-    for (form, text, _) in short_forms(&scene::review(old_doubtful_and_new().into(), Vec::new())) {
+    for (form, text, _) in short_forms(&common::review(old_doubtful_and_new().into(), Vec::new())) {
         let (own, rest) = text.split_once("Probably not caused by this change, but").expect(form);
         let (probable, proven) = rest.split_once("Not caused by this change, but").expect(form);
         let members = ["aws_instance.new", "aws_instance.doubtful", "aws_instance.old"];
@@ -155,7 +152,7 @@ fn the_page_marks_what_the_change_did_not_bring_and_a_chain_has_its_start() {
     let location = Location { file: "main.tf".into(), line: 5 };
     causes[2].edits.push(EditedLine { location, side: Side::Head });
     let mut report = HtmlReport::default();
-    report.add("plan", &Default::default(), &scene::review(causes.into(), Vec::new()), None);
+    report.add("plan", &Default::default(), &common::review(causes.into(), Vec::new()), None);
     let page = report.to_string();
     let line = |id| page.lines().find(|it| it.contains(&format!(r##"prose" href="#item-{id}""##)));
     for (badge, only) in [(">Not caused by", "old"), (">Probably not caused by", "doubtful")] {
@@ -171,9 +168,9 @@ fn the_page_marks_what_the_change_did_not_bring_and_a_chain_has_its_start() {
 fn findings_that_read_alike_are_told_once_with_every_address_and_id() {
     let finding = |n| Finding {
         summary: "Logs are kept for less time.".into(),
-        ..scene::finding(&format!("id{n}"), "update-deletes-data", &format!("a.logs{n}"))
+        ..common::finding(&format!("id{n}"), "update-deletes-data", &format!("a.logs{n}"))
     };
-    let review = scene::review(Vec::new(), (0..4).map(finding).collect());
+    let review = common::review(Vec::new(), (0..4).map(finding).collect());
     for (form, text, _) in short_forms(&review) {
         assert_eq!(text.matches("kept for less time").count(), 1, "{form}: {text}");
         let has = |n| text.contains(&format!("id{n}")) && text.contains(&format!("a.logs{n}"));
@@ -183,7 +180,7 @@ fn findings_that_read_alike_are_told_once_with_every_address_and_id() {
 
 #[test]
 fn a_rejection_is_said_once() {
-    let scene = Scene::new("").plan("prod", scene::dangerous("a"));
+    let scene = Scene::new("").plan("prod", common::dangerous("a"));
     let text = scene.decide(DecisionKind::Rejection, "a", &["prod"]).render(comment);
     assert_eq!(text.matches("1 change is rejected").count(), 1, "{text}");
 }
@@ -211,7 +208,7 @@ fn the_advice_about_wrong_variables_is_given_once() {
 
 #[test]
 fn a_run_that_fails_alike_in_several_workspaces_is_told_once() {
-    let (same, other) = (scene::failed("No such bucket"), scene::failed("Denied"));
+    let (same, other) = (common::failed("No such bucket"), common::failed("Denied"));
     let plans = [("dev", &same), ("test", &same), ("prod", &other)];
     let plans = plans.map(|(workspace, review)| Planned { workspace, directory: None, review });
     assert!(words(&text::reviews(&plans, Detail::Short)).contains("== dev, test =="));

@@ -4,7 +4,8 @@ use plancause::config::Side;
 use plancause::plan::Location;
 use plancause::review::{Cause, EditedLine, Finding, Risk};
 
-use super::{scene, short_forms, without_module, words};
+use super::{short_forms, without_module, words};
+use crate::common;
 
 #[test]
 fn the_destroys_are_counted_for_each_workspace_and_in_all() {
@@ -24,10 +25,11 @@ fn a_line_outside_the_root_module_is_named_from_the_root_of_the_repository() {
     let cause = Cause {
         edits: vec![EditedLine { location: at(2), side: Side::Head }],
         summary: "`../../m/main.tf:2` changes `image` to `../app:3`.".into(),
-        ..scene::cause("cause", Risk::High, &["aws_instance.a"])
+        ..common::cause("cause", Risk::High, &["aws_instance.a"])
     };
-    let finding = Finding { location: Some(at(9)), ..scene::finding("finding", "iam-race", "a.b") };
-    for (form, text, _) in short_forms(&scene::review(vec![cause], vec![finding])) {
+    let finding =
+        Finding { location: Some(at(9)), ..common::finding("finding", "iam-race", "a.b") };
+    for (form, text, _) in short_forms(&common::review(vec![cause], vec![finding])) {
         let text = words(&text);
         let is_of_one_folder = ["terminal", "Markdown"].contains(&form);
         assert_eq!(text.contains("../m/"), is_of_one_folder, "{form}: {text}");

@@ -2,9 +2,8 @@
 
 use serde_json::Value;
 
-use super::browser::run_script;
 use crate::fake_github::FakeGitHub;
-use crate::harness::{Answer, Database, REPO, Server, World, harmless, sha};
+use crate::harness::{Answer, Database, REPO, Server, World, harmless, run_script, sha};
 
 /// A server that can reach the fake GitHub, and has no App yet.
 async fn without_app() -> World {

@@ -9,24 +9,13 @@ use nix::unistd::Pid;
 use serde_json::Value;
 
 use crate::harness::{
-    Answer, CASCADE, ONE_BROWSER, REPO, World, cascade, case_file, cases, deleting, eventually,
-    failed, plancause, sha,
+    Answer, CASCADE, REPO, World, cascade, case_file, cases, deleting, eventually, failed,
+    plancause, run_script, sha,
 };
 
 /// Off the async thread, where the fake GitHub must keep answering.
 async fn output_of(mut command: Command) -> Output {
     tokio::task::spawn_blocking(move || command.output().unwrap()).await.unwrap()
-}
-
-pub async fn run_script(name: &str, arguments: &[&str]) -> String {
-    let _turn = ONE_BROWSER.lock().await;
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    assert!(root.join("node_modules").exists(), "the browser tests need `npm ci`");
-    let mut node = Command::new("node");
-    node.arg(root.join("tests/browser").join(name)).args(arguments);
-    let output = output_of(node).await;
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
 }
 
 fn gate(world: &World, plan: &Path) -> Command {

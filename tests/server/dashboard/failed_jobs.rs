@@ -3,10 +3,9 @@
 use plancause::ids::{PullNumber, RepositoryId};
 use plancause::service::Job;
 
-use super::browser::run_script;
 use crate::doctor::faults;
 use crate::fake_github::Trouble;
-use crate::harness::{Answer, REPO, World, cascade, eventually, harmless, sha};
+use crate::harness::{Answer, REPO, World, cascade, eventually, harmless, run_script, sha};
 
 const SETTINGS: &str = "/repos/acme/infra/settings";
 

@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::browser::run_script;
 use super::pages::assert_shows;
-use crate::harness::{REPO, Solo, cascade, case_file, database, failed, plan_of};
+use crate::harness::{REPO, Solo, cascade, case_file, database, failed, plan_of, run_script};
 
 /// A finding, for an action that no release knows.
 fn unknown_action(number: usize) -> Value {

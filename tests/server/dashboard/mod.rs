@@ -1,10 +1,8 @@
-//! The pages, signing in, and the gate.
+//! The pages, and signing in.
 
 mod app;
 mod browser;
-mod diagram;
 mod failed_jobs;
-mod gate;
 mod large_plans;
 mod lists;
 mod pages;

@@ -2,8 +2,7 @@
 
 use serde_json::json;
 
-use super::browser::run_script;
-use crate::harness::{Answer, Database, REPO, Server, World, cascade, deleting, sha};
+use crate::harness::{Answer, Database, REPO, Server, World, cascade, deleting, run_script, sha};
 
 const MISTYPED: &str = "acme/infar";
 /// The tables that hold something of a repository's, and must let go of it.

@@ -1,7 +1,6 @@
 //! Named reviewers: what each link reaches, and what it ends.
 
-use super::browser::run_script;
-use crate::harness::{Answer, Database, REPO, Server, Visitor};
+use crate::harness::{Answer, Database, REPO, Server, Visitor, run_script};
 
 const OTHER: &str = "acme/other";
 const NAME: &str = "auditor";

@@ -2,10 +2,9 @@
 
 use serde_json::json;
 
-use super::browser::run_script;
 use crate::api::decide;
 use crate::fake_github::SingleSignOn;
-use crate::harness::{Answer, REPO, World, cascade, sha};
+use crate::harness::{Answer, REPO, World, cascade, run_script, sha};
 
 /// `author` has opened a pull request that needs approval. `reader` and `member` can only read.
 struct Scene {

@@ -2,8 +2,7 @@
 
 use serde_json::json;
 
-use super::browser::run_script;
-use crate::harness::{Answer, Database, REPO, Server, World, cascade, deleting, sha};
+use crate::harness::{Answer, Database, REPO, Server, World, cascade, deleting, run_script, sha};
 
 #[tokio::test]
 async fn an_admin_makes_and_revokes_a_token_and_exports_the_log() {

@@ -1,6 +1,7 @@
 //! What an approval covers, when it ends, and that every surface says the same.
 
 mod damage;
+mod gate;
 mod heads;
 mod inbox;
 mod merged;

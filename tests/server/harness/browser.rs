@@ -1,5 +1,6 @@
-//! Chromium, driven step by step through `tests/browser/drive.js`.
+//! Chromium, run by a script of `tests/browser` or driven step by step.
 
+use std::path::Path;
 use std::process::Stdio;
 
 use serde::Deserialize;
@@ -10,12 +11,26 @@ use tokio::sync::{Mutex, MutexGuard};
 
 use super::{Server, World};
 
-/// Two cores carry one at a time.
-pub static ONE_BROWSER: Mutex<()> = Mutex::const_new(());
+/// Browsers take turns, since several at once starve a small machine.
+static ONE_BROWSER: Mutex<()> = Mutex::const_new(());
+
+fn node(script: &str) -> Command {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    assert!(root.join("node_modules").exists(), "the browser tests need `npm ci`");
+    let mut node = Command::new("node");
+    node.arg(root.join("tests/browser").join(script));
+    node
+}
+
+/// Gives what the script printed.
+pub async fn run_script(name: &str, arguments: &[&str]) -> String {
+    let _turn = ONE_BROWSER.lock().await;
+    let output = node(name).args(arguments).stdin(Stdio::null()).output().await.unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
 
 pub struct Browser {
-    /// The tab that commands go to.
-    pub tab: usize,
     server: String,
     node: Child,
     answers: Lines<BufReader<ChildStdout>>,
@@ -46,11 +61,10 @@ impl Screen {
 impl Browser {
     async fn start(server: &Server) -> Self {
         let _turn = ONE_BROWSER.lock().await;
-        let mut node = Command::new("node");
-        node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/browser/drive.js"));
-        let mut node = node.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut node =
+            node("drive.js").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let answers = BufReader::new(node.stdout.take().unwrap()).lines();
-        Self { tab: 0, server: server.url.clone(), node, answers, _turn }
+        Self { server: server.url.clone(), node, answers, _turn }
     }
 
     pub async fn as_operator(server: &Server) -> Self {
@@ -83,8 +97,7 @@ impl Browser {
         self.send(json!({ "inspect": name })).await;
     }
 
-    pub async fn send(&mut self, mut command: Value) -> Screen {
-        command["tab"] = self.tab.into();
+    pub async fn send(&mut self, command: Value) -> Screen {
         let line = format!("{command}\n");
         self.node.stdin.as_mut().unwrap().write_all(line.as_bytes()).await.unwrap();
         let answer = self.answers.next_line().await.unwrap();

@@ -10,7 +10,7 @@ mod world;
 
 use std::time::{Duration, Instant};
 
-pub use browser::{Browser, ONE_BROWSER};
+pub use browser::{Browser, run_script};
 pub use database::{Database, postgres_program};
 pub use pipeline::{Pipeline, Solo};
 pub use samples::*;

@@ -108,7 +108,7 @@ impl World {
     pub async fn drain(&self) {
         eventually("the jobs to end", async || {
             if self.github.state().stalled == 0 {
-                // A second look is for writes that are still on their way.
+                // Delayed jobs check on writes to GitHub. With none in flight, they can run now.
                 let hurry =
                     "UPDATE jobs SET run_at = now() WHERE attempts = 0 AND run_at > now() + '1s'";
                 sqlx::query(hurry).execute(&self.database.pool).await.ok()?;

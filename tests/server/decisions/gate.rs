@@ -3,10 +3,9 @@
 use chrono::Utc;
 use reqwest::Method;
 
+use super::MERGE;
 use crate::fake_github::Trouble;
 use crate::harness::{Answer, Database, REPO, Server, World, deleting, failed, harmless, sha};
-
-const MERGE: u32 = 100;
 
 fn one_bucket() -> Vec<u8> {
     deleting(&["a"])

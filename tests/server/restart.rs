@@ -1,4 +1,4 @@
-//! A real plan in, its cause out.
+//! A real plan's cause reaches the API, the page and the comment, after a crash too.
 
 use crate::harness::{Answer, World, cascade, sha};
 
