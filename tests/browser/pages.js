@@ -25,6 +25,11 @@ await inBrowser(async (page) => {
     }
   }
 
+  await page.goto(`${origin}/plans`);
+  const times = await page.locator("main time").evaluateAll((all) => all.map((it) => it.getAttribute("datetime")));
+  assert.ok(times.length > 20);
+  assert.deepEqual(times, [...times].sort().reverse(), "the plans are not newest first");
+
   const platform = `${origin}/repos/example/platform`;
   await page.goto(`${platform}/pulls/50`);
   await page.getByRole("link", { name: "Its reach on the map" }).click();

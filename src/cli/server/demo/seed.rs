@@ -69,13 +69,14 @@ const NETWORK_USERS: [&[u8]; 2] = shared_subnet!("plans/app.json", "plans/audit.
 const ROUTINE: [(&str, Sample); 7] = [
     ("Let one more group read the exports", ONE_MEMBER),
     ("Routine plan of the web fleet", NEWER_IMAGE),
-    ("Give the assets bucket a clearer name", MOVED),
+    ("Give the logs bucket a clearer name", MOVED),
     ("Tag the network with its owner", TAG_EDIT),
     ("Release the site", TIMESTAMP),
     ("Let the analysts read the exports", ONE_MEMBER),
     ("Resize the web fleet", NEWER_IMAGE),
 ];
 
+/// Plans are sent oldest first, since the lists show them in the order of arrival.
 pub async fn load(app: &App) -> Result<()> {
     let platform = Seeder { app, repository: app.store.ensure_repository(PLATFORM).await? };
     let storefront = Seeder { app, repository: app.store.ensure_repository(STOREFRONT).await? };
@@ -104,11 +105,8 @@ pub async fn load(app: &App) -> Result<()> {
     for (workspace, plan) in
         [("network", NEW_SUBNET[0]), ("app", NETWORK_USERS[0]), ("audit", NETWORK_USERS[1])]
     {
-        platform.check_for_drift(workspace, plan).await?;
+        platform.check_for_drift(30, workspace, plan).await?;
     }
-    platform
-        .push(PullNumber(50), "Widen the app's subnet", 3, &[("network", NEW_SUBNET)], &[])
-        .await?;
 
     let title = "Give the ingest account a clearer name";
     let all = ["development", "production", "production-eu", "staging"];
@@ -122,13 +120,15 @@ pub async fn load(app: &App) -> Result<()> {
         )
         .await?;
     storefront
-        .push(PullNumber(17), "Rename the assets bucket", 20, &[("production", RENAME)], &[])
+        .push(PullNumber(17), "Rename the logs bucket", 20, &[("production", RENAME)], &[])
         .await?;
     storefront
         .push(PullNumber(18), "Encrypt the database", 6, &[("staging", ENCRYPTION)], &[])
         .await?;
     storefront.approve(PullNumber(18), "Staging is restored from last night's dump").await?;
-    storefront.send(None, 0, "production", NEWER_IMAGE, &[]).await?;
+    platform
+        .push(PullNumber(50), "Widen the app's subnet", 3, &[("network", NEW_SUBNET)], &[])
+        .await?;
     storefront
         .push(PullNumber(19), "Make room for more subnets", 2, &[("network", NEW_CIDR)], &[])
         .await?;
@@ -141,6 +141,7 @@ pub async fn load(app: &App) -> Result<()> {
             &all,
         )
         .await?;
+    storefront.send(None, 0, "production", NEWER_IMAGE, &[]).await?;
 
     Ok(())
 }
@@ -204,7 +205,7 @@ impl Seeder<'_> {
     }
 
     /// Sends the state that a plan starts from, as a plan of the default branch that changes nothing.
-    async fn check_for_drift(&self, workspace: &str, plan: &[u8]) -> Result<()> {
+    async fn check_for_drift(&self, hours_ago: i64, workspace: &str, plan: &[u8]) -> Result<()> {
         let mut plan: Value = serde_json::from_slice(plan)?;
         for entry in plan["resource_changes"].as_array_mut().into_iter().flatten() {
             let state = entry["change"]["before"].take();
@@ -218,7 +219,8 @@ impl Seeder<'_> {
             ..PlanContext::default()
         };
         let upload = Upload { context, plan: plan.to_string().into(), ..Upload::default() };
-        Ok(self.app.ingest.ingest(upload).await.map(drop)?)
+        let id = self.app.ingest.ingest(upload).await?.id;
+        Ok(self.app.store.backdate(id, Utc::now() - TimeDelta::hours(hours_ago)).await?)
     }
 
     async fn approve(&self, number: PullNumber, reason: &str) -> Result<()> {
