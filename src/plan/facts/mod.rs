@@ -8,6 +8,7 @@ mod barrier;
 mod differences;
 
 mod guess;
+mod moves;
 mod reasons;
 mod reproduce;
 mod secrets;
@@ -18,6 +19,7 @@ use foldhash::HashSet;
 pub use differences::{ID_ATTRIBUTES, forcing_leaves, is_default_noise, is_derived, undoes_drift};
 
 pub use super::model::facts::*;
+pub use moves::Moves;
 pub use reproduce::is_equivalent;
 
 use super::graph::Graph;

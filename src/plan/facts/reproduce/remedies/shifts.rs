@@ -1,19 +1,14 @@
 //! Finds the lists under `count` whose items have changed places, and tries both ways out.
 
-use std::collections::BTreeSet;
-
 use foldhash::{HashMap, HashSet};
 
 use super::TrialContext;
 use super::judge::within_attribute;
-use crate::plan::facts::Tried;
 use crate::plan::facts::differences::{forcing_leaves, is_derived};
 use crate::plan::facts::reproduce::compare::{agrees, is_unset, select, to_value};
+use crate::plan::facts::{Moves, Tried};
 use crate::plan::graph::{ModuleId, ObjectId};
-use crate::plan::{Action, Json, Path, bucket};
-
-/// This many differing paths tell instances apart well enough.
-const MAX_PATHS: usize = 16;
+use crate::plan::{Action, Path, bucket};
 
 pub struct Shift {
     /// The block or module call that has the `count`, and the module that it is in.
@@ -53,9 +48,9 @@ pub fn remedies(context: &TrialContext<'_, '_, '_>, ways: [Remedy; 2]) -> Vec<Tr
     all
 }
 
-/// Matches each instance's new values, where they differ, with another's old ones.
-fn shift<'p>(
-    context: &TrialContext<'_, '_, 'p>,
+/// The shift among the instances whose addresses differ only between `prefix` and `rest`.
+fn shift(
+    context: &TrialContext<'_, '_, '_>,
     (prefix, rest): (&str, &str),
     one: ObjectId,
 ) -> Option<Shift> {
@@ -73,26 +68,15 @@ fn shift<'p>(
         );
     }
     leaves.retain(|leaf| leaf.after.is_some() && !is_derived(leaf.path.attribute()));
-    let paths: BTreeSet<&Path> = leaves.iter().map(|leaf| &leaf.path).collect();
-    let is_known = |path: &&Path| all().all(|it| !it.change.is_unknown(path));
-    let paths = Vec::from_iter(paths.into_iter().take(MAX_PATHS).filter(is_known));
-    let values = |side: Json<'p>| {
-        let value = |path: &&Path| Some(side.at(path)).filter(|it| it.is_set()).map(Json::text);
-        (!side.is_null()).then(|| Vec::from_iter(paths.iter().map(value)))
+    let instances = all().map(|it| it.change).enumerate();
+    let Moves { paths, pairs, touched } = Moves::find(instances, leaves.iter().map(|it| &it.path))?;
+    let origins: HashMap<usize, usize> = pairs.into_iter().map(|(from, to)| (to, from)).collect();
+    let old_index = |index| match touched.contains(&index) {
+        true => origins.get(&index).copied(),
+        false => Some(index),
     };
-    let sides = Vec::from_iter(all().map(|it| [it.change.before(), it.change.after()].map(values)));
-    let changed = sides.iter().zip(0..).filter(|([was, is], _)| was != is);
-    let mut owners: HashMap<_, Vec<usize>> =
-        bucket(changed.filter_map(|([was, _], index)| Some((was.as_ref()?, index))))
-            .into_iter()
-            .collect();
-    let old_indexes = Vec::from_iter(sides.iter().zip(0..).map_while(|([was, is], index)| {
-        let sole = owners.remove(is.as_ref().filter(|_| was != is).unwrap_or(&Vec::new()));
-        is.as_ref().map(|_| {
-            if was == is { Some(index) } else { sole.filter(|it| it.len() == 1).map(|it| it[0]) }
-        })
-    }));
-    old_indexes.iter().zip(0..).find(|(old, new)| old.is_some_and(|old| old != *new))?;
+    let length = all().take_while(|it| !it.change.after().is_null()).count();
+    let old_indexes = Vec::from_iter((0..length).map(old_index));
     // A file that a function reads may have changed since the plan, and then its items are others.
     let is_reproduced = |path: &&Path| {
         all().filter(|it| it.remains()).all(|it| {

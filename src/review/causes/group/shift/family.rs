@@ -2,17 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::HashMap;
-
-use crate::plan::facts::{Basis, Carries, Evidence, forcing_leaves, is_derived};
+use crate::plan::facts::{Basis, Carries, Evidence, Moves, forcing_leaves, is_derived};
 use crate::plan::{Action, Json, Leaf, Path, Target, bucket};
 use crate::review::causes::group::model::Classified;
 use crate::review::causes::group::sparing::{Sparing, sparing};
 use crate::review::causes::trace::{Blame, Reasons};
 use crate::review::graph::{Graph, ObjectId, Symbol};
 
-/// This many differing paths tell instances apart well enough.
-const MAX_PATHS: usize = 16;
+/// So many forcing values are enough to tell whether they are handed down.
+const MAX_TRACED: usize = 16;
 
 pub struct Family<'p> {
     /// The address up to the index: a block, or a module call.
@@ -98,7 +96,7 @@ impl<'p> Family<'p> {
                 });
                 known.all(is_from_replaced)
             };
-            let is_handed_down = forcing.iter().take(MAX_PATHS).all(|(id, _)| follows(*id));
+            let is_handed_down = forcing.iter().take(MAX_TRACED).all(|(id, _)| follows(*id));
             return Some(Shift {
                 moved: if is_handed_down { Moved::HandedDown } else { Moved::Forcing },
                 ..shift
@@ -116,7 +114,7 @@ impl<'p> Family<'p> {
         self.shift_of(reasons, &in_place)
     }
 
-    /// Matches each instance's new values at the differing paths with another's old ones.
+    /// The shift that these differences show, if moving the instances would spare them.
     fn shift_of(
         &self,
         reasons: &Reasons<'_, 'p>,
@@ -124,39 +122,9 @@ impl<'p> Family<'p> {
     ) -> Option<Shift> {
         let graph = reasons.graph;
         let change = |id: ObjectId| graph.objects[id].change;
-        let paths: BTreeSet<&Path> = differences.iter().map(|(_, leaf)| &leaf.path).collect();
-        let is_known = |path: &&Path| self.slots.values().all(|&id| !change(id).is_unknown(path));
-        let paths: Vec<&Path> = paths.into_iter().take(MAX_PATHS).filter(is_known).collect();
-        let values = |object: Json<'p>| {
-            paths
-                .iter()
-                .map(|path| Some(object.at(path)).filter(|value| value.is_set()).map(Json::text))
-                .collect::<Vec<_>>()
-        };
-
-        let (mut old, mut new) = (HashMap::default(), Vec::new());
-        let mut touched = BTreeSet::new();
-        for (&index, &id) in self
-            .slots
-            .iter()
-            .filter(|(_, id)| !paths.is_empty() && change(**id).action != Action::NoOp)
-        {
-            let [before, after] = [change(id).before(), change(id).after()]
-                .map(|side| (!side.is_null()).then(|| values(side)));
-            if before != after {
-                touched.insert(index);
-                before
-                    .into_iter()
-                    .for_each(|before| old.entry(before).or_insert_with(Vec::new).push(index));
-                new.extend(after.map(|after| (after, index)));
-            }
-        }
-        let sole = |(values, to): (Vec<_>, Vec<usize>)| match (&old.get(&values)?[..], &to[..]) {
-            (&[from], &[to]) if values.iter().any(Option::is_some) => Some((from, to)),
-            _ => None,
-        };
-        let moves: Vec<(usize, usize)> = bucket(new).into_iter().filter_map(sole).collect();
-        moves.first()?;
+        let instances = self.slots.iter().map(|(&index, &id)| (index, change(id)));
+        let Moves { pairs: moves, mut touched, .. } =
+            Moves::find(instances, differences.iter().map(|(_, leaf)| &leaf.path))?;
 
         // A value can slide to its neighbour while another stays with the index, as a subnet's
         // range and its zone can. Then no object has moved.
