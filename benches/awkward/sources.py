@@ -62,10 +62,7 @@ def edited_blocks(size: int) -> Input:
 
 @shape(300)
 def edited_rows(size: int) -> Input:
-    """Each row of the table behind a `for_each` has two edits, of which both change the name.
-
-    At the larger size evaluation runs out of steps, so the last rows share one inferred cause.
-    """
+    """Each row of the table behind a `for_each` has two edits, of which both change the name."""
     changes = [
         forced(f'aws_vpc.all["k{index}"]', f"{OLD}{index}-{OLD}", f"{NEW}{index}-{NEW}")
         for index in range(size)
@@ -79,12 +76,11 @@ def edited_rows(size: int) -> Input:
         name = 'name = "${each.value.team}-${each.value.tier}"'
         return table(rows) + resource("aws_vpc.all", "for_each = local.table", name)
 
-    return commits(plan(changes, [block("aws_vpc.all", name=["each.value"])]), text, None)
+    return commits(plan(changes, [block("aws_vpc.all", name=["each.value"])]), text, size)
 
 
-@shape(1_000)
-def removed_rows(size: int) -> Input:
-    """Users and their roles are flattened into a `for_each`, and every tenth user is removed."""
+def without_users(size: int, around: str) -> Input:
+    """Removes every tenth user. `around` is the `for_each`, with `@` for the map of roles."""
     name, gone = "aws_iam_user_policy_attachment.all", range(0, size, 10)
     changes = [
         entry(f'{name}["u{index}-{role}"]', ["delete"], {"id": f"{index}{role}"}, None)
@@ -96,11 +92,23 @@ def removed_rows(size: int) -> Input:
     def text(side: str) -> str:
         users = (index for index in range(size) if side == OLD or index not in gone)
         pairs = "[for user, roles in local.table : [for role in roles : { u = user, r = role }]]"
-        return table(f'u{index} = ["a", "b", "c"]' for index in users) + resource(
-            name, f'for_each = {{ for it in flatten({pairs}) : "${{it.u}}-${{it.r}}" => it }}'
-        )
+        roles = f'{{ for it in flatten({pairs}) : "${{it.u}}-${{it.r}}" => it }}'
+        rows = table(f'u{index} = ["a", "b", "c"]' for index in users)
+        return rows + resource(name, "for_each = " + around.replace("@", roles))
 
     return commits(plan(changes, [block(name)]), text, len(gone))
+
+
+@shape(1_000)
+def removed_rows(size: int) -> Input:
+    """Users and their roles are flattened into a `for_each`, and every tenth user is removed."""
+    return without_users(size, "@")
+
+
+@shape(1_000)
+def guarded_rows(size: int) -> Input:
+    """The same, through functions that look at the whole table."""
+    return without_users(size, "length(local.table) > 0 ? toset(sort(distinct(keys(@)))) : []")
 
 
 @shape(1_000)
@@ -234,7 +242,7 @@ def long_shift(size: int) -> Input:
 
 @shape(200)
 def many_shifts(size: int) -> Input:
-    """Many short lists are shifted."""
+    """Many short lists are shifted. Each trial of a fix reads them all, so the steps run out."""
     return shifted(size, 3)
 
 

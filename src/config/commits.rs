@@ -9,12 +9,17 @@ use foldhash::HashMap;
 
 use super::diff::{Differ, Merged, edited};
 use super::eval::Document;
-use super::syntax::{Body, Expr, Op, parse_arguments, parse_document};
+use super::syntax::{
+    Body, Expr, Op, ParseBudget, Problem, parse_arguments_within, parse_document_within,
+};
 use super::versions::Versions;
 use super::{
     BaseFiles, Data, Edit, EditId, Edits, Files, Location, Module, Read, Reads, SourceFile, Value,
     join_paths,
 };
+
+/// No file system has longer paths, and each path that is asked for is remembered.
+const MAX_PATH_BYTES: usize = 4096;
 
 /// Where the root module's code is.
 pub enum RootCode {
@@ -33,6 +38,8 @@ pub struct Commits<'a> {
     pub base: Option<&'a dyn BaseFiles>,
     /// The root module's path from the top of the repository.
     pub root: &'a str,
+    /// For all that is parsed here.
+    pub budget: ParseBudget,
     edits: RefCell<Edits>,
     documents: RefCell<HashMap<(String, Document), Parsed>>,
     bodies: RefCell<HashMap<String, Option<Rc<Body>>>>,
@@ -45,19 +52,29 @@ impl<'a> Commits<'a> {
         base: Option<&'a dyn BaseFiles>,
         root: &'a str,
     ) -> Self {
-        let (edits, documents, bodies, unreadable) = Default::default();
-        Self { head, base, root, edits, documents, bodies, unreadable }
+        let (budget, edits, documents, bodies, unreadable) = Default::default();
+        Self { head, base, root, budget, edits, documents, bodies, unreadable }
+    }
+
+    /// Parses with what is left once the modules are parsed.
+    pub fn within(self, budget: ParseBudget) -> Self {
+        Self { budget, ..self }
     }
 
     pub fn edit(&self, id: EditId) -> Ref<'_, Edit> {
         Ref::map(self.edits.borrow(), |edits| edits.get(id))
     }
 
+    /// How many edits have been found so far.
+    pub fn edit_count(&self) -> usize {
+        self.edits.borrow().count()
+    }
+
     pub(super) fn edits(&self) -> RefMut<'_, Edits> {
         self.edits.borrow_mut()
     }
 
-    /// A file of the base that was needed and does not parse. Its edits are then missing.
+    /// A file that was needed for the base and does not parse. Its edits are then missing.
     pub fn unreadable(&self) -> Option<String> {
         self.unreadable.borrow().clone()
     }
@@ -82,7 +99,9 @@ impl<'a> Commits<'a> {
             return None;
         }
         files.extend(generated);
-        Module::parse(dir, &files).map_err(|error| self.unreadable.replace(Some(error.file))).ok()
+        Module::parse_within(dir, &files, &self.budget)
+            .map_err(|error| self.unreadable.replace(Some(error.file)))
+            .ok()
     }
 
     /// Whether the checkout's folder holds what was planned. None if it has none of those files.
@@ -100,14 +119,17 @@ impl<'a> Commits<'a> {
     /// A file that a function reads, as [`super::eval::Scope::document`] gives it.
     pub(super) fn document(&self, path: &str, form: Document) -> Result<Arc<Expr>, Value> {
         let key = (join_paths("", path), form);
-        if path.starts_with(['/', '~']) || self.is_outside(&key.0) {
+        if path.starts_with(['/', '~']) || path.len() > MAX_PATH_BYTES || self.is_outside(&key.0) {
             return Err(Data::Opaque.into());
         }
-        self.documents
-            .borrow_mut()
-            .entry(key)
-            .or_insert_with_key(|(path, form)| self.read_document(path, *form))
-            .clone()
+        if let Some(known) = self.documents.borrow().get(&key) {
+            return known.clone();
+        }
+        let entry_bytes = 2 * size_of::<((String, Document), Parsed)>() + key.0.len();
+        self.budget.take(entry_bytes).map_err(|_| Data::Opaque)?;
+        let document = self.read_document(&key.0, form);
+        self.documents.borrow_mut().insert(key, document.clone());
+        document
     }
 
     /// The edits of the file at a path, or of the files in that folder.
@@ -137,7 +159,7 @@ impl<'a> Commits<'a> {
         let Versions { paths, old, new } = self.versions(path).ok_or(Value::from(Data::Opaque))?;
         let parse = |bytes: &Option<Vec<u8>>| match bytes
             .as_deref()
-            .map(|bytes| parse_document(bytes, form))
+            .map(|bytes| parse_document_within(bytes, form, &self.budget))
         {
             Some(Some(document)) => document,
             // It may be binary, or a part of a downloaded module that is not installed here.
@@ -221,10 +243,14 @@ impl<'a> Commits<'a> {
 
     fn read_body(&self, path: &str, prefix: &str) -> Option<Body> {
         let Versions { paths: [path_in_base, path], old, new } = self.versions(path)?;
-        let head = new.map(|bytes| parse_arguments(&path, &bytes)).transpose().ok()?;
+        let head = new.map(|bytes| parse_arguments_within(&path, &bytes, &self.budget)).transpose();
+        if old.is_some() && head.as_ref().is_err_and(|error| error.problem == Problem::TooLarge) {
+            self.unreadable.replace(Some(path));
+        }
+        let head = head.ok()?;
         let Some(old) = old else { return head };
         let base = old.and_then(|bytes| {
-            parse_arguments(&path_in_base, &bytes)
+            parse_arguments_within(&path_in_base, &bytes, &self.budget)
                 .map_err(|error| self.unreadable.replace(Some(error.file)))
                 .ok()
         });

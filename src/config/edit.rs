@@ -85,6 +85,10 @@ impl Edits {
         &self.all[id.0]
     }
 
+    pub(super) fn count(&self) -> usize {
+        self.all.len()
+    }
+
     pub(super) fn add(&mut self, edit: Edit) -> EditId {
         let next = EditId(self.all.len());
         let place = edit.place().map(|(location, side)| (location.clone(), side));

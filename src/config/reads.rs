@@ -111,14 +111,25 @@ impl From<Read> for Reads {
 
 impl FromIterator<Read> for Reads {
     fn from_iter<I: IntoIterator<Item = Read>>(reads: I) -> Self {
-        let mut reads: Vec<Read> = reads.into_iter().collect();
-        reads.sort_unstable();
-        reads.dedup();
-        if reads.len() > MAX_READS {
-            reads.truncate(MAX_READS - 1);
-            reads.insert(0, Read::More);
-            reads.dedup();
+        let mut all = Vec::new();
+        for read in reads {
+            all.push(read);
+            // The parts of a large value may have read the same things many times over.
+            if all.len() == 16 * MAX_READS {
+                shorten(&mut all);
+            }
         }
-        Self((!reads.is_empty()).then(|| reads.into()))
+        shorten(&mut all);
+        Self((!all.is_empty()).then(|| all.into()))
+    }
+}
+
+fn shorten(reads: &mut Vec<Read>) {
+    reads.sort_unstable();
+    reads.dedup();
+    if reads.len() > MAX_READS {
+        reads.truncate(MAX_READS - 1);
+        reads.insert(0, Read::More);
+        reads.dedup();
     }
 }

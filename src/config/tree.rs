@@ -154,8 +154,9 @@ impl<'a> Tree<'a> {
     ) -> Merged {
         let files = planned.files.unwrap_or_default();
         // Terragrunt plans a copy, and lines are wanted in the original.
-        let relocated =
-            (planned.module.dir != *new_dir).then(|| Module::parse(new_dir, files).ok()).flatten();
+        let relocated = (planned.module.dir != *new_dir)
+            .then(|| Module::parse_within(new_dir, files, &self.commits.budget).ok())
+            .flatten();
         let head = relocated.map_or(planned.module, Arc::new);
         let is_in_folder =
             |path: &String| path.rsplit_once('/').map_or("", |(dir, _)| dir) == new_dir;

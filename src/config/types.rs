@@ -258,7 +258,11 @@ fn fitting(value: Value) -> Result<Value, Value> {
     if value.data == Data::Error { Err(value) } else { Ok(value) }
 }
 
-/// The items, once a walk through all of them is paid for.
+/// The items, once a copy of all of them is paid for.
 fn paid(items: Vec<Value>, budget: &Budget) -> Result<Vec<Value>, Value> {
-    if items.iter().all(|item| budget.spend_on(item)) { Ok(items) } else { Err(Budget::exceeded()) }
+    if items.iter().all(|item| budget.spend_on_copy(item)) {
+        Ok(items)
+    } else {
+        Err(Budget::exceeded())
+    }
 }

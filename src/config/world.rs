@@ -1,7 +1,7 @@
 //! One way to set every switch: which edits are made, and which outside values are the new ones.
 
 use super::syntax::{Expr, Op};
-use super::{Read, Reads, Side};
+use super::{EditId, Read, Reads, Side};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct World {
@@ -9,9 +9,28 @@ pub struct World {
     pub externals: Side,
     /// Those that take the other side, in order.
     pub flipped: Vec<Read>,
+    /// Edits that take the other side too.
+    pub stripe: Option<Stripe>,
     /// Whether an entry of a collection reads only the edits that bring it about, and not those that
     /// add or remove its siblings. The values are the same either way.
     pub is_by_entry: bool,
+}
+
+/// Every so many edits. Those of one row of a table are consecutive, so it has one of each row.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Stripe {
+    period: usize,
+    offset: usize,
+}
+
+impl Stripe {
+    pub fn through(edit: EditId, period: usize) -> Self {
+        Self { period, offset: edit.0 % period }
+    }
+
+    pub fn has(self, edit: EditId) -> bool {
+        edit.0 % self.period == self.offset
+    }
 }
 
 impl World {
@@ -23,7 +42,7 @@ impl World {
     pub const EDITS_ONLY: Self = Self::new(Side::Head, Side::Base);
 
     const fn new(edits: Side, externals: Side) -> Self {
-        Self { edits, externals, flipped: Vec::new(), is_by_entry: false }
+        Self { edits, externals, flipped: Vec::new(), stripe: None, is_by_entry: false }
     }
 
     pub fn by_entry(self) -> Self {
@@ -34,9 +53,15 @@ impl World {
         Self { flipped: flipped.to_vec(), ..self }
     }
 
+    /// Whether any switch takes the other side.
+    pub fn flips(&self) -> bool {
+        !self.flipped.is_empty() || self.stripe.is_some()
+    }
+
     pub fn side(&self, read: Read) -> Side {
         let usual = if matches!(read, Read::Edit(_)) { self.edits } else { self.externals };
-        match (usual, self.flipped.binary_search(&read).is_ok()) {
+        let is_in_stripe = self.stripe.zip(read.edit()).is_some_and(|(it, edit)| it.has(edit));
+        match (usual, is_in_stripe || self.flipped.binary_search(&read).is_ok()) {
             (Side::Head, false) | (Side::Base, true) => Side::Head,
             _ => Side::Base,
         }

@@ -2,7 +2,7 @@
 
 use std::io::{Cursor, Write};
 
-use plancause::plan::{Source, SourceFile};
+use plancause::plan::Source;
 use plancause::review::across::{How, Summary};
 use plancause::review::{Confidence, Review, Status, read, review};
 use serde_json::{Map, Value, json};
@@ -149,16 +149,6 @@ fn thousands_of_instances_that_each_read_their_own_data_source_are_within_the_bu
     let last = summary.uses.iter().filter(|it| it.address == format!("{name}[999]"));
     let last = Vec::from_iter(last.map(|it| (it.key.clone(), it.how.clone())));
     assert_eq!(last, [(arn(999), How::LooksUp)]);
-}
-
-#[test]
-fn a_file_with_millions_of_items_is_not_parsed() {
-    let bytes = format!("locals {{\n a = [{}]\n}}\n", "1,".repeat(2_000_000)).into_bytes();
-    let files = |_: &str| vec![SourceFile { name: "main.tf".into(), bytes: bytes.clone() }];
-    let source = Source::from_folder(files, None).unwrap();
-    let plan = plan_with([replaced("aws_vpc.main", "name", "a", Some("b"))]).to_string();
-    let notes = review(&read(plan.as_bytes(), Some(&source)).unwrap()[0]).notes;
-    assert!(notes[0].contains("`main.tf` is over the size limit"), "{notes:?}");
 }
 
 /// Each instance of a module has as many calls inside it, which have long names and no objects.

@@ -14,6 +14,7 @@ mod generated;
 mod growth;
 mod inputs;
 mod manual;
+mod memory;
 mod properties;
 mod refactors;
 mod remedies;

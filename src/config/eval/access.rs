@@ -6,6 +6,7 @@ use compact_str::CompactString;
 use super::interpreter::Interpreter;
 use super::outcome::{Outcome, to};
 use crate::config::arithmetic::is_exact;
+use crate::config::footprint::ITEM_BYTES;
 use crate::config::syntax::{Expr, Op};
 use crate::config::{Budget, Data, Read, Value};
 
@@ -70,11 +71,13 @@ impl Interpreter<'_> {
         };
         let mut results = Vec::new();
         for item in items.iter() {
-            if !self.budget.spend(1) {
+            if !(self.budget.spend(1) && self.budget.take(ITEM_BYTES)) {
                 return Budget::exceeded().reading(&outcome.reads);
             }
             self.bindings.push((CompactString::default(), item.clone()));
-            results.push(outcome.hold(self.value(each)));
+            let result = outcome.hold(self.value(each));
+            let is_by_entry = self.scope.is_by_entry();
+            results.push(if is_by_entry { result.reading(&item.presence()) } else { result });
             self.bindings.pop();
         }
         outcome.finish_collection(Data::List(results.into()), self.budget)

@@ -1,8 +1,9 @@
 //! Function calls, and the two functions that catch errors.
 
+use super::files::decoder;
 use super::interpreter::Interpreter;
 use super::outcome::Outcome;
-use crate::config::syntax::Expr;
+use crate::config::syntax::{Expr, Op};
 use crate::config::{Budget, Data, Reads, Value, functions};
 
 impl Interpreter<'_> {
@@ -15,7 +16,7 @@ impl Interpreter<'_> {
             present.extend(side.is_present().then_some(argument));
         }
         let result = match (name, &present[..], expands) {
-            ("try", attempts, false) => self.first_success(attempts).whole(),
+            ("try", attempts, false) => self.first_success(attempts),
             ("can", [attempt], false) => self.succeeds(attempt),
             (_, [text], false) if let Some(decoded) = self.decoded_file(name, text) => decoded,
             _ => match self.arguments(&present, expands) {
@@ -45,7 +46,9 @@ impl Interpreter<'_> {
         let mut values: Vec<_> = written.iter().map(|it| outcome.hold(self.value(it))).collect();
         if let Some(last) = values.pop_if(|_| expands) {
             match outcome.need(last) {
-                Some(Data::List(items) | Data::Set(items)) if self.budget.spend(items.len()) => {
+                Some(Data::List(items) | Data::Set(items))
+                    if self.budget.spend(items.len()) && self.budget.take(size_of_val(&*items)) =>
+                {
                     values.extend(items.iter().cloned())
                 }
                 Some(Data::List(_) | Data::Set(_)) => _ = outcome.need(Budget::exceeded()),
@@ -72,10 +75,23 @@ impl Interpreter<'_> {
                         value.reading(&self.budget.deep_reads(&self.value(later)))
                     });
                 }
-                _ => return value,
+                _ if self.only_picks(attempt) => return value,
+                // Any entry may be the one that makes it fail.
+                _ => return value.whole(),
             }
         }
         Data::Error.reading(failures)
+    }
+
+    /// Whether it can fail only for want of the thing that it names.
+    fn only_picks(&self, expr: &Expr) -> bool {
+        let expr = self.side(expr).expr;
+        match (&expr.op, &expr.operands[..]) {
+            (Op::Traversal(_), _) => true,
+            (Op::Attribute(_) | Op::Index, [inner, ..]) => self.only_picks(inner),
+            (Op::Call { name, .. }, _) => decoder(name).is_some(),
+            _ => false,
+        }
     }
 
     fn succeeds(&mut self, attempt: &Expr) -> Value {

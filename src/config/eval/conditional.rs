@@ -38,7 +38,7 @@ impl Interpreter<'_> {
             None => return outcome.finish(Data::Error),
         };
         let result = self.value(taken);
-        self.converted(result, other).reading(&outcome.reads)
+        self.converted(&result, other).reading(&outcome.reads)
     }
 
     /// Terraform knows the result under an unknown condition if both are null or the same number.
@@ -47,25 +47,27 @@ impl Interpreter<'_> {
         matches!(then, Op::Null | Op::Number(_)) && *then == self.side(otherwise).expr.op
     }
 
-    fn converted(&self, result: Value, other: &Expr) -> Value {
+    fn converted(&self, result: &Value, other: &Expr) -> Value {
         if !matches!(result.data, Data::Bool(_) | Data::Number(_))
             && result.children().next().is_none()
         {
-            return result;
+            return result.clone();
         }
         let mut edits = Reads::NONE;
         let sample = self.sample(other, &mut edits);
         if sample.data == Data::Opaque {
-            return result;
+            return result.clone();
         }
-        if !self.budget.spend_on(&result) {
-            return Budget::exceeded().reading(&result.reads);
-        }
-        let mut both = [result.clone(), sample];
-        // Types that do not fit are an error, which a configuration that was planned does not have.
-        let fits = unify(&mut both);
-        let [converted, _] = both;
-        if fits && converted != result { converted.reading(&edits) } else { result }
+        self.budget.deriving(|| {
+            if !self.budget.spend_on_copy(result) {
+                return Budget::exceeded().reading(&result.reads);
+            }
+            let mut both = [result.clone(), sample];
+            // Types that do not fit are an error, which a configuration that was planned does not have.
+            let fits = unify(&mut both);
+            let [converted, _] = both;
+            if fits && converted != *result { converted.reading(&edits) } else { result.clone() }
+        })
     }
 
     /// A value of the expression's type, opaque where that cannot be told.

@@ -4,7 +4,9 @@
 //! [`Read::Siblings`], and then says nothing.
 
 use super::interpreter::Interpreter;
-use crate::config::{Data, Members, Read, Reads, Value};
+use super::sources::{Sources, with_reads};
+use crate::config::convert::to_text;
+use crate::config::{Budget, Data, Members, Read, Reads, Value};
 
 impl Interpreter<'_> {
     /// What a collection reads, if these decide whether it has some entry.
@@ -21,6 +23,11 @@ impl Interpreter<'_> {
         let (arguments, count) = call;
         let mut reads = count.clone();
         arguments.iter().for_each(|argument| reads.add(&argument.reads));
+        if *count == Reads::NONE
+            && let Some(found) = self.found(name, arguments, &result)
+        {
+            return found;
+        }
         if !result.is_collection() {
             return result.reading(count).whole();
         }
@@ -28,11 +35,20 @@ impl Interpreter<'_> {
         let result = match (name, arguments) {
             ("flatten", [_]) if *count == Reads::NONE => self.joined(arguments, usize::MAX),
             ("concat", _) => self.joined(arguments, 1).reading(count),
-            ("merge", _) if has_entries => merged(arguments, count),
+            ("merge", _) if has_entries => merged(arguments, count, self.budget),
             (_, _) if !has_entries || *count != Reads::NONE => {
                 return result.reading(count).whole();
             }
-            ("toset" | "tolist" | "tomap" | "distinct" | "values", _) => result.data.reading(reads),
+            ("toset" | "tolist" | "tomap" | "reverse" | "values", _) => result.data.reading(reads),
+            ("coalesce", [first, ..]) if first.is_collection() => {
+                result.data.reading(first.reads.clone())
+            }
+            ("sort" | "compact" | "distinct" | "setunion" | "setsubtract", _) => {
+                match self.by_value(name, arguments, &result) {
+                    Some(traced) => traced.reading(&reads),
+                    None => return result.whole(),
+                }
+            }
             ("keys", [map]) => {
                 let keys = result.children().zip(map.children());
                 let keys = keys.map(|(key, value)| key.clone().reading(&value.presence()));
@@ -40,16 +56,48 @@ impl Interpreter<'_> {
             }
             ("setproduct", _) => {
                 let row = |row: &Value| {
-                    row.children().fold(row.clone(), |row, item| row.reading(&item.presence()))
+                    let mut reads = Reads::NONE;
+                    row.children().for_each(|item| reads.add(&item.presence()));
+                    self.budget.take(reads.new_bytes()).then_some(reads)
                 };
-                let rows = result.children().map(row).collect();
-                let is_set = matches!(result.data, Data::Set(_));
-                (if is_set { Data::Set(rows) } else { Data::List(rows) }).reading(reads)
+                with_reads(&result, row).map_or_else(Budget::exceeded, |rows| rows.reading(reads))
             }
             _ => return result.whole(),
         };
         result.children().for_each(|entry| self.budget.spend_on_new(entry));
         result
+    }
+
+    /// The result of a search that found an entry, which no other entry can change.
+    fn found(&self, name: &str, arguments: &[Value], result: &Value) -> Option<Value> {
+        let [within, wanted, ..] = arguments else { return None };
+        let found = match (name, &within.data, &result.data) {
+            (_, _, Data::Error | Data::Opaque) => return None,
+            ("lookup", Data::Map(members), _) => members.get(&to_text(&wanted.data)?)?.clone(),
+            ("contains", _, Data::Bool(true)) if within.reads.contains(Read::Entries) => {
+                let sources = Sources::of(&arguments[..1], self.budget)?;
+                // An object is found by all of its members.
+                Data::Bool(true)
+                    .reading(sources.of_any(wanted).filter(|_| !wanted.is_collection())?)
+            }
+            _ => return None,
+        };
+        Some(found.reading(&within.presence()).reading(&wanted.reads.of_whole()))
+    }
+
+    /// The result of a function that keeps, drops or orders items by their values.
+    fn by_value(&self, name: &str, arguments: &[Value], result: &Value) -> Option<Value> {
+        let (lists, others) =
+            arguments.split_at(if name == "setunion" { arguments.len() } else { 1 });
+        let sources = Sources::of(lists, self.budget)?;
+        let keeps_repeats = matches!(name, "sort" | "compact");
+        let traced = with_reads(result, |item| match keeps_repeats {
+            true => sources.of_each(item),
+            false => sources.of_any(item),
+        });
+        // Any item of what is subtracted may be the one that takes an entry away.
+        let subtracted = others.iter().map(|other| other.deep_reads().of_whole());
+        Some(subtracted.fold(traced?.into(), |all: Value, reads| all.reading(&reads)))
     }
 
     /// The items of lists, and of the lists in them down to a depth.
@@ -61,8 +109,12 @@ impl Interpreter<'_> {
                 Data::List(inner) | Data::Set(inner) if level < depth => {
                     reads.add(&self.shape(&value.reads));
                     let presence = value.presence();
-                    let inner = inner.iter().rev().map(|item| item.clone().reading(&presence));
-                    pending.extend(inner.map(|item| (item, level + 1)));
+                    for item in inner.iter().rev().map(|item| item.clone().reading(&presence)) {
+                        if !self.budget.take(item.reads.new_bytes()) {
+                            return Budget::exceeded();
+                        }
+                        pending.push((item, level + 1));
+                    }
                 }
                 _ => items.push(value),
             }
@@ -71,7 +123,7 @@ impl Interpreter<'_> {
     }
 }
 
-fn merged(maps: &[Value], count: &Reads) -> Value {
+fn merged(maps: &[Value], count: &Reads, budget: &Budget) -> Value {
     let (mut members, mut may_be_overridden) = (Members::new(), *count != Reads::NONE);
     for map in maps.iter().rev() {
         let mut reads = map.presence();
@@ -80,7 +132,11 @@ fn merged(maps: &[Value], count: &Reads) -> Value {
         }
         if let Data::Map(own) = &map.data {
             for (key, value) in own.iter() {
-                members.entry(key.clone()).or_insert_with(|| value.clone().reading(&reads));
+                let member =
+                    members.entry(key.clone()).or_insert_with(|| value.clone().reading(&reads));
+                if !budget.take(member.reads.new_bytes()) {
+                    return Budget::exceeded();
+                }
             }
         }
         may_be_overridden |= map.reads != Reads::NONE;

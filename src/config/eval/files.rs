@@ -7,11 +7,13 @@ use super::Document;
 use super::interpreter::Interpreter;
 use super::outcome::{Outcome, to};
 use crate::config::convert::set_of;
-use crate::config::syntax::{Expr, Op, parse_document};
+use crate::config::syntax::{Expr, Op, ParseBudget, parse_document_within};
 use crate::config::{Budget, Data, Value, functions};
 
 /// About what compiling a pattern costs.
 const GLOB_STEPS: usize = 1000;
+const GLOB_BYTES_PER_BYTE: usize = 1 << 10;
+const PARSED_BYTES_PER_STEP: usize = 128;
 
 impl Interpreter<'_> {
     /// None for any other function.
@@ -79,7 +81,15 @@ impl Interpreter<'_> {
             if !self.budget.spend(steps) {
                 return Budget::exceeded();
             }
-            let parsed = parse_document(text.as_bytes(), form);
+            let room = ParseBudget::fixed(self.budget.bytes_left());
+            let parsed = parse_document_within(text.as_bytes(), form, &room);
+            // An alias makes far more nodes than it has bytes, also in a text that is then refused.
+            let steps =
+                if form == Document::Yaml { room.turnover() / PARSED_BYTES_PER_STEP } else { 0 };
+            let bytes = self.budget.bytes_left().saturating_sub(room.left());
+            if !(self.budget.spend(steps) && self.budget.take(bytes)) {
+                return Budget::exceeded();
+            }
             parsed.map_or(Data::Error.into(), |parsed| self.run(&parsed, variables))
         })
     }
@@ -119,7 +129,9 @@ impl Interpreter<'_> {
         }
         let all = self.scope.files_below(dir);
         let (Data::List(paths) | Data::Set(paths)) = &all.data else { return all };
-        if !self.budget.spend(GLOB_STEPS + pattern.len() + paths.len()) {
+        if !self.budget.spend(GLOB_STEPS + pattern.len() + paths.len())
+            || !self.budget.take(GLOB_BYTES_PER_BYTE * pattern.len() + all.new_bytes_inside())
+        {
             return Budget::exceeded();
         }
         let glob = GlobBuilder::new(pattern).literal_separator(true).empty_alternates(true).build();
@@ -131,7 +143,7 @@ impl Interpreter<'_> {
     }
 }
 
-fn decoder(name: &str) -> Option<Document> {
+pub fn decoder(name: &str) -> Option<Document> {
     match name {
         "jsondecode" => Some(Document::Json),
         "yamldecode" => Some(Document::Yaml),

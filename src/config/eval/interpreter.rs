@@ -4,12 +4,17 @@ use compact_str::CompactString;
 
 use super::outcome::{Outcome, to};
 use super::{ChosenSide, Scope};
+use crate::config::budget::BYTES_PER_STEP;
 use crate::config::syntax::{Expr, Op};
 use crate::config::{Budget, Data, Value, convert};
 
 /// Never fails: what goes wrong is an error or opaque as a value. What it builds has passed
 /// [`Budget::spend_on`], so the caller can walk it.
 pub fn evaluate(expr: &Expr, scope: &dyn Scope) -> Value {
+    scope.budget().expression(|| evaluate_whole(expr, scope))
+}
+
+fn evaluate_whole(expr: &Expr, scope: &dyn Scope) -> Value {
     let mut interpreter = Interpreter::new(scope, None);
     let value = interpreter.value(expr);
     if interpreter.has_built && !interpreter.budget.spend_on(&value) {
@@ -40,8 +45,7 @@ impl<'a> Interpreter<'a> {
 
     /// `then` is as in [`Scope::resolve`].
     pub fn value_before(&mut self, expr: &Expr, then: Option<&str>) -> Value {
-        let value = self.budget.nested(|| self.node(expr, then)).unwrap_or_else(Budget::exceeded);
-        self.budget.spend_on_new(&value);
+        let value = self.budget.node(|| self.node(expr, then));
         if self.scope.is_by_entry() && !keeps_entries(expr, &value) { value.whole() } else { value }
     }
 
@@ -108,7 +112,8 @@ impl<'a> Interpreter<'a> {
     fn join(&self, mut outcome: Outcome, parts: impl IntoIterator<Item = Value>) -> Value {
         let texts: Vec<_> =
             parts.into_iter().filter_map(|part| outcome.need_as(part, to::text)).collect();
-        if !self.budget.spend(texts.iter().map(|text| text.len()).sum::<usize>() / 32) {
+        let bytes: usize = texts.iter().map(|text| text.len()).sum();
+        if !(self.budget.spend(bytes / BYTES_PER_STEP) && self.budget.take(2 * bytes)) {
             return Budget::exceeded().reading(&outcome.reads);
         }
         outcome.finish(Data::String(convert::normalized(&texts.concat())))
@@ -117,7 +122,8 @@ impl<'a> Interpreter<'a> {
 
 /// Whether the evaluation of this kind of expression sees to it that entries have their own reads.
 fn keeps_entries(expr: &Expr, result: &Value) -> bool {
-    let builds = matches!(expr.op, Op::Tuple | Op::Object | Op::For { .. } | Op::Call { .. });
+    let builds =
+        matches!(expr.op, Op::Tuple | Op::Object | Op::For { .. } | Op::Splat | Op::Call { .. });
     let passes_on = matches!(
         expr.op,
         Op::Traversal(_) | Op::Attribute(_) | Op::Index | Op::Conditional | Op::Edited(_)

@@ -1,6 +1,7 @@
 //! `for` expressions and dynamic blocks.
 
 use std::collections::BTreeMap;
+use std::iter::empty;
 use std::mem::{replace, take};
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use compact_str::CompactString;
 
 use super::interpreter::Interpreter;
 use super::outcome::{Outcome, to};
+use crate::config::footprint::{ITEM_BYTES, MEMBER_BYTES};
 use crate::config::syntax::{Expr, Op};
 use crate::config::{Budget, Data, Members, Read, Reads, Value};
 
@@ -25,8 +27,9 @@ impl Interpreter<'_> {
         let mut items = Vec::new();
         let mut members: BTreeMap<Arc<str>, Vec<Value>> = BTreeMap::new();
         let outer = self.bindings.len();
-        let entries = self.entries(collection, &mut outcome);
-        if entries.is_empty() && outcome.is_known() {
+        let (collection, budget) = (self.value(collection), self.budget);
+        let mut entries = entries(&collection, &mut outcome, budget).peekable();
+        if entries.peek().is_none() && outcome.is_known() {
             // Terraform checks the condition once with unknown variables, even without an entry.
             let names = key_name.into_iter().chain([value_name]);
             self.bindings.extend(names.map(|name| (name.clone(), Data::Unknown.into())));
@@ -35,9 +38,11 @@ impl Interpreter<'_> {
         let is_by_entry = self.scope.is_by_entry();
         // By entry, what decides whether an item is there goes to that item, and not to the result.
         let mut shared = if is_by_entry { take(&mut outcome.reads) } else { Reads::NONE };
-        let entry = |made: Value, outcome: &Outcome| match is_by_entry {
-            true => made.reading(&outcome.reads.of_whole()),
-            false => made,
+        let entry = |made: Value, outcome: &Outcome| {
+            let made = if is_by_entry { made.reading(&outcome.reads.of_whole()) } else { made };
+            let place = if makes_object { MEMBER_BYTES } else { 0 };
+            budget.take(place + ITEM_BYTES + made.reads.new_bytes());
+            made
         };
         for (key, value) in entries {
             if is_by_entry {
@@ -65,7 +70,7 @@ impl Interpreter<'_> {
             } else if !makes_object {
                 items.push(entry(outcome.hold(self.value_of(&item)), &outcome));
             } else if let Some((key, value)) = self.member(&item, &mut outcome) {
-                let group = members.entry(key).or_default();
+                let group = members.entry(key).or_insert_with(|| Vec::with_capacity(1));
                 group.push(entry(value, &outcome));
                 if group.len() > 1 && !groups {
                     outcome.fail();
@@ -105,8 +110,8 @@ impl Interpreter<'_> {
         content: &Expr,
         outcome: &mut Outcome,
     ) -> Vec<Value> {
-        let mut blocks = Vec::new();
-        for (key, value) in self.entries(collection, outcome) {
+        let (mut blocks, collection) = (Vec::new(), self.value(collection));
+        for (key, value) in entries(&collection, outcome, self.budget) {
             let entry = Members::from([("key".into(), key), ("value".into(), value)]);
             self.bindings.push((iterator.clone(), Data::Map(entry.into()).into()));
             blocks.push(outcome.hold(self.value(content)));
@@ -114,37 +119,43 @@ impl Interpreter<'_> {
         }
         blocks
     }
+}
 
-    /// The keys and values to loop over. An opaque collection gives one opaque entry, so that the
-    /// result has the reads of the loop's body.
-    fn entries(&mut self, collection: &Expr, outcome: &mut Outcome) -> Vec<(Value, Value)> {
-        let collection = self.value(collection);
-        let keys: Vec<Value> = match outcome.loop_over(&collection) {
-            _ if collection.data == Data::Opaque => return vec![(collection.clone(), collection)],
-            None => Vec::new(),
-            Some(_) if !self.budget.spend(collection.children().count()) => {
+/// The keys and values to loop over. An opaque collection gives one opaque entry, so that the
+/// result has the reads of the loop's body.
+fn entries<'a>(
+    collection: &'a Value,
+    outcome: &mut Outcome,
+    budget: &'a Budget,
+) -> impl Iterator<Item = (Value, Value)> + use<'a> {
+    let keys: Box<dyn Iterator<Item = Value>> =
+        match (outcome.loop_over(collection), &collection.data) {
+            (None, _) => Box::new(empty()),
+            _ if !budget.spend(collection.children().count()) => {
                 outcome.need(Budget::exceeded());
-                Vec::new()
+                Box::new(empty())
             }
-            Some(Data::List(items)) => {
-                (0..items.len()).map(|index| Data::Number(index.into()).into()).collect()
+            (_, Data::List(items)) => {
+                Box::new((0..items.len()).map(|index| Data::Number(index.into()).into()))
             }
-            Some(Data::Set(items)) => items.to_vec(),
-            Some(Data::Map(members)) => {
-                members.keys().map(|key| Data::String(key.clone()).into()).collect()
+            (_, Data::Set(items)) => Box::new(items.iter().cloned()),
+            (_, Data::Map(members)) => {
+                Box::new(members.keys().map(|key| Data::String(key.clone()).into()))
             }
-            Some(_) => {
+            _ => {
                 outcome.fail();
-                Vec::new()
+                Box::new(empty())
             }
         };
-        let of_value = collection.presence();
-        // A position depends on the items before it.
-        let is_list = matches!(collection.data, Data::List(_));
-        let of_key = if is_list { collection.reads.of_whole() } else { of_value.clone() };
-        let entries = keys.into_iter().zip(collection.children());
-        entries
-            .map(|(key, value)| (key.reading(&of_key), value.clone().reading(&of_value)))
-            .collect()
-    }
+    let of_value = collection.presence();
+    // A position depends on the items before it.
+    let is_list = matches!(collection.data, Data::List(_));
+    let of_key = if is_list { collection.reads.of_whole() } else { of_value.clone() };
+    let known = keys.zip(collection.children()).map(move |(key, value)| {
+        let (key, value) = (key.reading(&of_key), value.clone().reading(&of_value));
+        budget.take(key.reads.new_bytes() + value.reads.new_bytes());
+        (key, value)
+    });
+    let is_opaque = collection.data == Data::Opaque;
+    known.chain(is_opaque.then(|| (collection.clone(), collection.clone())))
 }

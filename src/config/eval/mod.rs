@@ -1,11 +1,11 @@
 //! Evaluates one expression.
 
 mod access;
-
 mod calls;
 mod collections;
 mod conditional;
 mod edits;
+mod emptiness;
 mod entries;
 mod files;
 mod interpreter;
@@ -13,6 +13,7 @@ mod loops;
 mod operators;
 mod outcome;
 mod scope;
+mod sources;
 
 pub use super::syntax::Document;
 

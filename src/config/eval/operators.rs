@@ -20,6 +20,11 @@ impl Interpreter<'_> {
     }
 
     pub fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr) -> Value {
+        if self.scope.is_by_entry()
+            && let Some(answer) = self.emptiness(op, left, right)
+        {
+            return answer;
+        }
         match op {
             BinaryOp::Or | BinaryOp::And => self.logical(op == BinaryOp::Or, left, right),
             BinaryOp::Equal | BinaryOp::NotEqual => {
@@ -97,7 +102,7 @@ impl Interpreter<'_> {
             (Data::Map(a), Data::Map(b)) => a.keys().eq(b.keys()) && all_equal(left, right),
             // Plan JSON writes a set as a list.
             (Data::List(items), Data::Set(other)) | (Data::Set(other), Data::List(items)) => {
-                if !(self.budget.spend_on(left) && self.budget.spend_on(right)) {
+                if !(self.budget.spend_on_copy(left) && self.budget.spend_on_copy(right)) {
                     return outcome.need(Budget::exceeded()).is_some();
                 }
                 outcome.reads.add(&Value::from(Data::List(items.clone())).deep_reads());

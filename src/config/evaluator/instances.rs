@@ -15,7 +15,8 @@ use crate::config::{Address, Block, Data, Read, Reads, Step, Value, World, split
 impl<'a> Evaluator<'a> {
     pub fn new(configuration: Configuration<'a>, world: World) -> Self {
         let root = ModuleInstance::new(String::new(), configuration.tree.root.clone(), None);
-        Self { configuration, world, root, instances: RefCell::default() }
+        let held = configuration.budget.holder();
+        Self { configuration, world, root, instances: RefCell::default(), held }
     }
 
     /// An argument of one resource instance, whether or not that exists here. Null if it is not set.
@@ -56,7 +57,8 @@ impl<'a> Evaluator<'a> {
     /// A resource or a module call of a module instance, with `true` in place of each instance.
     pub fn keys(&self, module: &str, block: &str) -> Value {
         let Some(module) = self.module_at(module) else { return Data::Opaque.into() };
-        self.instances(&module, block).collect(|_| Data::Bool(true).into())
+        let (instances, budget) = (self.instances(&module, block), self.configuration.budget);
+        budget.expression(|| instances.collect(budget, |_| Data::Bool(true).into()))
     }
 
     /// Whether the configuration has this resource instance.
@@ -109,7 +111,8 @@ impl<'a> Evaluator<'a> {
         let address = format!("{}{dot}module.{name}{brackets}", parent.address);
         let node = self.configuration.tree.child(&parent.node, name)?;
         let new = |address: &String| {
-            ModuleInstance::new(address.clone(), node, Some((parent.clone(), name.into(), key)))
+            let call = Some((parent.clone(), name.into(), key));
+            self.remembering(address, || ModuleInstance::new(address.clone(), node, call))
         };
         Some(self.instances.borrow_mut().entry(address).or_insert_with_key(new).clone())
     }
@@ -133,6 +136,12 @@ impl<'a> Evaluator<'a> {
             return known.clone();
         }
         module.instances.borrow_mut().insert(address.into(), Instances::opaque());
+        let instances = self.remembering(address, || self.repetition(module, address));
+        module.instances.borrow_mut().insert(address.into(), instances.clone());
+        instances
+    }
+
+    fn repetition(&self, module: &Rc<ModuleInstance>, address: &str) -> Instances {
         let (block, mut reads) = (module.node.block(address), Reads::NONE);
         let settings = [
             (Repetition::Count, "count"),
@@ -145,9 +154,6 @@ impl<'a> Evaluator<'a> {
             Some((repetition, expr)) => (repetition, self.evaluate(module, &Each::NONE, expr)),
             None => (Repetition::Single, Data::Bool(true).into()),
         };
-        let instances =
-            Instances::new(repetition, value.reading(&reads), self.configuration.budget);
-        module.instances.borrow_mut().insert(address.into(), instances.clone());
-        instances
+        Instances::new(repetition, value.reading(&reads), self.configuration.budget)
     }
 }

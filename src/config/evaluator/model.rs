@@ -7,8 +7,12 @@ use compact_str::CompactString;
 use foldhash::HashMap;
 
 use super::repetition::{Instances, Repetition};
+use crate::config::ledger::Held;
 use crate::config::tree::ModuleNode;
 use crate::config::{Budget, RootVariables, Step, Tree, Value, World};
+
+/// About what a module instance takes, or one of its values in a table that has room to grow.
+const ENTRY_BYTES: usize = 320;
 
 /// What the configuration reads and does not define.
 pub trait Externals {
@@ -41,6 +45,8 @@ pub struct Evaluator<'a> {
     pub(super) world: World,
     pub(super) root: Rc<ModuleInstance>,
     pub(super) instances: RefCell<HashMap<String, Rc<ModuleInstance>>>,
+    /// The memory of all that it remembers.
+    pub(super) held: Held,
 }
 
 pub(super) struct ModuleInstance {
@@ -60,6 +66,17 @@ pub(super) enum Named {
     Block,
     /// A module call's value, by its name and the one output that is wanted.
     Call,
+}
+
+impl Evaluator<'_> {
+    /// Works out something that is then remembered under a name.
+    pub(super) fn remembering<T>(&self, name: &str, work: impl FnOnce() -> T) -> T {
+        let budget = self.configuration.budget;
+        budget.caching(&self.held, || {
+            budget.take(ENTRY_BYTES + 2 * name.len());
+            work()
+        })
+    }
 }
 
 impl ModuleInstance {

@@ -25,7 +25,8 @@ impl Evaluator<'_> {
             return known.clone();
         }
         module.values.borrow_mut().insert(key.clone(), Data::Opaque.into());
-        let value = self.configuration.budget.nested(work).flatten().unwrap_or(Data::Opaque.into());
+        let value = self.remembering(name, || self.configuration.budget.nested(work));
+        let value = value.flatten().unwrap_or(Data::Opaque.into());
         module.values.borrow_mut().insert(key, value.clone());
         value
     }
@@ -63,7 +64,7 @@ impl Evaluator<'_> {
                 .merged
                 .other_name
                 .get(&format_compact!("var.{name}"))
-                .filter(|_| !self.world.flipped.is_empty());
+                .filter(|_| self.world.flips());
             let given = given_as(name).or_else(|| given_as(other?.strip_prefix("var.")?));
             let value = convert_variable(declaration, given, &self.world, budget).reading(&reads);
             Some(self.observed(name, Some(declaration), value))
@@ -120,7 +121,10 @@ impl Evaluator<'_> {
                     .collect();
                 Value::from(Data::Map(members.into())).reading(&child.node.upgrades)
             };
-            Some(self.instances(module, &format!("module.{name}")).collect(outputs))
+            Some(
+                self.instances(module, &format!("module.{name}"))
+                    .collect(self.configuration.budget, outputs),
+            )
         })
     }
 
@@ -138,6 +142,7 @@ impl Evaluator<'_> {
                 &self.world,
             );
             self.configuration.budget.spend(value.children().count());
+            self.configuration.budget.take(value.new_bytes());
             Some(value.reading(&reads))
         })
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rust_decimal::prelude::ToPrimitive;
 
 use crate::config::convert::{to_bool, to_number, to_text};
+use crate::config::footprint::MEMBER_BYTES;
 use crate::config::{Budget, Data, Members, Read, Step, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -38,6 +39,12 @@ impl Instances {
             (Repetition::Count, data) => to_number(data)
                 .filter(|count| count.to_usize().is_some_and(|count| budget.spend(count)))
                 .map(Data::Number),
+            (Repetition::ForEach, Data::Set(items) | Data::List(items))
+                if !budget.take(MEMBER_BYTES * items.len()) =>
+            {
+                reads.add(&Read::More.into());
+                None
+            }
             // Plan JSON has no sets, so a list may be one.
             (Repetition::ForEach, Data::Set(items) | Data::List(items)) => {
                 if !reads.contains(Read::Entries) {
@@ -81,23 +88,36 @@ impl Instances {
     }
 
     /// The value of a reference to the block, given that of each instance.
-    pub fn collect(&self, mut instance: impl FnMut(Option<Step>) -> Value) -> Value {
+    pub fn collect(
+        &self,
+        budget: &Budget,
+        mut instance: impl FnMut(Option<Step>) -> Value,
+    ) -> Value {
+        let mut counted = |key: Step| {
+            let value = budget.take(MEMBER_BYTES).then(|| instance(Some(key)))?;
+            budget.take(value.new_bytes());
+            Some(value)
+        };
         let data = match &self.keys.data {
-            Data::Bool(true) => return instance(None).reading(&self.keys.reads),
-            Data::Bool(false) => Data::Null,
-            Data::Number(count) => Data::List(
-                (0..count.to_usize().unwrap_or(0))
-                    .map(|index| instance(Some(Step::Index(index))))
-                    .collect(),
-            ),
+            Data::Bool(true) => {
+                let only = instance(None).reading(&self.keys.reads);
+                budget.take(only.new_bytes());
+                return only;
+            }
+            Data::Bool(false) => Some(Data::Null),
+            Data::Number(count) => {
+                let indexes = (0..count.to_usize().unwrap_or(0)).map(Step::Index);
+                indexes.map(counted).collect::<Option<_>>().map(Data::List)
+            }
             Data::Map(members) => {
                 let member =
-                    |key: &Arc<str>| (key.clone(), instance(Some(Step::Key((**key).into()))));
-                Data::Map(members.keys().map(member).collect::<Members>().into())
+                    |key: &Arc<str>| Some((key.clone(), counted(Step::Key((**key).into()))?));
+                let members: Option<Members> = members.keys().map(member).collect();
+                members.map(|members| Data::Map(members.into()))
             }
-            other => other.clone(),
+            other => Some(other.clone()),
         };
-        Value { data, reads: self.keys.reads.of_whole() }
+        data.map_or_else(Budget::exceeded, Value::from).reading(&self.keys.reads.of_whole())
     }
 }
 

@@ -1,11 +1,16 @@
 //! One call of a function: its arguments converted as Terraform converts them, and what it has read.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use super::result::{Result, Stop};
 use crate::config::budget::{BYTES_PER_STEP, Budget};
 use crate::config::{Data, Members, Number, Read, Reads, Value, arithmetic, convert};
+
+/// The memory that a function may use for a step on an item, and for a byte of text. Encoding a text
+/// makes it several times as long, and it is copied once more at the end.
+const BYTES_PER_ITEM: usize = 128;
+const BYTES_PER_BYTE: usize = 8;
 
 /// An argument by its position, or a value that was found inside one.
 pub trait Operand<'a> {
@@ -29,11 +34,13 @@ pub struct Call<'a> {
     pub arguments: &'a [Value],
     budget: &'a Budget,
     reads: RefCell<Reads>,
+    /// The memory of new values that the result holds more than once, so that they look like old ones.
+    pub repeated_bytes: Cell<usize>,
 }
 
 impl<'a> Call<'a> {
     pub fn new(arguments: &'a [Value], budget: &'a Budget) -> Self {
-        Self { arguments, budget, reads: RefCell::default() }
+        Self { arguments, budget, reads: RefCell::default(), repeated_bytes: 0.into() }
     }
 
     /// Runs part of the work as a call of its own, whose result reads all of these values and no others.
@@ -45,6 +52,7 @@ impl<'a> Call<'a> {
             self.read(&reads);
             return result;
         }
+        self.pay(0, reads.new_bytes())?;
         Ok(result.unwrap_or_else(|stop| Data::from(stop).into()).reading(&reads))
     }
 
@@ -76,15 +84,21 @@ impl<'a> Call<'a> {
         known
     }
 
-    pub fn spend(&self, steps: usize) -> Result<()> {
-        if self.budget.spend(steps) { Ok(()) } else { Err(Stop::Opaque) }
+    /// Takes steps, and memory until the function returns.
+    pub fn pay(&self, steps: usize, bytes: usize) -> Result<()> {
+        let fits = self.budget.spend(steps) && self.budget.take(bytes);
+        if fits { Ok(()) } else { Err(Stop::Opaque) }
+    }
+
+    pub fn spend(&self, items: usize) -> Result<()> {
+        self.pay(items, items.saturating_mul(BYTES_PER_ITEM))
     }
 
     pub fn spend_on_text(&self, bytes: usize) -> Result<()> {
-        self.spend(bytes.div_ceil(BYTES_PER_STEP))
+        self.pay(bytes.div_ceil(BYTES_PER_STEP), bytes.saturating_mul(BYTES_PER_BYTE))
     }
 
-    /// Pays for a walk through the values, without reading them.
+    /// Pays for a copy of the values, without reading them.
     pub fn spend_on_all(&self, values: &[Value]) -> Result<()> {
         values.iter().flat_map(Value::walk).try_for_each(|part| self.pay_for(part))
     }
@@ -95,7 +109,7 @@ impl<'a> Call<'a> {
             Data::Map(members) => members.keys().map(|key| key.len()).sum(),
             _ => 0,
         };
-        self.spend(1 + bytes / BYTES_PER_STEP)
+        self.pay(1 + bytes / BYTES_PER_STEP, part.data.own_bytes() + BYTES_PER_BYTE * bytes)
     }
 
     pub fn nested<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {

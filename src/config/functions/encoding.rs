@@ -13,6 +13,7 @@ use super::function::{Function, computes};
 use super::json::to_json;
 use super::result::{Result, Stop, list, map, require, string};
 use super::yaml::to_yaml;
+use crate::config::footprint::MAP_BYTES;
 
 const ESCAPED_IN_QUERY: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
@@ -112,6 +113,7 @@ fn csvdecode(call: &Call) -> Result {
         return Err(Stop::Opaque);
     }
     call.spend(text.matches([',', '\n', '"']).count())?;
+    call.pay(0, MAP_BYTES * text.matches('\n').count())?;
     require(has_sound_quotes(&text))?;
     let mut records =
         csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes()).into_records();

@@ -51,13 +51,16 @@ impl Function {
 
     pub fn call(&self, arguments: &[Value], budget: &Budget) -> Value {
         let call = Call::new(arguments, budget);
-        let result = self.run(&call).unwrap_or_else(|stop| {
-            // Any item may end up in a result that is not known.
-            if self.kind == Kind::Picks && stop != Stop::Error {
-                let _ = call.read_all(arguments);
-            }
-            Data::from(stop).into()
+        let result = budget.deriving(|| {
+            self.run(&call).unwrap_or_else(|stop| {
+                // Any item may end up in a result that is not known.
+                if self.kind == Kind::Picks && stop != Stop::Error {
+                    let _ = call.read_all(arguments);
+                }
+                Data::from(stop).into()
+            })
         });
+        budget.take(call.repeated_bytes.get());
         result.reading(&call.into_reads())
     }
 

@@ -13,7 +13,7 @@ pub fn to_json(call: &Call, value: &Value) -> Result<String> {
 fn write(call: &Call, value: &Value, out: &mut String) -> Result<()> {
     match &value.data {
         Data::Null => out.push_str("null"),
-        Data::String(text) => write_string(text, out),
+        Data::String(text) => write_string(call, text, out)?,
         Data::List(items) | Data::Set(items) => {
             out.push('[');
             for (index, item) in items.iter().enumerate() {
@@ -26,7 +26,7 @@ fn write(call: &Call, value: &Value, out: &mut String) -> Result<()> {
             out.push('{');
             for (index, (key, member)) in members.iter().enumerate() {
                 out.extend((index > 0).then_some(','));
-                write_string(key, out);
+                write_string(call, key, out)?;
                 out.push(':');
                 call.nested(|| write(call, member, out))?;
             }
@@ -38,7 +38,9 @@ fn write(call: &Call, value: &Value, out: &mut String) -> Result<()> {
 }
 
 /// Go also escapes what is unsafe in HTML and JavaScript.
-fn write_string(text: &str, out: &mut String) {
+fn write_string(call: &Call, text: &str, out: &mut String) -> Result<()> {
+    // An escape has six bytes, so it takes more than other text does.
+    call.spend_on_text(text.matches(|c: char| c.is_control() || "<>&".contains(c)).count())?;
     for c in serde_json::Value::from(text).to_string().chars() {
         match c {
             '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => {
@@ -47,4 +49,5 @@ fn write_string(text: &str, out: &mut String) {
             _ => out.push(c),
         }
     }
+    Ok(())
 }

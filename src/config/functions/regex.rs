@@ -9,8 +9,12 @@ use super::function::{Function, computes, inspects};
 use super::regex_syntax::translate;
 use super::result::{Result, Stop, list, map, require, string};
 use crate::config::Data;
+use crate::config::budget::BYTES_PER_STEP;
+use crate::config::footprint::{MAP_BYTES, MEMBER_BYTES};
 
 const MAX_COMPILED_BYTES: usize = 1 << 20;
+/// A class such as `\w` is written out, and each part becomes a node.
+const BYTES_PER_BYTE_OF_PATTERN: usize = 256;
 
 pub const FUNCTIONS: &[Function] = &[
     computes("replace", 3..=3, replace),
@@ -19,12 +23,13 @@ pub const FUNCTIONS: &[Function] = &[
 ];
 
 fn compile(call: &Call, pattern: &str, text: &str) -> Result<Regex> {
+    call.pay(0, BYTES_PER_BYTE_OF_PATTERN * pattern.len())?;
     let translated = translate(pattern)?;
     // The library folds the case of ASCII letters only.
     if translated.ignores_case && !(pattern.is_ascii() && text.is_ascii()) {
         return Err(Stop::Opaque);
     }
-    call.spend_on_text(translated.size.saturating_mul(text.len() + 1))?;
+    call.pay(translated.size.saturating_mul(text.len() + 1).div_ceil(BYTES_PER_STEP), 0)?;
     RegexBuilder::new(&translated.pattern)
         .size_limit(MAX_COMPILED_BYTES)
         .build()
@@ -39,7 +44,7 @@ fn matches<'t>(
 ) -> impl Iterator<Item = Result<Captures<'t>>> {
     regex
         .captures_iter(text)
-        .map(|found| call.spend(found.len() + text.len() / 256).map(|()| found))
+        .map(|found| call.pay(found.len() + text.len() / 256, 0).map(|()| found))
 }
 
 /// The pattern and the text. Terraform checks the pattern even if the text is unknown.
@@ -54,6 +59,7 @@ fn search(call: &Call) -> Result<(Regex, Arc<str>)> {
 /// The match itself if there are no groups, else a list or an object of them.
 fn result(call: &Call, regex: &Regex, found: &Captures) -> Result {
     call.spend_on_text(found.iter().flatten().map(|group| group.len()).sum())?;
+    call.pay(0, MAP_BYTES + MEMBER_BYTES * found.len())?;
     let groups = found
         .iter()
         .skip(1)

@@ -44,6 +44,8 @@ fn setproduct(call: &Call) -> Result {
     let factors = each_unified(call, |argument| call.items(argument))?;
     let count = factors.iter().fold(1, |count: usize, items| count.saturating_mul(items.len()));
     call.spend(count.saturating_mul(factors.len() + 1))?;
+    let copies = factors.iter().flatten().map(|it| it.new_bytes() + it.new_bytes_inside());
+    call.repeated_bytes.set(copies.sum());
     let row = |position: usize| {
         let mut stride = count;
         list(factors.iter().map(|items| {

@@ -7,6 +7,10 @@ use compact_str::{CompactString, format_compact};
 
 use super::{Argument, Block, Expr, Op};
 
+/// What a block and an argument take in a module, beside their expressions.
+const BLOCK_BYTES: usize = 768;
+const ARGUMENT_BYTES: usize = 128;
+
 /// The content of a file that is not part of a module.
 #[derive(Debug, Clone, Default)]
 pub struct Body {
@@ -32,6 +36,15 @@ pub struct Attribute {
 }
 
 impl RawBlock {
+    /// About the memory that it takes once it is part of a module.
+    pub fn bytes(&self) -> usize {
+        let labels = self.labels.iter().map(|it| size_of_val(it) + it.len());
+        let attributes =
+            self.attributes.iter().map(|it| ARGUMENT_BYTES + it.name.len() + it.value.bytes());
+        let blocks = self.blocks.iter().map(Self::bytes);
+        BLOCK_BYTES + labels.chain(attributes).chain(blocks).sum::<usize>()
+    }
+
     pub fn into_body(self, file: &Arc<str>) -> Body {
         let blocks = self.blocks.into_iter().map(|block| {
             let (kind, labels, line) = (block.kind.clone(), block.labels.clone(), block.line);

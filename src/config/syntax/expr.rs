@@ -4,8 +4,12 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 
+use super::{ParseBudget, Problem};
 use crate::config::convert::{normalized, to_number};
 use crate::config::{Data, EditId, Number};
+
+/// The most that a node takes while a list of them grows, or in the shortest list.
+pub(super) const NODE_BYTES: usize = 4 * size_of::<Expr>();
 
 #[derive(Debug, Clone)]
 pub struct Expr {
@@ -123,6 +127,14 @@ impl Expr {
         Self { op: Op::Member, line: key.line, operands: vec![key, value] }
     }
 
+    /// A text with each line as a part of its own, so that an edit in it has its line.
+    pub(super) fn of_lines(text: &str, first: u32, budget: &ParseBudget) -> Result<Self, Problem> {
+        let lines = text.split_inclusive('\n');
+        budget.take(lines.clone().count() * NODE_BYTES)?;
+        let parts = lines.zip(first..).map(|(text, line)| Self::string(text, line));
+        Ok(Self::new(Op::Template, parts.collect(), first))
+    }
+
     /// A number in decimal notation, which is opaque if it does not fit.
     pub(super) fn number(text: &str, line: u32) -> Self {
         let number = to_number(&Data::String(text.into()));
@@ -160,6 +172,19 @@ impl Expr {
             next = pending.pop();
         }
         deepest
+    }
+
+    /// About the memory that it and all below it take.
+    pub(super) fn bytes(&self) -> usize {
+        let own = match &self.op {
+            Op::String(text) => text.len() + size_of::<String>(),
+            Op::Traversal(names) => names.iter().map(|it| it.len() + 2 * size_of_val(it)).sum(),
+            Op::Attribute(name) | Op::Call { name, .. } => name.len(),
+            _ => 0,
+        };
+        let spare = self.operands.capacity() - self.operands.len();
+        let operands: usize = self.operands.iter().map(Self::bytes).sum();
+        own + (1 + spare) * size_of::<Self>() + operands
     }
 
     /// This node and all below it.

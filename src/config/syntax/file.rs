@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::body::{Attribute, RawBlock};
-use super::{Body, Op, ParseError, Problem, json, native};
+use super::{Body, Op, ParseBudget, ParseError, Problem, json, native};
 
 /// Larger files are generated data, and would cost far more to parse than their lines are worth.
 pub const MAX_FILE_BYTES: usize = 16 << 20;
@@ -44,14 +44,23 @@ fn split_name(name: &str) -> Option<(&str, &'static str)> {
 
 /// Reads a file of variables or a `terragrunt.hcl`. In a `.json` file, strings are not templates.
 pub fn parse_arguments(path: &str, bytes: &[u8]) -> Result<Body, ParseError> {
+    parse_arguments_within(path, bytes, &ParseBudget::default())
+}
+
+/// As [`parse_arguments`], for one of several files that share a budget.
+pub fn parse_arguments_within(
+    path: &str,
+    bytes: &[u8],
+    budget: &ParseBudget,
+) -> Result<Body, ParseError> {
     let parse = if path.ends_with(".json") { json_arguments } else { native::body };
-    let raw = decode(bytes).and_then(|text| parse(&text));
+    let raw = budget.parse(bytes.len(), |budget| parse(&decode(bytes)?, budget), RawBlock::bytes);
     let raw = raw.map_err(|problem| ParseError { file: path.into(), problem })?;
     Ok(raw.into_body(&path.into()))
 }
 
-fn json_arguments(text: &str) -> Result<RawBlock, Problem> {
-    let object = json::parse(text)?;
+fn json_arguments(text: &str, budget: &ParseBudget) -> Result<RawBlock, Problem> {
+    let object = json::parse(text, budget)?;
     if object.op != Op::Object {
         return Err(Problem::Syntax { line: object.line });
     }

@@ -6,15 +6,16 @@ use compact_str::CompactString;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::expr::NODE_BYTES;
 use super::lines::Lines;
-use super::{Expr, Op, Problem};
+use super::{Expr, Op, ParseBudget, Problem};
 
 const MAX_DEPTH: usize = 100;
 
-pub fn parse(text: &str) -> Result<Expr, Problem> {
+pub fn parse(text: &str, budget: &ParseBudget) -> Result<Expr, Problem> {
     let root = serde_json::from_str(text)
         .map_err(|error| Problem::Syntax { line: error.line().try_into().unwrap_or(u32::MAX) })?;
-    Reader { text, lines: Lines::of(text) }.value(root, 0)
+    Reader { text, lines: Lines::of(text), budget }.value(root, 0)
 }
 
 /// The name, line and value of each member of an object that [`parse`] made.
@@ -28,6 +29,7 @@ pub fn into_members(object: Expr) -> impl Iterator<Item = (CompactString, u32, E
 struct Reader<'a> {
     text: &'a str,
     lines: Lines,
+    budget: &'a ParseBudget,
 }
 
 impl Reader<'_> {
@@ -38,6 +40,7 @@ impl Reader<'_> {
         if depth > MAX_DEPTH {
             return Err(Problem::TooDeep { line });
         }
+        self.budget.take(NODE_BYTES)?;
         let invalid = |_| Problem::Syntax { line };
         let inner = |raw| self.value(raw, depth + 1);
         Ok(match raw.as_bytes().first() {

@@ -5,10 +5,10 @@ use compact_str::CompactString;
 
 use super::body::{Attribute, RawBlock};
 use super::json::{self, into_members};
-use super::{Expr, Op, Problem, native};
+use super::{Expr, Op, ParseBudget, Problem, native};
 
-pub fn body(text: &str) -> Result<RawBlock, Problem> {
-    let root = json::parse(text)?;
+pub fn body(text: &str, budget: &ParseBudget) -> Result<RawBlock, Problem> {
+    let root = json::parse(text, budget)?;
     if !matches!(root.op, Op::Object | Op::Tuple) {
         return Err(Problem::Syntax { line: root.line });
     }
@@ -20,7 +20,7 @@ pub fn body(text: &str) -> Result<RawBlock, Problem> {
             "locals" | "moved" | "removed" => 0,
             _ => continue,
         };
-        Header { kind: &kind, labels: Vec::new(), line, is_top: true }
+        Header { kind: &kind, labels: Vec::new(), line, is_top: true, budget }
             .add_to(&mut file, labels, content);
     }
     Ok(file)
@@ -38,6 +38,7 @@ struct Header<'a> {
     labels: Vec<CompactString>,
     line: u32,
     is_top: bool,
+    budget: &'a ParseBudget,
 }
 
 impl Header<'_> {
@@ -45,7 +46,11 @@ impl Header<'_> {
     fn add_to(&self, parent: &mut RawBlock, missing_labels: usize, content: Expr) {
         let is_array = content.op == Op::Tuple;
         for object in objects(content) {
-            if missing_labels == 0 {
+            // Each block has a copy of its type and labels.
+            let header = self.labels.iter().map(|it| it.len()).sum::<usize>() + self.kind.len();
+            if self.budget.take(header).is_err() {
+                return;
+            } else if missing_labels == 0 {
                 let line = if is_array { object.line } else { self.line };
                 parent.blocks.push(self.block(object, line));
                 continue;
@@ -69,12 +74,12 @@ impl Header<'_> {
         for (name, line, mut value) in into_members(object).filter(|(name, ..)| name != "//") {
             if let Some(labels) = self.labels_of(&name, &value, &generated) {
                 let is_top = self.is_top && self.kind == "check";
-                Header { kind: &name, labels: Vec::new(), line, is_top }
+                Header { kind: &name, labels: Vec::new(), line, is_top, ..*self }
                     .add_to(&mut block, labels, value);
                 continue;
             }
             if !(self.is_top && self.kind == "variable") {
-                read_templates(&mut value);
+                read_templates(&mut value, self.budget);
             }
             block.attributes.push(Attribute { name, line, value });
         }
@@ -105,12 +110,12 @@ fn has_dynamic(value: &Expr) -> bool {
     )
 }
 
-fn read_templates(value: &mut Expr) {
+fn read_templates(value: &mut Expr, budget: &ParseBudget) {
     match value.as_str() {
         Some(text) if text.contains("${") || text.contains("%{") => {
-            let parsed = native::template(text).unwrap_or(Expr::leaf(Op::Opaque, 0));
+            let parsed = native::template(text, budget).unwrap_or(Expr::leaf(Op::Opaque, 0));
             *value = parsed.on_line(value.line);
         }
-        _ => value.operands.iter_mut().for_each(read_templates),
+        _ => value.operands.iter_mut().for_each(|operand| read_templates(operand, budget)),
     }
 }

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod body;
+mod budget;
 mod display;
 mod document;
 mod error;
@@ -14,18 +15,24 @@ mod module;
 mod native;
 mod respell;
 mod template;
+mod weight;
 mod yaml;
 
 pub use blocks::{Argument, Block, Module};
 pub use body::Body;
-pub use document::{Document, parse_document};
+pub use budget::ParseBudget;
+pub use document::{Document, parse_document, parse_document_within};
 pub use error::{ParseError, Problem};
 pub use expr::{BinaryOp, Expr, Op};
+pub(super) use file::parse_arguments_within;
 pub use file::{SourceFile, parse_arguments};
-pub(super) use json::parse as parse_json;
 pub(super) use lines::Lines;
 
 /// One expression in the native syntax.
 pub fn parse_expression(text: &str) -> Option<Expr> {
-    native::expression(text).ok()
+    native::expression(text, &ParseBudget::default()).ok()
+}
+
+pub(super) fn parse_json(text: &str) -> Result<Expr, Problem> {
+    json::parse(text, &ParseBudget::default())
 }

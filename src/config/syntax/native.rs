@@ -10,25 +10,27 @@ use hcl_edit::structure::Body;
 use super::body::{Attribute, RawBlock};
 use super::respell::{Context, INDENTED_DELIMITER, Respelled, respell};
 use super::template::{self, Form, Source};
-use super::{BinaryOp, Expr, Op, Problem};
+use super::{BinaryOp, Expr, Op, ParseBudget, Problem};
 
 /// Keeps every recursion over an expression, such as its `Drop`, within a thread's stack.
 const MAX_DEPTH: usize = 256;
 /// Indexes and attributes after one value. Each is a level, which hcl-edit's limits do not count.
 const MAX_STEPS: usize = 64;
 
-pub fn body(text: &str) -> Result<RawBlock, Problem> {
+pub fn body(text: &str, budget: &ParseBudget) -> Result<RawBlock, Problem> {
     let context = Context::Body { in_value: false };
-    parse(text, context, parser::parse_body, |reader, body| reader.body(body))
+    parse(text, context, budget, parser::parse_body, |reader, body| reader.body(body))
 }
 
-pub fn expression(text: &str) -> Result<Expr, Problem> {
+pub fn expression(text: &str, budget: &ParseBudget) -> Result<Expr, Problem> {
     let parse_trimmed = |text: &str| parser::parse_expr(text.trim_end());
-    parse(text.trim_start(), Context::Brackets, parse_trimmed, |reader, expr| reader.root(expr))
+    parse(text.trim_start(), Context::Brackets, budget, parse_trimmed, |reader, expr| {
+        reader.root(expr)
+    })
 }
 
-pub fn template(text: &str) -> Result<Expr, Problem> {
-    parse(text, Context::Text, parser::parse_template, |reader, parsed| {
+pub fn template(text: &str, budget: &ParseBudget) -> Result<Expr, Problem> {
+    parse(text, Context::Text, budget, parser::parse_template, |reader, parsed| {
         bounded(template::read(reader, parsed, Form::Plain, 1)?)
     })
 }
@@ -36,10 +38,11 @@ pub fn template(text: &str) -> Result<Expr, Problem> {
 fn parse<Tree, T>(
     text: &str,
     context: Context<'_>,
+    budget: &ParseBudget,
     parser: impl FnOnce(&str) -> Result<Tree, Error>,
     read: impl FnOnce(&Reader, &Tree) -> Result<T, Problem>,
 ) -> Result<T, Problem> {
-    let reader = Reader(respell(text, context));
+    let reader = Reader(respell(text, context, budget)?);
     // The parser's own limits assume a larger stack than a worker thread has.
     stacker::maybe_grow(4 << 20, 8 << 20, || {
         let tree = parser(&reader.0.text).map_err(|error| {

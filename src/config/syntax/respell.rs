@@ -6,6 +6,7 @@
 //! spaces, an object becomes a tuple of its keys and values, and heredocs get a fixed delimiter.
 
 use super::lines::Lines;
+use super::{ParseBudget, Problem, weight};
 
 const DELIMITER: &str = "END_OF_PLAIN_HEREDOC_5d1c";
 /// Ends what was a `<<-` heredoc.
@@ -43,17 +44,23 @@ pub enum Context<'a> {
 const AT_KEY: Context<'_> = Context::Object { in_value: false, open_conditionals: 0 };
 const AT_VALUE: Context<'_> = Context::Object { in_value: true, open_conditionals: 0 };
 
-pub fn respell<'a>(source: &'a str, context: Context<'a>) -> Respelled {
+/// Also takes from the budget what parsing the new text will take.
+pub fn respell<'a>(
+    source: &'a str,
+    context: Context<'a>,
+    budget: &ParseBudget,
+) -> Result<Respelled, Problem> {
     let text = String::with_capacity(source.len());
     let out = Respelled { text, lines: Lines::default(), objects: Vec::new() };
-    let mut scanner = Scanner { rest: source, context, outer: Vec::new(), out };
-    while !scanner.rest.is_empty() {
+    let (weight, most) = (weight::TEXT * source.len(), budget.left());
+    let mut scanner = Scanner { rest: source, context, outer: Vec::new(), out, weight };
+    while !scanner.rest.is_empty() && scanner.weight <= most {
         match scanner.context {
             Context::Quoted | Context::Heredoc { .. } | Context::Text => scanner.text(),
             _ => scanner.code(),
         }
     }
-    scanner.out
+    budget.take(scanner.weight).map(|()| scanner.out)
 }
 
 struct Scanner<'a> {
@@ -61,6 +68,7 @@ struct Scanner<'a> {
     context: Context<'a>,
     outer: Vec<Context<'a>>,
     out: Respelled,
+    weight: usize,
 }
 
 impl<'a> Scanner<'a> {
@@ -81,7 +89,7 @@ impl<'a> Scanner<'a> {
             ([b'\n', ..], _) => self.replace(1, " "),
             // A key without a value must stay an error.
             ([b',', ..], Context::Object { .. }) => self.replace(1, ";"),
-            ([b'=' | b'!' | b'<' | b'>', b'=', ..] | [b':', b':', ..], _) => self.copy(2),
+            ([b'=' | b'!' | b'<' | b'>', b'=', ..] | [b':', b':', ..], _) => self.copy_code(2),
             ([b'=', ..], Context::Body { .. }) => {
                 self.context = Context::Body { in_value: true };
                 self.copy(1);
@@ -97,7 +105,7 @@ impl<'a> Scanner<'a> {
                 let open_conditionals =
                     if *sign == b'?' { open_conditionals + 1 } else { open_conditionals - 1 };
                 self.context = Context::Object { in_value: false, open_conditionals };
-                self.copy(1);
+                self.copy_code(1);
             }
             ([b'"', ..], _) => self.enter(Context::Quoted, 1),
             ([b'(' | b'[', ..], _) => self.enter(Context::Brackets, 1),
@@ -117,9 +125,9 @@ impl<'a> Scanner<'a> {
             ([b'<', b'<', ..], _) => self.heredoc(),
             // An unclosed comment is copied whole, so that its end is looked for only once.
             ([b'/', b'*', ..], _) => self.copy(self.rest.len()),
-            _ => self.copy_until(|byte| {
+            _ => self.copy_code(self.length_until(|byte| {
                 byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b" _.-".contains(&byte)
-            }),
+            })),
         }
     }
 
@@ -135,13 +143,17 @@ impl<'a> Scanner<'a> {
                 self.leave(1);
             }
             ([b'\n', ..], Context::Heredoc { written, delimiter }) => {
+                self.weight += weight::OPERAND;
                 self.copy(1);
                 if let Some(length) = closing_length(self.rest, written) {
                     self.replace(length, delimiter);
                     self.leave(0);
                 }
             }
-            _ => self.copy_until(|byte| b"$%\\\"\n".contains(&byte)),
+            _ => {
+                self.weight += if self.rest.starts_with('\n') { weight::OPERAND } else { 0 };
+                self.copy(self.length_until(|byte| b"$%\\\"\n".contains(&byte)));
+            }
         }
     }
 
@@ -154,6 +166,7 @@ impl<'a> Scanner<'a> {
         let Some(content) = content.filter(|_| !written.is_empty()) else { return self.copy(2) };
         let opening = self.rest.len() - content.len();
         if let Some(closing) = closing_length(content, written) {
+            self.weight += weight::OPERAND;
             return self.replace(opening + closing, "\"\"");
         }
         self.out.text.push_str("<<");
@@ -163,6 +176,8 @@ impl<'a> Scanner<'a> {
     }
 
     fn enter(&mut self, context: Context<'a>, length: usize) {
+        let is_string = matches!(context, Context::Quoted);
+        self.weight += if is_string { weight::OPERAND } else { weight::LIST };
         self.outer.push(std::mem::replace(&mut self.context, context));
         self.copy(length);
     }
@@ -172,10 +187,15 @@ impl<'a> Scanner<'a> {
         self.copy(length);
     }
 
-    /// Copies at least one character. `stops` holds only for ASCII.
-    fn copy_until(&mut self, stops: impl Fn(u8) -> bool) {
+    /// At least one character. `stops` holds only for ASCII.
+    fn length_until(&self, stops: impl Fn(u8) -> bool) -> usize {
         let length = self.rest.bytes().skip(1).position(stops);
-        self.copy(length.map_or(self.rest.len(), |length| length + 1));
+        length.map_or(self.rest.len(), |length| length + 1)
+    }
+
+    fn copy_code(&mut self, length: usize) {
+        self.weight += weight::of_code(&self.rest[..length]);
+        self.copy(length);
     }
 
     fn copy(&mut self, length: usize) {

@@ -7,20 +7,21 @@ use foldhash::HashMap;
 use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, StrInput, Tag};
 use indexmap::IndexMap;
 
-use super::{Expr, Op, Problem};
+use super::expr::NODE_BYTES;
+use super::{Expr, Op, ParseBudget, Problem};
 
 const MAX_DEPTH: usize = 100;
 /// How many nodes anchors and aliases may copy, beyond one for each byte of the text.
 const MAX_COPIED_NODES: usize = 100_000;
 
-pub fn parse(text: &str) -> Result<Expr, Problem> {
+pub fn parse(text: &str, budget: &ParseBudget) -> Result<Expr, Problem> {
     // Terraform's parser descends from libyaml, which departs from the standard in these ways.
     let mut options = Options::default();
     options.block_scalar_eof_without_line_feed = true;
     options.block_scalar_indent_at_least_one = true;
     let events = Parser::new_from_str_with_options(text, options);
     let room = MAX_COPIED_NODES + text.len();
-    let mut reader = Reader { events, anchors: HashMap::default(), room };
+    let mut reader = Reader { events, anchors: HashMap::default(), room, budget };
     let mut root = None;
     loop {
         match reader.next()? {
@@ -40,6 +41,7 @@ struct Reader<'a> {
     anchors: HashMap<usize, Expr>,
     /// How many more nodes may be copied.
     room: usize,
+    budget: &'a ParseBudget,
 }
 
 impl<'a> Reader<'a> {
@@ -59,6 +61,7 @@ impl<'a> Reader<'a> {
         if depth > MAX_DEPTH {
             return Err(Problem::TooDeep { line });
         }
+        self.budget.take(NODE_BYTES)?;
         let invalid = Problem::Syntax { line };
         let (node, anchor) = match event {
             Event::Alias { anchor_id: anchor, .. } => {
@@ -66,7 +69,18 @@ impl<'a> Reader<'a> {
                 if depth + node.depth() > 2 * MAX_DEPTH {
                     return Err(Problem::TooDeep { line });
                 }
-                return copy(node, &mut self.room);
+                return copy(node, &mut self.room, self.budget);
+            }
+            Event::Scalar {
+                value: text,
+                style: ScalarStyle::Literal { .. },
+                anchor_id,
+                tag,
+                ..
+            } if matches!(core_name(tag.as_deref()), "" | "str")
+                && text.trim_end().contains('\n') =>
+            {
+                (Expr::of_lines(&text, line, self.budget)?, anchor_id)
             }
             Event::Scalar { value: text, style, anchor_id: anchor, tag, .. } => {
                 (scalar(&text, style, core_name(tag.as_deref()), line).ok_or(invalid)?, anchor)
@@ -84,7 +98,7 @@ impl<'a> Reader<'a> {
             _ => return Err(invalid),
         };
         if anchor != 0 {
-            self.anchors.insert(anchor, copy(&node, &mut self.room)?);
+            self.anchors.insert(anchor, copy(&node, &mut self.room, self.budget)?);
         }
         Ok(node)
     }
@@ -133,9 +147,9 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn copy(node: &Expr, room: &mut usize) -> Result<Expr, Problem> {
+fn copy(node: &Expr, room: &mut usize, budget: &ParseBudget) -> Result<Expr, Problem> {
     *room = room.checked_sub(node.walk().count()).ok_or(Problem::TooLarge)?;
-    Ok(node.clone())
+    budget.take(node.bytes()).map(|()| node.clone())
 }
 
 /// `str` for `!!str`, nothing without a tag, and `!` for an application's own.
@@ -146,14 +160,6 @@ fn core_name(tag: Option<&Tag>) -> &str {
 fn scalar(text: &str, style: ScalarStyle, tag: &str, line: u32) -> Option<Expr> {
     let is_quoted = !matches!(style, ScalarStyle::Plain { .. });
     let op = match (tag, text) {
-        // Each line of a block is a part of its own, so that an edit in it has its line.
-        ("" | "str", _)
-            if matches!(style, ScalarStyle::Literal { .. }) && text.trim_end().contains('\n') =>
-        {
-            let lines =
-                text.split_inclusive('\n').zip(line..).map(|(text, line)| Expr::string(text, line));
-            return Some(Expr::new(Op::Template, lines.collect(), line));
-        }
         ("str" | "binary", _) => return Some(Expr::string(text, line)),
         ("" | "bool" | "int" | "float" | "null" | "timestamp", _) if is_quoted => {
             return Some(Expr::string(text, line));

@@ -32,7 +32,9 @@ pub fn convert_variable(
         }
     };
     let converted = match setting("type", &mut reads) {
-        Some(constraint) => Type::of(constraint, &scope).convert(value, budget),
+        Some(constraint) => {
+            budget.expression(|| Type::of(constraint, &scope).convert(value, budget))
+        }
         None => value,
     };
     converted.reading(&reads)

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use compact_str::{CompactString, ToCompactString};
 
-use super::SourceFile;
 use super::flow::{Bindings, is_plain_key};
+use super::{SourceFile, size};
 use crate::config::syntax::{Expr, Op};
-use crate::config::{self, Argument, ParseError};
+use crate::config::{self, Argument, ParseBudget, ParseError, Problem, join_paths};
 use crate::plan::redact::{Found, is_secret_name};
 use crate::plan::{
     Block, Expression, JsonBuf, Location, Module, ModuleCall, Origin, Output, Provider, Reference,
@@ -31,13 +31,22 @@ impl Folder {
         dir: &str,
         mut files: Vec<SourceFile>,
         secrets: &mut Found,
+        budget: &ParseBudget,
     ) -> Result<Self, ParseError> {
         files.retain(|file| SourceFile::is_configuration(&file.name));
         files.sort_by(|a, b| a.name.cmp(&b.name));
-        let parsed = config::Module::parse(dir, &files)?;
-        let mut reader = Reader { secrets, bindings: Bindings::default() };
+        let parsed = config::Module::parse_within(dir, &files, budget)?;
+        let mut reader = Reader { secrets, bindings: Bindings::within(budget.rest()) };
         let module = reader.module(&parsed);
-        let providers = parsed.providers.iter().map(|(key, it)| reader.provider(key, it)).collect();
+        let providers =
+            Vec::from_iter(parsed.providers.iter().map(|(key, it)| reader.provider(key, it)));
+        // The plan gets a copy.
+        let bytes = || 2 * (size::of_module(&module) + size::of_providers(&providers));
+        if reader.bindings.is_over_budget() || budget.take(bytes()).is_err() {
+            let largest = files.iter().max_by_key(|file| file.bytes.len());
+            let file = join_paths(dir, largest.map_or("", |file| &file.name));
+            return Err(ParseError { file, problem: Problem::TooLarge });
+        }
         Ok(Self { dir: dir.into(), module, providers, parsed: parsed.into(), files })
     }
 }

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::blocks::Folder;
 use super::{Source, SourceFile, child_key, join_paths};
+use crate::config::ParseBudget;
 use crate::plan::Module;
 use crate::plan::redact::Found;
 
@@ -15,11 +16,13 @@ impl Source {
     pub(in crate::plan) fn with_files(
         &self,
         edited: impl Fn(&str) -> Vec<SourceFile>,
+        budget: ParseBudget,
     ) -> Option<Self> {
-        let (mut source, mut folders) = (Self::default(), HashMap::default());
+        let (mut source, mut folders) = (Self { budget, ..Self::default() }, HashMap::default());
         for (key, folder) in &self.modules {
             if !folders.contains_key(&folder.dir) {
-                folders.insert(&folder.dir, with_files(folder, edited(&folder.dir))?);
+                folders
+                    .insert(&folder.dir, with_files(folder, edited(&folder.dir), &source.budget)?);
             }
             source.modules.insert(key.clone(), folders[&folder.dir].clone());
         }
@@ -60,12 +63,16 @@ impl Source {
     }
 }
 
-fn with_files(folder: &Arc<Folder>, edited: Vec<SourceFile>) -> Option<Arc<Folder>> {
+fn with_files(
+    folder: &Arc<Folder>,
+    edited: Vec<SourceFile>,
+    budget: &ParseBudget,
+) -> Option<Arc<Folder>> {
     if edited.is_empty() {
         return Some(folder.clone());
     }
     let mut files = folder.files.clone();
     files.retain(|file| edited.iter().all(|new| new.name != file.name));
     files.extend(edited);
-    Folder::parse(&folder.dir, files, &mut Found::default()).ok().map(Arc::new)
+    Folder::parse(&folder.dir, files, &mut Found::default(), budget).ok().map(Arc::new)
 }

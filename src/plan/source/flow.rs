@@ -3,6 +3,8 @@
 
 use compact_str::{CompactString, ToCompactString, format_compact};
 
+use super::size;
+use crate::config::ParseBudget;
 use crate::config::syntax::{Expr, Op};
 use crate::plan::{Expression, Flow, Reference, Step};
 
@@ -18,6 +20,8 @@ const VOLATILE: [&str; 3] = ["timestamp", "uuid", "bcrypt"];
 /// Structure past these is flattened, so that nested loops cannot multiply it.
 const MAX_BOUND_PARTS: usize = 64;
 const MAX_DEPTH: usize = 10;
+/// How many times its size a value takes while it is converted, as lists grow and are copied.
+const COPIES: usize = 3;
 
 /// The variables of the enclosing `for` expressions and dynamic blocks.
 #[derive(Default)]
@@ -26,9 +30,19 @@ pub struct Bindings {
     /// The item of each enclosing splat, until it is used.
     splat_items: Vec<Expression>,
     depth: usize,
+    budget: ParseBudget,
 }
 
 impl Bindings {
+    pub fn within(budget: ParseBudget) -> Self {
+        Self { budget, ..Self::default() }
+    }
+
+    /// Whether references were left out, so that nothing converted may be used.
+    pub fn is_over_budget(&self) -> bool {
+        self.budget.is_exceeded()
+    }
+
     /// Returns what [`Self::unbind`] needs to end the binding.
     pub fn bind(&mut self, name: &str, value: Expression) -> usize {
         let is_large = value.walk().nth(MAX_BOUND_PARTS).is_some()
@@ -44,23 +58,32 @@ impl Bindings {
     pub fn convert(&mut self, expr: &Expr) -> Expression {
         self.depth += 1;
         let converted = self.convert_node(expr);
+        if !converted.parts.is_empty() {
+            _ = self.budget.take(COPIES * size_of::<Expression>());
+        }
         self.depth -= 1;
         if self.depth >= MAX_DEPTH { converted.computed() } else { converted }
     }
 
     fn convert_node(&mut self, expr: &Expr) -> Expression {
         match (&expr.op, &expr.operands[..]) {
+            _ if self.is_over_budget() => Expression::default(),
             (Op::Traversal(names), _) if let [first, rest @ ..] = &names[..] => {
-                let select = |value: Expression, name| value.select(&Step::Key(name));
-                rest.iter().map(|name| name.as_str().into()).fold(self.variable(first), select)
+                let start = self.variable(first);
+                _ = self.budget.take(COPIES * size::of_expression(&start));
+                rest.iter().fold(start, |value, name| self.attribute(&value, name))
             }
             (Op::Attribute(name), [object]) => {
-                self.convert_node(object).select(&Step::Key(name.as_str().into()))
+                let object = self.convert_node(object);
+                self.attribute(&object, name)
             }
             (Op::Index, [collection, key]) => {
                 let mut used = Expression::default();
                 let collection = self.convert_node(collection);
-                collection.select(&self.index(key, &mut used)).union(used)
+                match self.index(key, &mut used) {
+                    Step::Key(name) => self.attribute(&collection, &name),
+                    step => collection.select(&step).union(used),
+                }
             }
             (Op::Splat, [collection, each]) => {
                 let item = self.convert_node(collection).select(&Step::Any);
@@ -95,6 +118,12 @@ impl Bindings {
             }
             (_, operands) => self.all(operands).computed(),
         }
+    }
+
+    /// Each of the object's references grows by the name.
+    fn attribute(&self, object: &Expression, name: &str) -> Expression {
+        let fits = self.budget.take(COPIES * object.references.len() * name.len()).is_ok();
+        if fits { object.select(&Step::Key(name.into())) } else { Expression::default() }
     }
 
     fn variable(&self, name: &CompactString) -> Expression {
@@ -182,6 +211,11 @@ pub fn is_plain_key(key: &str) -> bool {
         && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }
 
+/// An empty list that is extended would get room for four, and most stay at one.
+fn append<T>(list: &mut Vec<T>, more: Vec<T>) {
+    if list.is_empty() { *list = more } else { list.extend(more) }
+}
+
 impl Expression {
     fn of(references: Vec<Reference>) -> Self {
         Self { references, ..Self::default() }
@@ -200,8 +234,8 @@ impl Expression {
     }
 
     pub(super) fn union(mut self, other: Self) -> Self {
-        self.references.extend(other.references);
-        self.parts.extend(other.parts);
+        append(&mut self.references, other.references);
+        append(&mut self.parts, other.parts);
         self.volatile |= other.volatile;
         self
     }

@@ -6,7 +6,7 @@ use compact_str::format_compact;
 use foldhash::HashSet;
 
 use super::blocks::Folder;
-use super::{MAX_MODULE_DEPTH, Source, child_key};
+use super::{MAX_MODULE_DEPTH, Source, child_key, size};
 use crate::plan::graph::WorkBudget;
 use crate::plan::{Expression, Module, Plan, Provider, SourceGap, Target};
 
@@ -39,9 +39,7 @@ impl Source {
     ) {
         // Each call gets a copy of what the plan lacks. Past the budget, it goes without its source.
         let fits = |folder: &&Arc<Folder>| {
-            key.is_empty()
-                || !budget.is_exceeded()
-                    && budget.keep(copied_bytes(&folder.module, has_only_source))
+            key.is_empty() || !budget.is_exceeded() && budget.keep(added_bytes(folder, module))
         };
         match self.modules.get(key).filter(fits) {
             Some(folder) if has_only_source || describes(&folder.module, module) => {
@@ -76,12 +74,10 @@ impl Source {
     }
 }
 
-/// About what a copy of a module's locals takes, or with `is_whole` one of all its expressions.
-fn copied_bytes(module: &Module, is_whole: bool) -> usize {
-    let locals = module.locals.values().map(|local| &local.expression);
-    let others = is_whole.then(|| module.expressions()).into_iter().flatten();
-    let parts = locals.chain(others).flat_map(Expression::walk);
-    parts.map(|part| size_of::<Expression>() + size_of_val(&part.references[..])).sum()
+/// About what a module's source adds to the plan's account of it.
+fn added_bytes(folder: &Folder, planned: &Module) -> usize {
+    let written = size::of_module(&folder.module) + size::of_providers(&folder.providers);
+    written.saturating_sub(size::of_module(planned))
 }
 
 fn add_provider(plan: &mut Plan, key: &str, written: &Provider, has_only_source: bool) {

@@ -8,6 +8,7 @@ mod edited;
 pub(super) mod flow;
 mod merge;
 mod packed;
+mod size;
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
@@ -19,15 +20,12 @@ use super::redact::Found;
 use super::{Plan, SourceGap, decode};
 pub use crate::config::SourceFile;
 pub use crate::config::join_paths;
-use crate::config::{Checkout, ParseError, Problem};
+use crate::config::{Checkout, ParseBudget, ParseError};
 use blocks::Folder;
 
 /// Past these, a module is treated as if it had no source. They stop a module that calls itself.
 const MAX_MODULE_CALLS: usize = 20_000;
 const MAX_MODULE_DEPTH: usize = 24;
-/// The memory that parsing takes follows the operators and separators, and not the bytes.
-const MAX_PUNCTUATION_IN_FILE: usize = 2_000_000;
-const MAX_PUNCTUATION: usize = 12_000_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SourceError {
@@ -46,8 +44,8 @@ pub struct Source {
     /// By the dotted names of the calls that lead to the module. The root's is empty.
     modules: BTreeMap<String, Arc<Folder>>,
     gaps: Vec<SourceGap>,
-    /// How much punctuation its files have.
-    punctuation: usize,
+    /// What parsing its modules has left, for the files that evaluation reads.
+    pub(super) budget: ParseBudget,
     /// The same checkout as Terraform reads it, where `.tofu` files make that differ.
     without_tofu: Option<Box<Self>>,
     /// Literals that are plainly secrets, which a log may repeat.
@@ -100,12 +98,15 @@ impl Source {
             files.retain(|file| keeps_tofu || !file.is_tofu());
             files
         };
-        let mut source = Self::from_calls(|dir| read(dir, true), &installed);
+        let mut source =
+            Self::from_calls(|dir| read(dir, true), &installed, ParseBudget::default());
         if source.modules.is_empty() && source.gaps.is_empty() {
             return Err(SourceError::NoFiles);
         }
         if has_tofu.get() {
-            let mut other = Self::from_calls(|dir| read(dir, false), &installed);
+            let mut other =
+                Self::from_calls(|dir| read(dir, false), &installed, source.budget.clone());
+            source.budget = other.budget.clone();
             source.secrets.extend(std::mem::take(&mut other.secrets));
             source.without_tofu = Some(other.into());
         }
@@ -121,8 +122,9 @@ impl Source {
     fn from_calls(
         files_in: impl Fn(&str) -> Vec<SourceFile>,
         installed: &BTreeMap<String, String>,
+        budget: ParseBudget,
     ) -> Self {
-        let mut source = Self::default();
+        let mut source = Self { budget, ..Self::default() };
         let mut folders = BTreeMap::new();
         let mut pending = VecDeque::from([(String::new(), String::new(), 0)]);
         while let Some((key, dir, depth)) = pending.pop_front() {
@@ -152,33 +154,11 @@ impl Source {
         if files.is_empty() {
             return None;
         }
-        let folder =
-            self.admit(dir, &files).and_then(|()| Folder::parse(dir, files, &mut self.secrets));
+        let folder = Folder::parse(dir, files, &mut self.secrets, &self.budget);
         let note =
             |ParseError { file, problem }| self.gaps.push(SourceGap::Refused { file, problem });
         folder.map(Arc::new).map_err(note).ok()
     }
-
-    /// Counts a folder's files, unless parsing them would take too much memory.
-    fn admit(&mut self, dir: &str, files: &[SourceFile]) -> Result<(), ParseError> {
-        let mut total = self.punctuation;
-        for file in files.iter().filter(|file| SourceFile::is_configuration(&file.name)) {
-            let count = file.bytes.iter().filter(|byte| is_punctuation(**byte)).count();
-            total += count;
-            if count > MAX_PUNCTUATION_IN_FILE || total > MAX_PUNCTUATION {
-                return Err(ParseError {
-                    file: join_paths(dir, &file.name),
-                    problem: Problem::TooLarge,
-                });
-            }
-        }
-        self.punctuation = total;
-        Ok(())
-    }
-}
-
-fn is_punctuation(byte: u8) -> bool {
-    byte.is_ascii_punctuation() && !matches!(byte, b'_' | b'"' | b'#' | b')' | b']' | b'}')
 }
 
 fn child_key(parent: &str, name: &str) -> String {

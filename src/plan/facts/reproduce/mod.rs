@@ -11,6 +11,7 @@ mod previous;
 mod remedies;
 mod reproducer;
 mod sensitive;
+mod shared_worlds;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -40,8 +41,11 @@ use state::State;
 /// The work that evaluation may take, in the steps of [`Budget`]. Past it, facts are guessed.
 const BASE_STEPS: usize = 10_000_000;
 const STEPS_PER_CHANGE: usize = 2_000;
-/// A step may keep some 40 bytes, so this bounds the memory for the largest plans.
 const MAX_STEPS: usize = 50_000_000;
+/// The memory that its values may take at any one time.
+const BASE_BYTES: usize = 128 << 20;
+const BYTES_PER_CHANGE: usize = 4 << 10;
+const MAX_BYTES: usize = 1 << 30;
 
 const NOT_PLANNED: &str = "the checkout does not hold the configuration that was planned";
 
@@ -89,9 +93,11 @@ fn attempt<'a>(
     let modules = |key: &str| planned_module(graph, source, key);
     let root = modules("").ok_or(NOT_PLANNED)?;
     let commits =
-        Commits::new(checkout.map(|it| &*it.head), base, checkout.map_or("", |it| &it.root));
-    let budget =
-        Budget::new(MAX_STEPS.min(BASE_STEPS + STEPS_PER_CHANGE * graph.plan.changes.len()));
+        Commits::new(checkout.map(|it| &*it.head), base, checkout.map_or("", |it| &it.root))
+            .within(source.budget.clone());
+    let changes = graph.plan.changes.len();
+    let budget = Budget::new(MAX_STEPS.min(BASE_STEPS + STEPS_PER_CHANGE * changes))
+        .with_bytes(MAX_BYTES.min(BASE_BYTES + BYTES_PER_CHANGE * changes));
     let values: BTreeMap<_, _> = graph
         .plan
         .variables

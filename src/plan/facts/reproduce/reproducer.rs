@@ -9,6 +9,7 @@ use indexmap::IndexSet;
 
 use super::blame::{Probe, guilty};
 use super::compare::{agrees, is_unset, select, to_value};
+use super::shared_worlds::{MIN_EDITS_TO_SHARE, in_shared_world};
 use super::state::{External, State};
 use crate::config::{Configuration, Data, Edit, EditId, Evaluator, Read, Reads, Value, World};
 use crate::plan::facts::subjects::Subjects;
@@ -18,7 +19,7 @@ use crate::plan::{Action, Address, Json, Leaf, Step};
 
 /// Worlds with flipped switches are forgotten after this many steps, as each may hold a large table.
 const STEPS_REMEMBERED: usize = 200_000;
-/// So many are kept whatever they took, since the next object is likely to need the same ones.
+/// So many are kept whatever they took, while memory lasts, since the next object is likely to need the same ones.
 const WORLDS_REMEMBERED: usize = 16;
 
 pub struct Reproducer<'a, 'p> {
@@ -126,7 +127,11 @@ impl<'a, 'p> Reproducer<'a, 'p> {
         if let Some(known) = worlds.get(world) {
             return known.clone();
         }
-        let left = self.configuration.budget.steps_left();
+        let budget = self.configuration.budget;
+        let left = budget.steps_left();
+        if budget.bytes_left() < budget.max_bytes() / 2 {
+            worlds.retain(|world, _| !world.flips());
+        }
         if self.forgotten_at.get() - left > STEPS_REMEMBERED && worlds.len() > WORLDS_REMEMBERED {
             worlds.retain(|world, _| world.flipped.is_empty());
             self.forgotten_at.set(left);
@@ -274,7 +279,12 @@ impl<'a, 'p> Reproducer<'a, 'p> {
         let budget = self.configuration.budget;
         let is_whole = candidates.len() <= 1 || !reads.contains(Read::More);
         let can_try = is_whole && budget.spend(candidates.len() * (4 + candidates.len() / 16));
-        let found = can_try.then(|| guilty(probe, planned, candidates));
+        let has_many_edits = self.configuration.tree.commits.edit_count() >= MIN_EDITS_TO_SHARE;
+        let shared = |world: &World| {
+            let value = has_many_edits.then(|| in_shared_world(probe, world, reads));
+            value.flatten().unwrap_or_else(|| probe(world))
+        };
+        let found = can_try.then(|| guilty(&shared, planned, candidates));
         // A world that ran out of steps has no values, which would clear its switch.
         found.filter(|_| !budget.is_spent()).unwrap_or_else(|| {
             self.has_given_up.set(true);

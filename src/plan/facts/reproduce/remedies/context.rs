@@ -54,7 +54,8 @@ impl<'b, 'a, 'p> TrialContext<'b, 'a, 'p> {
             source: source.as_planned(graph.plan),
             wishes,
             code,
-            budget: Budget::new(BASE_STEPS + STEPS_PER_OBJECT * graph.objects.len()),
+            budget: Budget::new(BASE_STEPS + STEPS_PER_OBJECT * graph.objects.len())
+                .with_bytes(reproducer.configuration.budget.max_bytes() / 2),
             files: RefCell::default(),
             nodes: nodes.collect(),
             followers: OnceCell::new(),

@@ -8,7 +8,7 @@ use super::definitions::Definitions;
 use super::shifts::Shift;
 use super::trial::Candidate;
 use crate::config::rewrite::{Editor, File};
-use crate::config::syntax::{Document, Expr, Op, parse_document};
+use crate::config::syntax::{Document, Expr, Op, parse_document_within};
 use crate::config::{Location, Number};
 use crate::plan::facts::{Tried, Way};
 use crate::plan::graph::ROOT;
@@ -128,6 +128,7 @@ fn sources(
         Some((file, body.arguments.remove(name)?.value))
     });
     let mut sources = Vec::from_iter(assigned);
+    let room = context.reproducer.configuration.tree.commits.budget.rest();
     for &(scope, definition) in &behind.definitions {
         sources.extend(
             context.file(scope, &definition.file).map(|file| (file, definition.value.clone())),
@@ -142,7 +143,7 @@ fn sources(
                 .evaluate_in(&context.graph.scopes[scope].path, call.operands.first()?);
             let file = context.other_file(path.as_str()?)?;
             let form = if file.is_json { Document::Json } else { Document::Yaml };
-            parse_document(file.text.as_bytes(), form).map(|expr| (file, expr.into()))
+            parse_document_within(file.text.as_bytes(), form, &room).map(|expr| (file, expr.into()))
         }));
     }
     sources

@@ -74,7 +74,8 @@ impl TrialContext<'_, '_, '_> {
             };
             texts.iter().filter_map(file).collect()
         };
-        let source = self.source.with_files(in_folder)?;
+        let room = self.reproducer.configuration.tree.commits.budget.rest();
+        let source = self.source.with_files(in_folder, room)?;
         let is_parsed_anew = |&scope: &ModuleId| {
             self.graph.scopes[scope].first_instance == scope && self.is_edited(&source, scope)
         };
@@ -113,7 +114,8 @@ impl TrialContext<'_, '_, '_> {
         let texts = edited.texts.iter().map(|(path, text)| (path.clone(), text.clone().into()));
         let overlay = head.map(|files| Overlay { files, texts: texts.collect() });
         let root_path = self.reproducer.configuration.tree.commits.root;
-        let commits = Commits::new(overlay.as_ref().map(|it| it as _), None, root_path);
+        let commits = Commits::new(overlay.as_ref().map(|it| it as _), None, root_path)
+            .within(edited.source.budget.rest());
         let (values, no_files) = (self.variables(&edited)?, Commits::new(None, None, ""));
         let variables =
             RootVariables::find(&no_files, edited.source.module("")?.0, &values, &self.budget);
