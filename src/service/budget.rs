@@ -45,6 +45,12 @@ impl Budget {
         Self { least_kib: [Self::SMALL >> 10, (bytes >> 10) / cores], ..Self::new(bytes) }
     }
 
+    /// What a review counts for beside its upload, if that has up to so many bytes of source. A plan
+    /// takes up to nine times its size, so this is a ninth of what the engine lets source take.
+    pub fn for_source(bytes: usize) -> usize {
+        (48 << 20) + bytes.saturating_mul(12).min(180 << 20)
+    }
+
     /// Waits its turn. More than the whole budget waits until it is alone.
     pub async fn reserve(&self, bytes: usize, timeout: Duration) -> Result<Reservation> {
         let kib = bytes.div_ceil(1 << 10);

@@ -192,6 +192,7 @@ impl RunTasks {
         let archive = tokio::time::timeout(MAX_CONFIGURATION_WAIT, download).await;
         let archive = archive.context("the download took too long")??;
         let (archive, room) = archive.ok_or(hcp::Error::TooLarge(limit))?;
+        let room = (room, self.ingest.room_to_parse().await?);
         let turn = self.ingest.turn_to_decompress().await?;
         let read =
             move || (hcp::configuration::source(&archive, &directory, max_bytes), turn, room).0;

@@ -100,9 +100,13 @@ impl Ingest {
         let sizes = self.measure(&parts).await?;
         let timeout = self.settings.client_timeout();
         let size = self.with_unpacked_source(&parts[1], sizes).await?;
-        // Parsing and evaluating a little source can take much memory, so it is never a small upload.
-        let has_source = sizes[1] > 0 || configuration.is_some();
-        let size = if has_source { size.max(Budget::SMALL + 1) } else { size };
+        let size = size
+            + match configuration {
+                _ if sizes[1] > 0 => Budget::for_source(size - sizes[0] - sizes[2]),
+                // Links can make its functions read any amount.
+                Some(_) => Budget::for_source(usize::MAX),
+                None => 0,
+            };
         let room = self.reviewing.reserve(size, timeout).await?;
         let known = self.store.known_workspace(&context).await?;
         // The thread takes the reservations, since it goes on when the client hangs up.
@@ -209,6 +213,11 @@ impl Ingest {
         });
         let size = unpacked.await??.max(packed).saturating_add(plan + log);
         if size > self.settings.max_plan_bytes() { Err(self.too_large()) } else { Ok(size) }
+    }
+
+    /// Hold it while parsing source of unknown size.
+    pub async fn room_to_parse(&self) -> Result<Reservation> {
+        self.reviewing.reserve(Budget::for_source(usize::MAX), self.settings.client_timeout()).await
     }
 
     /// Hold it while decompressing what is not yet known to be small.
