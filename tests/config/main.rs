@@ -1,6 +1,7 @@
 //! Terraform's language: parsing, evaluation and functions.
 
 mod bounds;
+mod entries;
 mod evaluation;
 mod fake_scope;
 mod functions;
