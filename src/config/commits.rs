@@ -126,9 +126,10 @@ impl<'a> Commits<'a> {
             return known.clone();
         }
         let entry_bytes = 2 * size_of::<((String, Document), Parsed)>() + key.0.len();
-        self.budget.take(entry_bytes).map_err(|_| Data::Opaque)?;
         let document = self.read_document(&key.0, form);
-        self.documents.borrow_mut().insert(key, document.clone());
+        if self.budget.take(entry_bytes).is_ok() {
+            self.documents.borrow_mut().insert(key, document.clone());
+        }
         document
     }
 

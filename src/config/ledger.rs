@@ -27,6 +27,12 @@ pub struct Held {
     all: Rc<Cell<usize>>,
 }
 
+impl Held {
+    pub fn bytes(&self) -> usize {
+        self.bytes.get()
+    }
+}
+
 impl Drop for Held {
     fn drop(&mut self) {
         self.all.update(|all| all - self.bytes.get());

@@ -2,7 +2,8 @@
 
 use std::process::Command;
 
-use plancause::review::{Confidence, Review};
+use plancause::plan::{Source, SourceFile};
+use plancause::review::{Confidence, Review, read};
 use serde_json::json;
 
 use crate::support::{change, check_all, plan_with};
@@ -138,6 +139,27 @@ fn values_that_outgrow_the_memory_are_opaque() {
         ),
     ];
     check(&cases, is_inferred);
+}
+
+#[test]
+fn calls_go_without_their_source_once_its_copies_pass_the_budget() {
+    let names = || (0..3000).map(|at| format!("m{at}"));
+    let calls = names().map(|name| format!("module {name} {{\nsource = \"./m\"\n}}\n"));
+    let output = format!("output o {{\nvalue = [{}]\n}}\n", "a.b,".repeat(10_000));
+    let texts: [String; 2] = [calls.collect(), output];
+    let files_in = |dir: &str| {
+        let bytes = texts[usize::from(dir == "m")].clone().into();
+        vec![SourceFile { name: "main.tf".into(), bytes }]
+    };
+    let source = Source::from_folder(files_in, None).unwrap();
+    let call = json!({"module": {"outputs": {"o": {"expression": {}}}}});
+    let calls = serde_json::Map::from_iter(names().map(|name| (name, call.clone())));
+    let mut plan = plan_with([]);
+    plan["configuration"] = json!({"root_module": {"module_calls": calls}});
+    let plan = read(plan.to_string().as_bytes(), Some(&source)).unwrap().remove(0);
+    let calls = plan.configuration.root.unwrap().calls;
+    let with_source = calls.values().filter(|call| call.module.has_source).count();
+    assert!((1..100).contains(&with_source), "{with_source}");
 }
 
 #[test]

@@ -69,6 +69,11 @@ pub(super) enum Named {
 }
 
 impl Evaluator<'_> {
+    /// The memory that dropping it frees.
+    pub fn bytes(&self) -> usize {
+        self.held.bytes()
+    }
+
     /// Works out something that is then remembered under a name.
     pub(super) fn remembering<T>(&self, name: &str, work: impl FnOnce() -> T) -> T {
         let budget = self.configuration.budget;

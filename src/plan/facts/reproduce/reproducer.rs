@@ -129,7 +129,9 @@ impl<'a, 'p> Reproducer<'a, 'p> {
         }
         let budget = self.configuration.budget;
         let left = budget.steps_left();
-        if budget.bytes_left() < budget.max_bytes() / 2 {
+        // A new world is likely to take as much as another, and more while it is worked out.
+        let needed = || 2 * worlds.values().map(|it| it.bytes()).max().unwrap_or(0);
+        if budget.bytes_left() < budget.max_bytes() / 2 && budget.bytes_left() < needed() {
             worlds.retain(|world, _| !world.flips());
         }
         if self.forgotten_at.get() - left > STEPS_REMEMBERED && worlds.len() > WORLDS_REMEMBERED {
