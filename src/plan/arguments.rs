@@ -28,11 +28,7 @@ pub(super) fn resolve(plan: &Plan, wishes: &Wishes) -> Arguments {
                 let traced =
                     traced.filter(|value| value.as_str().is_some_and(|name| new.contains(&name)));
                 let [spelt_out, traced] = [own, traced.unwrap_or(Json::NULL)].map(|value| {
-                    if value.is_collection() {
-                        JsonBuf::default()
-                    } else {
-                        JsonBuf::parse(value.raw().into())
-                    }
+                    if value.is_collection() { JsonBuf::default() } else { value.into() }
                 });
                 if !spelt_out.is_null() || !traced.is_null() {
                     let arguments = all.entry(scope.absolute(&block.address)).or_default();

@@ -12,7 +12,7 @@ pub fn read(bytes: &[u8], source: Option<&Source>) -> Result<Vec<Plan>, ReadErro
 }
 
 pub fn read_with_log(
-    bytes: &[u8],
+    bytes: impl AsRef<[u8]>,
     log: Option<&[u8]>,
     source: Option<&Source>,
 ) -> Result<Vec<Plan>, ReadError> {

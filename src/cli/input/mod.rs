@@ -39,7 +39,8 @@ pub struct Loaded {
     pub plans: Vec<Plan>,
     /// The Terraform workspace that they were made in, if a saved plan tells.
     pub terraform_workspace: Option<String>,
-    pub original: Original,
+    /// Only where the input trusts the checkout.
+    pub original: Option<Original>,
 }
 
 /// What plans were read from. It is full of secrets.
@@ -110,13 +111,14 @@ impl Input {
             }
             source.with_checkout(checkout)
         });
-        let plans = review::read_with_log(&json, log.as_deref(), source.as_ref());
+        let kept = self.trusts_checkout.then(|| json.clone());
+        let plans = review::read_with_log(json, log.as_deref(), source.as_ref());
         let plans = plans.with_context(|| name(path))?;
         if let Some((saved, source)) = sealed.zip(self.source.as_deref()) {
             self.compare(&plans, &saved, source).with_context(|| name(path))?;
         }
         let terraform_workspace = source.as_ref().and_then(Source::workspace).map(String::from);
-        let original = Original { input: self.clone(), json, source };
+        let original = kept.map(|json| Original { input: self.clone(), json, source });
         Ok(Loaded { plans, terraform_workspace, original })
     }
 

@@ -65,7 +65,7 @@ impl Workspace {
     pub fn with_new_plan(&self, input: Input) -> Result<Self> {
         let Loaded { plans, original, .. } = input.load()?;
         let (name, directory) = (self.name.clone(), self.directory.clone());
-        one_for_each_plan(&input, name, directory, plans, Some(original))
+        one_for_each_plan(&input, name, directory, plans, original)
             .pop()
             .context("no plan was saved")
     }
@@ -158,13 +158,7 @@ impl Selection {
                 _ => folder,
             }
         });
-        Ok(one_for_each_plan(
-            &input,
-            name,
-            directory,
-            plans,
-            self.keeps_originals.then_some(original),
-        ))
+        Ok(one_for_each_plan(&input, name, directory, plans, original))
     }
 
     fn several(&self, paths: &[PathBuf]) -> Result<Vec<Workspace>> {
@@ -201,13 +195,7 @@ impl Selection {
             };
             let name = or_default(git::slashed(&Path::new(&prefix).join(name)));
             let Loaded { plans, original, .. } = input.load()?;
-            all.extend(one_for_each_plan(
-                &input,
-                name,
-                directory,
-                plans,
-                self.keeps_originals.then_some(original),
-            ));
+            all.extend(one_for_each_plan(&input, name, directory, plans, original));
         }
         copies.iter().try_for_each(|copy| check_copy(copy, &all))?;
         Ok(all)

@@ -2,6 +2,8 @@
 
 use serde_json::error::Category;
 
+use crate::plan::json::TOO_DEEP;
+
 const HOW: &str =
     "Make plan JSON with `terraform plan -out=tfplan && terraform show -json tfplan > plan.json`.";
 
@@ -77,9 +79,7 @@ impl ReadError {
         // A type error quotes the value, which may be a secret.
         let problem = match (error.classify(), message.rsplit_once(", expected ")) {
             (Category::Data, Some((_, expected))) => format!("expected {expected}"),
-            _ if message.starts_with("recursion limit") => {
-                "nested more than 128 levels deep".into()
-            }
+            _ if message.starts_with("recursion limit") => TOO_DEEP.into(),
             _ => message.into(),
         };
         let offset = if error.line() == 1 { column_at(text, start) - 1 } else { 0 };
@@ -91,11 +91,11 @@ impl ReadError {
         if at >= text.len() {
             return Self::CutOff;
         }
-        Self::Damaged {
-            line: line_at(text, at),
-            column: column_at(text, at),
-            problem: format!("expected {what}"),
-        }
+        Self::damaged(format!("expected {what}"), text, at)
+    }
+
+    pub(in crate::plan) fn damaged(problem: String, text: &str, at: usize) -> Self {
+        Self::Damaged { line: line_at(text, at), column: column_at(text, at), problem }
     }
 }
 

@@ -1,32 +1,43 @@
 //! An owned JSON value.
 
-use serde::de::Error;
+use std::sync::OnceLock;
+
+use serde::de::{Error, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::scan::{MAX_DEPTH, is_too_deep};
-use super::view::{Index, Json};
+use super::index::Index;
+use super::scan::{TOO_DEEP, is_too_deep};
+use super::view::Json;
 
 /// Null takes no room, since most of a change's values are null.
 #[derive(Debug, Clone, Default)]
-pub struct JsonBuf(Option<Box<(Box<RawValue>, Index)>>);
+pub struct JsonBuf(Option<Box<(Text, OnceLock<Index>)>>);
+
+/// Making a `RawValue` reads all of the text again, so that waits until the value is written.
+#[derive(Debug, Clone)]
+enum Text {
+    Plain(Box<str>),
+    Raw(Box<RawValue>),
+}
 
 impl JsonBuf {
-    fn new(raw: Option<Box<RawValue>>) -> Self {
-        Self(raw.map(|raw| Box::new((raw, Index::new()))))
+    fn new(text: Text) -> Self {
+        Self(Some(Box::new((text, OnceLock::new()))))
     }
 
     /// Null unless `text` is valid JSON.
     pub fn parse(text: String) -> Self {
-        Self::new(RawValue::from_string(text).ok().filter(|raw| raw.get() != "null"))
-    }
-
-    pub(in crate::plan) fn copy_of(raw: Option<&RawValue>) -> Self {
-        Self::new(raw.map(ToOwned::to_owned))
+        let is_valid = serde_json::from_str::<IgnoredAny>(&text).is_ok();
+        if is_valid { Json::of(text.trim()).into() } else { Self::default() }
     }
 
     pub fn view(&self) -> Json<'_> {
-        self.0.as_deref().map_or(Json::NULL, |(raw, index)| Json::with_index(raw, index))
+        match self.0.as_deref() {
+            None => Json::NULL,
+            Some((Text::Plain(text), index)) => Json::with_index(text, index),
+            Some((Text::Raw(raw), index)) => Json::with_index(raw.get(), index),
+        }
     }
 
     pub fn is_null(&self) -> bool {
@@ -34,32 +45,33 @@ impl JsonBuf {
     }
 }
 
+impl From<Json<'_>> for JsonBuf {
+    fn from(value: Json<'_>) -> Self {
+        if value.is_null() { Self::default() } else { Self::new(Text::Plain(value.raw().into())) }
+    }
+}
+
 impl Serialize for JsonBuf {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.as_deref().map(|(raw, _)| raw).serialize(serializer)
+        match self.0.as_deref() {
+            None => serializer.serialize_none(),
+            Some((Text::Raw(raw), _)) => raw.serialize(serializer),
+            Some((Text::Plain(text), _)) => {
+                let raw: &RawValue =
+                    serde_json::from_str(text).map_err(serde::ser::Error::custom)?;
+                raw.serialize(serializer)
+            }
+        }
     }
 }
 
 impl<'de> Deserialize<'de> for JsonBuf {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let raw = Option::<Box<RawValue>>::deserialize(deserializer)?;
-        check_depth(raw.as_deref())?;
-        Ok(Self::new(raw))
+        match Option::<Box<RawValue>>::deserialize(deserializer)? {
+            Some(raw) if is_too_deep(raw.get()) => Err(D::Error::custom(TOO_DEEP)),
+            raw => Ok(raw.map(Text::Raw).map(Self::new).unwrap_or_default()),
+        }
     }
-}
-
-/// Borrows a value of the input, unless it is nested too deeply.
-pub fn shallow<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Option<&'de RawValue>, D::Error> {
-    Option::deserialize(deserializer).and_then(check_depth)
-}
-
-fn check_depth<E: Error>(raw: Option<&RawValue>) -> Result<Option<&RawValue>, E> {
-    if raw.is_some_and(|raw| is_too_deep(raw.get())) {
-        return Err(E::custom(format_args!("nested more than {MAX_DEPTH} levels deep")));
-    }
-    Ok(raw)
 }
 
 #[cfg(test)]
@@ -71,9 +83,11 @@ mod tests {
     #[test]
     fn an_object_reads_the_same_before_and_after_it_is_indexed() {
         let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..300 {
+        for round in 0..600 {
             let mut text = || -> String {
-                let signs = ['a', 'b', '_', '"', '\\', '\n', '}', ',', ' ', 'é', '@'];
+                // Without the first three, no key has an escape.
+                let signs = &['"', '\\', '\n', 'a', 'b', '_', '}', ',', ':', ' ', 'é', '@']
+                    [round % 2 * 3..];
                 (0..random.usize(..20)).map(|_| signs[random.usize(..signs.len())]).collect()
             };
             let mut object = Map::new();

@@ -5,11 +5,12 @@
 
 mod buf;
 mod canonical;
+mod index;
 mod paths;
 mod scan;
 mod view;
 
 pub use buf::JsonBuf;
-pub(super) use buf::shallow;
+pub(super) use index::{USUAL_MEMBERS, WITHHELD_KEY};
+pub(super) use scan::{MAX_DEPTH, TOO_DEEP, is_too_deep};
 pub use view::Json;
-pub(super) use view::{USUAL_MEMBERS, WITHHELD_KEY};

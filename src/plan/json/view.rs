@@ -3,33 +3,26 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use serde_json::value::RawValue;
+use serde::de::IgnoredAny;
 
-use super::scan::{has_escape, is_too_deep, value_length};
+use super::index::{Index, WITHHELD_KEY, next_part, part_start};
+use super::scan::{has_escape, is_too_deep};
 use crate::config::Step;
-
-/// The key under which an object lists the members whose values were not sent, with spaces between.
-pub const WITHHELD_KEY: &str = "\"@withheld\"";
-
-/// Room for this many spares most lists of an object's members from growing.
-pub const USUAL_MEMBERS: usize = 32;
 
 /// A shorter object is read as quickly without an index.
 const MIN_INDEXED: usize = 128;
-
-/// Where each of an object's keys and values ends. It is filled when it is first needed.
-pub type Index = OnceLock<Vec<u32>>;
 
 /// A borrowed JSON value. Whatever is absent reads as null.
 #[derive(Debug, Clone, Copy)]
 pub struct Json<'a> {
     raw: &'a str,
-    index: Option<&'a Index>,
+    /// It is filled when it is first needed.
+    index: Option<&'a OnceLock<Index>>,
 }
 
-impl<'a> From<Option<&'a RawValue>> for Json<'a> {
-    fn from(raw: Option<&'a RawValue>) -> Self {
-        raw.map_or(Self::NULL, |raw| Self::of(raw.get()))
+impl Default for Json<'_> {
+    fn default() -> Self {
+        Self::NULL
     }
 }
 
@@ -39,41 +32,39 @@ impl<'a> Json<'a> {
     /// A value that stayed on the runner, and all that lies below it.
     pub const WITHHELD: Self = Self::of("\"(not sent)\"");
 
-    const fn of(raw: &'a str) -> Self {
+    /// `raw` must be valid JSON, without space around it.
+    pub(in crate::plan) const fn of(raw: &'a str) -> Self {
         Self { raw, index: None }
     }
 
-    pub(super) fn with_index(raw: &'a RawValue, index: &'a Index) -> Self {
-        Self { raw: raw.get(), index: Some(index) }
+    pub(super) fn with_index(raw: &'a str, index: &'a OnceLock<Index>) -> Self {
+        Self { raw, index: Some(index) }
     }
 
     /// The same value, made quicker to go through again and again.
     pub(in crate::plan) fn indexed(self) -> Self {
-        let fits = (MIN_INDEXED..u32::MAX as usize).contains(&self.raw.len());
-        if let Some(index) = self.index.filter(|_| fits) {
-            let end = |part: Self| part.raw.as_ptr().addr() + part.raw.len();
-            let offset = |part| (end(part) - self.raw.as_ptr().addr()) as u32;
-            index.get_or_init(|| {
-                let mut ends = Vec::with_capacity(2 * USUAL_MEMBERS);
-                ends.extend(Self::of(self.raw).parts(b'{').map(offset));
-                ends
-            });
-        }
+        self.index();
         self
+    }
+
+    fn index(self) -> Option<&'a Index> {
+        let fits = (MIN_INDEXED..u32::MAX as usize).contains(&self.raw.len()) && self.is_object();
+        Some(self.index.filter(|_| fits)?.get_or_init(|| Index::of(self.raw.as_bytes())))
     }
 
     /// The object or array that a string holds, if it holds one.
     pub fn embedded_in(text: &'a str) -> Option<Self> {
         let text = text.trim();
-        let raw: &RawValue =
-            text.starts_with(['{', '[']).then(|| serde_json::from_str(text).ok())??;
-        (!is_too_deep(raw.get())).then_some(Self::of(raw.get()))
+        let is_json =
+            text.starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(text).is_ok();
+        (is_json && !is_too_deep(text)).then_some(Self::of(text))
     }
 
     pub fn raw(self) -> &'a str {
         self.raw
     }
 
+    #[inline]
     pub fn is_null(self) -> bool {
         self.raw == "null"
     }
@@ -82,6 +73,7 @@ impl<'a> Json<'a> {
         self.raw == "true"
     }
 
+    #[inline]
     pub fn is_withheld(self) -> bool {
         self.raw == Self::WITHHELD.raw
     }
@@ -103,6 +95,7 @@ impl<'a> Json<'a> {
     }
 
     /// Null, `""`, `[]` or `{}`, which providers use for one another.
+    #[inline]
     pub fn is_empty(self) -> bool {
         self.is_null()
             || self.raw == r#""""#
@@ -114,16 +107,17 @@ impl<'a> Json<'a> {
         !self.is_empty() && !matches!(self.raw, "false" | "0")
     }
 
+    #[inline]
     pub fn as_str(self) -> Option<Cow<'a, str>> {
         let inner = self.raw.strip_prefix('"')?.strip_suffix('"')?;
         if !has_escape(inner.as_bytes()) {
             return Some(inner.into());
         }
-        // Half a surrogate pair is valid JSON but no string.
-        Some(serde_json::from_str::<String>(self.raw).map_or(inner.into(), Cow::Owned))
+        Some(unescaped(self.raw).map_or(inner.into(), Cow::Owned))
     }
 
     /// A string's content, or any other value as JSON.
+    #[inline]
     pub fn text(self) -> Cow<'a, str> {
         self.as_str().unwrap_or_else(|| {
             if self.is_collection() { self.to_string().into() } else { self.raw.into() }
@@ -193,14 +187,24 @@ impl<'a> Json<'a> {
     }
 
     pub fn get(self, key: &str) -> Self {
+        let is_special = |byte: u8| matches!(byte, b'"' | b'@');
+        if let Some(index) = self.index().filter(|it| it.is_plain && !key.bytes().any(is_special)) {
+            let find =
+                |key: &str| Some(&self.raw[index.find(self.raw.as_bytes(), key.as_bytes())?]);
+            let is_withheld =
+                || find(WITHHELD_KEY.trim_matches('"')).is_some_and(|it| lists(it, key));
+            return match find(key) {
+                Some(value) => Self::of(value),
+                None if is_withheld() => Self::WITHHELD,
+                None => Self::NULL,
+            };
+        }
         let first = key.bytes().next().unwrap_or(b'"');
-        for (name, value) in self.indexed().members() {
+        for (name, value) in self.members() {
             // The first byte rules out most keys, unless it starts an escape.
             let start = name.raw.as_bytes()[1];
             match withheld_names(name, value) {
-                Some(names) if names.split_terminator(' ').any(|name| name == key) => {
-                    return Self::WITHHELD;
-                }
+                Some(_) if lists(value.raw, key) => return Self::WITHHELD,
                 None if (start == first || start == b'\\') && name.text() == key => return value,
                 _ => {}
             }
@@ -216,22 +220,31 @@ impl<'a> Json<'a> {
     fn parts(self, opening: u8) -> impl Iterator<Item = Json<'a>> {
         let text = self.raw.as_bytes();
         let mut at = if text[0] == opening { 1 } else { text.len() };
-        let mut ends = self.index.and_then(OnceLock::get).map_or(&[][..], |ends| ends).iter();
+        let mut ends = self.index.and_then(OnceLock::get).map_or(&[][..], |it| &it.ends).iter();
         std::iter::from_fn(move || {
-            while matches!(text.get(at)?, b',' | b':' | ..=b' ') {
-                at += 1;
-            }
-            let start = at;
-            at = match ends.next() {
-                Some(&end) => end as usize,
-                None => start + value_length(&text[start..])?,
+            let part = match ends.next() {
+                Some(&end) => part_start(text, at)?..end as usize,
+                None => next_part(text, at)?,
             };
-            Some(Json::of(&self.raw[start..at]))
+            at = part.end;
+            Some(Json::of(&self.raw[part]))
         })
     }
+}
+
+/// Whether the value under [`WITHHELD_KEY`] has this name.
+fn lists(names: &str, name: &str) -> bool {
+    let names = names.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
+    names.is_some_and(|names| names.split_terminator(' ').any(|it| it == name))
 }
 
 /// The names that a member lists, if it is the one under [`WITHHELD_KEY`].
 fn withheld_names<'a>(key: Json<'a>, value: Json<'a>) -> Option<&'a str> {
     key.lists_withheld().then(|| value.raw.strip_prefix('"')?.strip_suffix('"'))?
+}
+
+/// None for half a surrogate pair, which is valid JSON but no string.
+#[inline(never)]
+fn unescaped(string: &str) -> Option<String> {
+    serde_json::from_str(string).ok()
 }

@@ -99,20 +99,6 @@ impl Plan {
         [&self.changes, &self.unlisted, &self.drift, &self.outputs]
     }
 
-    /// All that is in [`Self::lists`], and whether it is drift.
-    pub(in crate::plan) fn entries(&self) -> impl Iterator<Item = (&Change, bool)> {
-        self.lists().into_iter().flat_map(move |list| {
-            let is_drift = std::ptr::eq(list, &self.drift);
-            list.iter().map(move |change| (change, is_drift))
-        })
-    }
-
-    /// The planned change of an object that has drifted.
-    pub(in crate::plan) fn change_after(&self, drift: &Change) -> Option<&Change> {
-        let position = self.changes.binary_search_by(|change| change.order(drift));
-        position.ok().map(|position| &self.changes[position])
-    }
-
     pub(in crate::plan) fn lists_mut(&mut self) -> [&mut Vec<Change>; 4] {
         [&mut self.changes, &mut self.unlisted, &mut self.drift, &mut self.outputs]
     }

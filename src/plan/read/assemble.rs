@@ -2,11 +2,10 @@
 //! The plan in the clear never leaves this file.
 
 use super::document::Document;
-use super::objects::{changes, join_state, output};
-use super::wire::Named;
-use crate::plan::redact::{Found, Redactor};
+use super::state::Named;
+use crate::plan::redact::{Found, Redactor, is_secret_name};
 use crate::plan::wanted::Wishes;
-use crate::plan::{Action, Ask, Diagnostic, Json, JsonBuf, Plan, Source, arguments, facts, links};
+use crate::plan::{Action, Ask, Diagnostic, Json, Plan, Source, arguments, facts, links, parallel};
 
 /// What a plan is read with.
 #[derive(Clone, Copy)]
@@ -15,24 +14,27 @@ pub struct Inputs<'a> {
     pub ask: Ask<'a>,
 }
 
-pub fn plan(document: Document<'_>, diagnostics: Vec<Diagnostic>, inputs: Inputs<'_>) -> Plan {
-    let (plan, found) = in_the_clear(document, diagnostics);
-    finish(plan, Some(found), inputs)
+/// A plan that no longer needs the text that it was read from.
+pub struct Unfinished {
+    plan: Plan,
+    /// The secrets of those parts of the document that a plan does not keep. None for a plan that
+    /// has been redacted before.
+    found: Option<Found>,
 }
 
-pub fn failed_run(diagnostics: Vec<Diagnostic>, inputs: Inputs<'_>) -> Plan {
-    finish(Plan { errored: true, diagnostics, ..Plan::default() }, Some(Found::default()), inputs)
+pub fn failed_run(diagnostics: Vec<Diagnostic>) -> Unfinished {
+    let plan = Plan { errored: true, diagnostics, ..Plan::default() };
+    Unfinished { plan, found: Some(Found::default()) }
 }
 
 /// A plan in our own serial form, which anyone may have edited since.
-pub fn redacted(mut plan: Plan, diagnostics: Vec<Diagnostic>, ask: Ask<'_>) -> Plan {
+pub fn redacted(mut plan: Plan, diagnostics: Vec<Diagnostic>) -> Unfinished {
     plan.errored |= !diagnostics.is_empty();
     plan.diagnostics.extend(diagnostics);
-    finish(plan, None, Inputs { source: None, ask })
+    Unfinished { plan, found: None }
 }
 
-/// The whole plan, and the secrets of those parts of the document that a plan does not keep.
-fn in_the_clear(document: Document<'_>, diagnostics: Vec<Diagnostic>) -> (Plan, Found) {
+pub fn in_the_clear(document: Document<'_>, diagnostics: Vec<Diagnostic>) -> Unfinished {
     let variables = document.variables.into_iter().flatten();
     let mut plan = Plan {
         json_format: document.format_version,
@@ -40,16 +42,16 @@ fn in_the_clear(document: Document<'_>, diagnostics: Vec<Diagnostic>) -> (Plan, 
         timestamp: document.timestamp,
         errored: document.errored == Some(true) || !diagnostics.is_empty(),
         complete: document.complete,
-        changes: changes(document.changes.unwrap_or_default()),
-        drift: changes(document.drift.unwrap_or_default()),
+        changes: document.changes.unwrap_or_default(),
+        drift: document.drift.unwrap_or_default(),
         relevant_attributes: document.relevant_attributes.unwrap_or_default(),
-        variables: variables.map(|(name, named)| (name, JsonBuf::copy_of(named.value))).collect(),
+        variables: variables.map(|(name, named)| (name, named.value)).collect(),
         configuration: document.configuration.unwrap_or_default(),
         diagnostics,
         ..Plan::default()
     };
-    let state = document.prior_state.unwrap_or_default().values;
-    plan.unlisted = join_state(&mut plan.changes, state.root_module);
+    let state = document.prior_state.unwrap_or_default();
+    plan.unlisted = state.join(&mut plan.changes);
     // Every plan but a refresh lists the objects that it leaves alone. Nothing else in JSON shows one.
     let has_objects = plan.unlisted.iter().any(|object| !object.address.is_data());
     if has_objects && plan.changes.is_empty() && !plan.errored {
@@ -57,16 +59,19 @@ fn in_the_clear(document: Document<'_>, diagnostics: Vec<Diagnostic>) -> (Plan, 
     }
 
     let mut found = Found::default();
-    let deferred = document.deferred.into_iter().flatten().map(|entry| entry.resource_change);
-    for change in changes(deferred.collect()) {
+    for change in document.deferred.into_iter().flatten() {
         found.add_change(&change);
         plan.deferred.push(change.address.to_string());
     }
     let outputs = document.outputs.unwrap_or_default();
     let takes_away = plan.destroy_count() > 0
-        || outputs.values().any(|it| !matches!(it.actions, Action::NoOp | Action::Create));
-    for (name, values) in outputs {
-        let output = output(&name, values, &plan.configuration);
+        || outputs.values().any(|it| !matches!(it.action, Action::NoOp | Action::Create));
+    for (name, mut output) in outputs {
+        // Before 0.15 only the configuration says so.
+        let declared = plan.configuration.root.as_ref().and_then(|root| root.outputs.get(&name));
+        if declared.is_some_and(|output| output.sensitive) || is_secret_name(&name) {
+            output.sensitive[1] = Json::TRUE.into();
+        }
         if takes_away {
             plan.links.add_output(&name, &output);
         }
@@ -77,13 +82,13 @@ fn in_the_clear(document: Document<'_>, diagnostics: Vec<Diagnostic>) -> (Plan, 
         }
     }
     for Named { value, .. } in state.outputs.values().filter(|output| output.sensitive) {
-        found.add_all(Json::from(*value));
+        found.add_all(value.view());
     }
     for invocation in document.invocations.into_iter().flatten() {
-        found.add_marked(invocation.config_values.into(), invocation.config_sensitive.into());
+        found.add_marked(invocation.config_values.view(), invocation.config_sensitive.view());
         plan.invocations.push(invocation.address);
     }
-    (plan, found)
+    Unfinished { plan, found: Some(found) }
 }
 
 fn complete(plan: &mut Plan, source: Option<&Source>) {
@@ -96,14 +101,17 @@ fn complete(plan: &mut Plan, source: Option<&Source>) {
 #[cfg(test)]
 pub fn unredacted(json: &str, source: &Source) -> Plan {
     let (document, _) = Document::parse(json, 0, false).expect("plan JSON");
-    let (mut plan, _) = in_the_clear(document, Vec::new());
+    let mut plan = in_the_clear(document, Vec::new()).plan;
     complete(&mut plan, Some(source));
     plan
 }
 
-/// `found` is none for a plan that has been redacted before.
-fn finish(mut plan: Plan, found: Option<Found>, Inputs { source, ask }: Inputs<'_>) -> Plan {
+pub fn finish(
+    Unfinished { mut plan, found }: Unfinished,
+    Inputs { source, ask }: Inputs<'_>,
+) -> Plan {
     let (has_tokens, mut found) = (found.is_none(), found.unwrap_or_default());
+    let source = source.filter(|_| !has_tokens);
 
     // Phase 1: the plan is made complete and put in order, and its secrets are learned.
     complete(&mut plan, source);
@@ -113,12 +121,17 @@ fn finish(mut plan: Plan, found: Option<Found>, Inputs { source, ask }: Inputs<'
     let redactor = if has_tokens { redactor.keeping_tokens_of(&plan) } else { redactor };
 
     // Phase 2: whatever needs the values in the clear is derived. A redacted plan brings its facts.
-    if plan.facts.nodes.is_empty()
+    let lacks_facts = plan.facts.nodes.is_empty()
         && !plan.facts.is_over_budget
         && (plan.facts.remedies.traps.is_empty() || plan.destroy_count() > 0)
-        || !plan.facts.are_sound(plan.changes.len() + plan.unlisted.len())
-    {
-        plan.facts = facts::derive(&plan, source, &wishes, &redactor);
+        || !plan.facts.are_sound(plan.changes.len() + plan.unlisted.len());
+    let (facts, searched) = parallel::join(
+        plan.changes.len(),
+        || lacks_facts.then(|| facts::derive(&plan, source, &wishes, &redactor)),
+        || redactor.search_changes(&plan),
+    );
+    if let Some(facts) = facts {
+        plan.facts = facts;
     }
     if !has_tokens {
         links::add_reads(&mut plan, source);
@@ -128,6 +141,6 @@ fn finish(mut plan: Plan, found: Option<Found>, Inputs { source, ask }: Inputs<'
     }
 
     // Phase 3: only what may leave the runner is kept.
-    redactor.redact(&mut plan);
+    redactor.redact(&mut plan, searched);
     plan
 }

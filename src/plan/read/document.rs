@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use compact_str::CompactString;
 use memchr::memmem;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
 
-use super::ReadError;
-use super::wire::{Deferred, Entry, Invocation, Named, State, Values};
-use crate::plan::{Configuration, FORMAT_VERSION, Json, Plan, RelevantAttribute};
+use super::changes::{deferred, entry, outputs};
+use super::cursor::{Cursor, Result};
+use super::state::{Named, State};
+use crate::plan::{
+    Change, Configuration, FORMAT_VERSION, Json, JsonBuf, Plan, ReadError, RelevantAttribute,
+};
 
 /// Below this size a second thread costs more than it saves.
 const PARALLEL_BYTES: usize = 512 << 10;
@@ -34,19 +35,27 @@ pub struct Document<'a> {
     pub format_version: Option<String>,
     pub tool_version: Option<String>,
     pub timestamp: Option<String>,
-    pub variables: Option<BTreeMap<CompactString, Named<'a>>>,
-    pub drift: Option<Vec<Entry<'a>>>,
-    pub changes: Option<Vec<Entry<'a>>>,
-    pub deferred: Option<Vec<Deferred<'a>>>,
-    pub outputs: Option<BTreeMap<CompactString, Values<'a>>>,
-    pub invocations: Option<Vec<Invocation<'a>>>,
+    pub variables: Option<BTreeMap<CompactString, Named>>,
+    pub drift: Option<Vec<Change>>,
+    pub changes: Option<Vec<Change>>,
+    pub deferred: Option<Vec<Change>>,
+    pub outputs: Option<BTreeMap<CompactString, Change>>,
+    pub invocations: Option<Vec<Invocation>>,
     pub prior_state: Option<State<'a>>,
     pub configuration: Option<Configuration>,
     pub relevant_attributes: Option<Vec<RelevantAttribute>>,
     pub errored: Option<bool>,
     pub complete: Option<bool>,
     redacted_format: Option<u32>,
-    redacted: Option<&'a RawValue>,
+    redacted: Option<&'a str>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Invocation {
+    pub address: String,
+    pub config_values: JsonBuf,
+    pub config_sensitive: JsonBuf,
 }
 
 pub enum Content<'a> {
@@ -56,10 +65,10 @@ pub enum Content<'a> {
 
 impl<'a> Document<'a> {
     /// Reads the object that opens at `start`, and says where it ends.
-    pub fn parse(text: &'a str, start: usize, may_split: bool) -> Result<(Self, usize), ReadError> {
+    pub fn parse(text: &'a str, start: usize, may_split: bool) -> Result<(Self, usize)> {
         let mut head = Cursor { text, at: start + 1 };
         let mut document = Self::default();
-        if head.skip_if(b'}') {
+        if head.skip_if("}") {
             return Ok((document, head.at));
         }
         let large = may_split && text.len() - start > PARALLEL_BYTES;
@@ -76,7 +85,7 @@ impl<'a> Document<'a> {
             }
             rest?;
             if let Some(key) = later.keys.iter().find(|key| document.has(key)) {
-                return Err(repeated(key, &tail));
+                return Err(tail.repeated(key));
             }
             return Ok((document.merge(later), tail.at));
         }
@@ -85,53 +94,47 @@ impl<'a> Document<'a> {
     }
 
     /// True at the closing brace, false on arriving at `stop`.
-    fn read_members(
-        &mut self,
-        cursor: &mut Cursor<'a>,
-        stop: Option<usize>,
-    ) -> Result<bool, ReadError> {
+    fn read_members(&mut self, cursor: &mut Cursor<'a>, stop: Option<usize>) -> Result<bool> {
         loop {
             cursor.skip_space();
             if Some(cursor.at) == stop {
                 return Ok(false);
             }
-            let key: CompactString = cursor.value()?;
-            cursor.expect(b':', "`:`")?;
+            let key = cursor.key()?;
             if self.read_member(&key, cursor)? {
                 // A second list of changes would hide the first.
                 if self.has(&key) {
-                    return Err(repeated(&key, cursor));
+                    return Err(cursor.repeated(&key));
                 }
-                self.keys.push(key);
+                self.keys.push(key.into());
             }
-            if cursor.skip_if(b'}') {
+            if cursor.closes_object()? {
                 return Ok(true);
             }
-            cursor.expect(b',', "`,` or `}`")?;
         }
     }
 
     /// Whether the key means anything to us.
-    fn read_member(&mut self, key: &str, cursor: &mut Cursor<'a>) -> Result<bool, ReadError> {
+    fn read_member(&mut self, key: &str, cursor: &mut Cursor<'a>) -> Result<bool> {
         match key {
-            "format_version" => self.format_version = cursor.value()?,
-            "terraform_version" => self.tool_version = cursor.value()?,
-            "timestamp" => self.timestamp = cursor.value()?,
-            "variables" => self.variables = cursor.value()?,
-            "resource_drift" => self.drift = cursor.value()?,
-            "resource_changes" => self.changes = cursor.value()?,
-            "deferred_changes" => self.deferred = cursor.value()?,
-            "output_changes" => self.outputs = cursor.value()?,
-            "action_invocations" => self.invocations = cursor.value()?,
-            "prior_state" => self.prior_state = cursor.value()?,
-            "configuration" => self.configuration = cursor.value()?,
-            "relevant_attributes" => self.relevant_attributes = cursor.value()?,
-            "errored" => self.errored = cursor.value()?,
-            "complete" => self.complete = cursor.value()?,
-            "plancause_format" => self.redacted_format = cursor.value()?,
-            "plan" => self.redacted = cursor.value()?,
+            "format_version" => self.format_version = cursor.parse()?,
+            "terraform_version" => self.tool_version = cursor.parse()?,
+            "timestamp" => self.timestamp = cursor.parse()?,
+            "variables" => self.variables = cursor.parse()?,
+            "resource_drift" => self.drift = cursor.unless_null(|it| it.list(entry))?,
+            "resource_changes" => self.changes = cursor.unless_null(|it| it.list(entry))?,
+            "deferred_changes" => self.deferred = cursor.unless_null(|it| it.list(deferred))?,
+            "output_changes" => self.outputs = cursor.unless_null(outputs)?,
+            "action_invocations" => self.invocations = cursor.parse()?,
+            "prior_state" => self.prior_state = cursor.unless_null(State::read)?,
+            "configuration" => self.configuration = cursor.parse()?,
+            "relevant_attributes" => self.relevant_attributes = cursor.parse()?,
+            "errored" => self.errored = cursor.parse()?,
+            "complete" => self.complete = cursor.parse()?,
+            "plancause_format" => self.redacted_format = cursor.parse()?,
+            "plan" => self.redacted = cursor.unless_null(Cursor::skip)?,
             _ => {
-                cursor.value::<IgnoredAny>()?;
+                cursor.skip()?;
                 return Ok(
                     key == "planned_values" || LOOK_ALIKES.iter().any(|(sign, _)| *sign == key)
                 );
@@ -166,16 +169,16 @@ impl<'a> Document<'a> {
         self.keys.iter().any(|seen| seen == key)
     }
 
-    pub fn content(self) -> Result<Content<'a>, ReadError> {
+    pub fn content(self) -> Result<Content<'a>> {
         match (self.redacted_format, self.redacted) {
             (Some(version), _) if version > FORMAT_VERSION => {
                 return Err(ReadError::TooNew(version));
             }
-            (Some(_), Some(raw)) if Json::from(Some(raw)).get("changes").is_array() => {
-                let plan = serde_json::from_str(raw.get());
+            (Some(_), Some(raw)) if Json::of(raw).get("changes").is_array() => {
+                let plan = serde_json::from_str(raw);
                 return plan
                     .map(Content::Redacted)
-                    .map_err(|error| ReadError::for_json(&error, raw.get(), 0));
+                    .map_err(|error| ReadError::for_json(&error, raw, 0));
             }
             _ => {}
         }
@@ -208,38 +211,4 @@ fn second_half(text: &str, start: usize) -> Option<usize> {
         memmem::find(&text.as_bytes()[start..], br#""configuration":{"provider_config""#)
             .map(|at| start + at)
     })
-}
-
-fn repeated(key: &str, cursor: &Cursor<'_>) -> ReadError {
-    ReadError::expected(&format!("`{key}` only once"), cursor.text, cursor.at - 1)
-}
-
-struct Cursor<'a> {
-    text: &'a str,
-    at: usize,
-}
-
-impl<'a> Cursor<'a> {
-    fn value<T: Deserialize<'a>>(&mut self) -> Result<T, ReadError> {
-        let mut values = serde_json::Deserializer::from_str(&self.text[self.at..]).into_iter();
-        let value = values.next().ok_or(ReadError::CutOff)?;
-        let value = value.map_err(|error| ReadError::for_json(&error, self.text, self.at))?;
-        self.at += values.byte_offset();
-        Ok(value)
-    }
-
-    fn skip_space(&mut self) {
-        self.at = self.text.len() - self.text[self.at..].trim_ascii_start().len();
-    }
-
-    fn skip_if(&mut self, byte: u8) -> bool {
-        self.skip_space();
-        let found = self.text.as_bytes().get(self.at) == Some(&byte);
-        self.at += usize::from(found);
-        found
-    }
-
-    fn expect(&mut self, byte: u8, what: &str) -> Result<(), ReadError> {
-        if self.skip_if(byte) { Ok(()) } else { Err(ReadError::expected(what, self.text, self.at)) }
-    }
 }

@@ -11,7 +11,7 @@ use super::mask::Mask;
 use super::names::Hint;
 use super::search::{Hit, Place, Search};
 use super::token::Tokens;
-use super::withhold::withhold_values;
+use super::withhold::{Sent, Withholding};
 use super::{Found, is_secret_name};
 use crate::plan::wanted::Wishes;
 use crate::plan::{Action, Change, Json, JsonBuf, Path, Plan, Step, parallel};
@@ -24,12 +24,21 @@ pub struct Redactor<'w> {
     are_plain: Vec<bool>,
 }
 
-/// Where the secrets of one change stand.
-struct Hits {
+/// What is sent of one change, and where the secrets stand in that.
+pub struct Searched {
+    /// None if all of it is.
+    sent: Option<Sent>,
     /// In its value before and after, in its identifiers, and in its mask of unknowns.
     values: [Vec<Hit>; 4],
     /// In each step of each path that forces a replacement.
     steps: Vec<Vec<Hit>>,
+}
+
+#[derive(Clone, Copy)]
+enum List {
+    Planned,
+    Drift,
+    Outputs,
 }
 
 impl<'w> Redactor<'w> {
@@ -40,10 +49,10 @@ impl<'w> Redactor<'w> {
             let is_plain = found.add_object(change, &wish.names_and_settings);
             (found, is_plain)
         };
-        let (in_changes, ()) = parallel::join(
+        let ((), in_changes) = parallel::join(
             plan.changes.len(),
-            || parallel::map(plan.lists().into_iter().flatten().collect(), in_change),
             || found.add_from_context(plan),
+            || parallel::map(plan.lists().into_iter().flatten().collect(), in_change),
         );
         let are_plain = in_changes.iter().map(|(_, is_plain)| *is_plain).collect();
         in_changes.into_iter().for_each(|(more, _)| found.extend(more));
@@ -76,12 +85,13 @@ impl<'w> Redactor<'w> {
         !is_secret_name(name) && is_clean(text) && is_clean(text.trim_matches('"'))
     }
 
-    pub fn redact(mut self, plan: &mut Plan) {
-        withhold_values(plan, self.wishes);
-        let mut hits = self.hits_in_changes(plan).into_iter();
-        for (change, Hits { values, steps }) in
-            plan.lists_mut().into_iter().flatten().zip(&mut hits)
-        {
+    /// `searched` is what [`Self::search_changes`] gave. Tokens are given out here, in one order.
+    pub fn redact(mut self, plan: &mut Plan, searched: Vec<Searched>) {
+        let changes = plan.lists_mut().into_iter().flatten();
+        for (change, Searched { sent, values, steps }) in changes.zip(searched) {
+            if let Some(Sent { before, after, identifiers }) = sent {
+                (change.before, change.after, change.identifiers) = (before, after, identifiers);
+            }
             let own = [
                 &mut change.before,
                 &mut change.after,
@@ -96,43 +106,61 @@ impl<'w> Redactor<'w> {
         self.redact_context(plan);
     }
 
-    /// The search runs on several threads. Tokens are given out afterwards, in one order.
-    fn hits_in_changes(&self, plan: &Plan) -> Vec<Hits> {
+    /// It changes nothing, so the facts can be derived meanwhile.
+    pub fn search_changes(&self, plan: &Plan) -> Vec<Searched> {
+        let withholding = Withholding::new(plan, self.wishes);
         let spelt_out = LazyLock::new(|| spelt_out_keys(plan));
         let is_public_key = |key: &str| spelt_out.contains(key);
-        parallel::map(
-            plan.entries().zip(&self.are_plain).collect(),
-            |((change, is_drift), is_plain)| {
+        let lists = [List::Planned, List::Planned, List::Drift, List::Outputs];
+        let all = (plan.lists().into_iter().zip(lists))
+            .flat_map(|(changes, list)| changes.iter().map(move |change| (change, list)));
+        parallel::map(all.zip(&self.are_plain).collect(), |((change, list), is_plain)| {
+            let (sent, planned) = match list {
+                List::Planned => (withholding.of_planned(change), None),
                 // Drift may lack marks that the same object's planned change has.
-                let planned = is_drift.then(|| plan.change_after(change)).flatten();
-                let mask = Mask::of([change].into_iter().chain(planned));
-                let names = &self.wishes.of(&change.resource_type).names_and_settings;
-                let place = Place {
-                    mask: &mask,
-                    names,
-                    hint: Hint::No,
-                    is_block: change.resource_type != "output",
-                };
-                let mut search = Search::new(self.copies.as_ref(), &is_public_key);
-                let is_clean = |value: &JsonBuf| {
-                    let has_copy = |copies: &Copies| copies.may_be_in(value.view().raw());
-                    *is_plain && mask.is_nothing() && !self.copies.as_ref().is_some_and(has_copy)
-                };
-                let [before, after] = [&change.before, &change.after].map(|value| {
-                    if is_clean(value) { Vec::new() } else { search.json(value.view(), place) }
-                });
-                let identifiers = search.json(change.identifiers.view(), Place::PLAIN);
-                search.keys_only = true;
-                let paths = change.replace_paths.iter();
-                let steps = paths.flat_map(|path| hits_in_path(&mut search, path, place)).collect();
-                let unknown = if is_clean(&change.unknown) {
-                    Vec::new()
-                } else {
-                    search.json(change.unknown(), place)
-                };
-                Hits { values: [before, after, identifiers, unknown], steps }
-            },
-        )
+                List::Drift => {
+                    let position = plan.changes.binary_search_by(|it| it.order(change));
+                    (Some(withholding.of_drift(change)), position.ok().map(|at| &plan.changes[at]))
+                }
+                List::Outputs => (None, None),
+            };
+            let mask = Mask::of([change].into_iter().chain(planned));
+            let search = Search::new(self.copies.as_ref(), &is_public_key);
+            self.search_change(search, change, sent, &mask, *is_plain)
+        })
+    }
+
+    fn search_change(
+        &self,
+        mut search: Search<'_>,
+        change: &Change,
+        sent: Option<Sent>,
+        mask: &Mask,
+        is_plain: bool,
+    ) -> Searched {
+        let names = &self.wishes.of(&change.resource_type).names_and_settings;
+        let place =
+            Place { mask, names, hint: Hint::No, is_block: change.resource_type != "output" };
+        let hits = |search: &mut Search<'_>, value: &JsonBuf| {
+            let has_copy = |copies: &Copies| copies.may_be_in(value.view().raw());
+            let is_clean =
+                is_plain && mask.is_nothing() && !self.copies.as_ref().is_some_and(has_copy);
+            if is_clean { Vec::new() } else { search.json(value.view(), place) }
+        };
+        let (before, after, identifiers) = match &sent {
+            Some(sent) => (&sent.before, &sent.after, &sent.identifiers),
+            None => (&change.before, &change.after, &change.identifiers),
+        };
+        let [before, after] = [before, after].map(|value| hits(&mut search, value));
+        let identifiers = search.json(identifiers.view(), Place::PLAIN);
+        search.keys_only = true;
+        let paths = change.replace_paths.iter();
+        let steps = paths.flat_map(|path| hits_in_path(&mut search, path, place)).collect();
+        Searched {
+            sent,
+            values: [before, after, identifiers, hits(&mut search, &change.unknown)],
+            steps,
+        }
     }
 
     fn search(&self) -> Search<'_> {

@@ -9,30 +9,48 @@ use super::mask::Mask;
 use crate::plan::identifier::{MIN_IDENTIFIER, SECRET_IDS, identifiers_of, is_identifier};
 use crate::plan::json::{USUAL_MEMBERS, WITHHELD_KEY};
 use crate::plan::wanted::{Paths, Wishes};
-use crate::plan::{Action, Change, Json, JsonBuf, Plan, Step, parallel};
+use crate::plan::{Action, Change, Json, JsonBuf, Plan, Step};
 
 const MAX_ID: usize = 1024;
 /// Anything longer is free text, and no name.
 const MAX_ITEM_KEY: usize = 100;
 
-pub fn withhold_values(plan: &mut Plan, wishes: &Wishes) {
-    let keys = item_keys(plan);
-    let planned = plan
-        .changes
-        .iter_mut()
-        .chain(&mut plan.unlisted)
-        .filter(|change| !is_printed_whole(change));
-    // Other workspaces learn what an object uses from its planned change, never from its drift.
-    let drifted = plan.drift.iter_mut().map(|drift| (drift, false));
-    let all = planned.map(|change| (change, true)).chain(drifted);
-    parallel::map(all.collect(), |(change, keeps_identifiers)| {
-        let wish = wishes.of(&change.resource_type);
+/// What is sent of an object's values.
+pub struct Sent {
+    pub before: JsonBuf,
+    pub after: JsonBuf,
+    pub identifiers: JsonBuf,
+}
+
+pub struct Withholding<'w> {
+    wishes: &'w Wishes,
+    item_keys: HashMap<String, String>,
+}
+
+impl<'w> Withholding<'w> {
+    pub fn new(plan: &Plan, wishes: &'w Wishes) -> Self {
+        Self { wishes, item_keys: item_keys(plan) }
+    }
+
+    /// None if all of it is sent.
+    pub fn of_planned(&self, change: &Change) -> Option<Sent> {
+        (!is_printed_whole(change)).then(|| self.sent(change, true))
+    }
+
+    /// Other workspaces learn what an object uses from its planned change, never from its drift.
+    pub fn of_drift(&self, drift: &Change) -> Sent {
+        self.sent(drift, false)
+    }
+
+    fn sent(&self, change: &Change, keeps_identifiers: bool) -> Sent {
+        let wish = self.wishes.of(&change.resource_type);
         let wanted =
             if change.action == Action::NoOp { &wish.names } else { &wish.names_and_texts };
-        let may_be_item = !keys.is_empty() && is_indexed(change);
-        let key = may_be_item.then(|| keys.get(&change.address.config_address())).flatten();
-        prune(change, wanted, key.map(String::as_str), keeps_identifiers);
-    });
+        let may_be_item = !self.item_keys.is_empty() && is_indexed(change);
+        let key =
+            may_be_item.then(|| self.item_keys.get(&change.address.config_address())).flatten();
+        prune(change, wanted, key.map(String::as_str), keeps_identifiers)
+    }
 }
 
 /// For each block whose list may have shifted, the attribute that tells its items apart. The keys
@@ -59,7 +77,7 @@ fn is_printed_whole(change: &Change) -> bool {
     !matches!(change.action, Action::NoOp | Action::Update | Action::Forget)
 }
 
-fn prune(change: &mut Change, wanted: &Paths, item_key: Option<&str>, keeps_identifiers: bool) {
+fn prune(change: &Change, wanted: &Paths, item_key: Option<&str>, keeps_identifiers: bool) -> Sent {
     let changed = changed_attributes(change);
     // The id of a random value is that value.
     let has_ids = !change.resource_type.contains("random_");
@@ -77,10 +95,11 @@ fn prune(change: &mut Change, wanted: &Paths, item_key: Option<&str>, keeps_iden
         is_kept
     });
     let after = pruned(change.after.view(), wanted, &mut |name, value| is_kept(name, value));
-    if change.identifiers.is_null() {
-        change.identifiers = identifiers(change, left_out);
-    }
-    (change.before, change.after) = (before, after);
+    let identifiers = match change.identifiers.is_null() {
+        true => identifiers(change, left_out),
+        false => change.identifiers.clone(),
+    };
+    Sent { before, after, identifiers }
 }
 
 /// In order.
@@ -132,7 +151,7 @@ fn pruned<'a>(value: Json<'a>, wanted: &Paths, is_kept: IsKept<'_, 'a>) -> JsonB
     }
     let mut json = String::with_capacity(value.raw().len());
     write(&mut json, value, wanted, is_kept);
-    JsonBuf::parse(json)
+    Json::of(&json).into()
 }
 
 /// Copies the wanted parts. An object lists its other members by name, unless they are empty.
@@ -162,12 +181,15 @@ fn write<'a>(json: &mut String, value: Json<'a>, wanted: &Paths, is_kept: IsKept
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_');
         let is_listable = !name.is_empty() && name.bytes().all(is_plain);
         if is_listable && part.is_none() && !is_whole {
-            withheld.extend([" ", &name]);
+            withheld.push(' ');
+            withheld.push_str(&name);
             continue;
         }
         separate(json);
         if is_listable {
-            json.extend(["\"", &name, "\":"]);
+            json.push('"');
+            json.push_str(&name);
+            json.push_str("\":");
         } else {
             json.extend([&serde_json::Value::from(&*name).to_string(), ":"]);
         }
@@ -193,7 +215,7 @@ fn identifiers(change: &Change, left_out: Vec<(Cow<'_, str>, Json<'_>)>) -> Json
         found.extend((!inside.is_empty()).then_some((name, inside)));
     }
     let json = (!found.is_empty()).then(|| serde_json::to_string(&found).ok()).flatten();
-    json.map(JsonBuf::parse).unwrap_or_default()
+    json.map(|json| Json::of(&json).into()).unwrap_or_default()
 }
 
 fn add_unmarked<'a>(name: &str, value: Json<'a>, mask: &Mask, found: &mut Vec<&'a str>) {

@@ -23,7 +23,7 @@ pub fn select_one(value: Json<'_>, path: &str) -> JsonBuf {
 
 fn descend(value: Json<'_>, steps: &[&str], found: &mut Vec<JsonBuf>) {
     match steps {
-        [] => found.push(JsonBuf::parse(value.raw().into())),
+        [] => found.push(value.into()),
         _ if value.is_empty() => {}
         ["*", rest @ ..] if value.is_collection() => {
             value.children().for_each(|(_, item)| descend(item, rest, found));

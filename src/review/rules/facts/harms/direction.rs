@@ -226,7 +226,7 @@ fn add_names(update: &Update, inner: &str, items: &[JsonBuf], outer: &str, all: 
         }
         let name = format!("{outer}{}", name.view().text());
         let within = update.nested.iter().flat_map(|nested| item.view().get(nested).items());
-        let within: Vec<_> = within.map(|it| JsonBuf::parse(it.raw().into())).collect();
+        let within: Vec<_> = within.map(JsonBuf::from).collect();
         all.push(name.clone());
         add_names(update, inner, &within, &format!("{name}."), all);
     }
