@@ -7,7 +7,7 @@ use super::locator::locator;
 pub(super) const SECRET_IDS: [&str; 2] = ["external_id", "secret_id"];
 /// Every object has these, and none is what they name.
 const SHARED_IDS: [&str; 2] = ["tenant_id", "subscription_id"];
-pub(super) const MIN_IDENTIFIER: usize = 10;
+pub const MIN_IDENTIFIER: usize = 10;
 /// Longer text only starts like an identifier.
 const MAX_IDENTIFIER: usize = 1024;
 const STARTS: [&str; 9] = [
@@ -29,7 +29,10 @@ pub fn is_identifier(text: &str) -> bool {
 }
 
 fn has_known_form(word: &str) -> bool {
-    STARTS.iter().any(|start| word.starts_with(start))
+    // The first byte spares most of the comparisons.
+    STARTS
+        .iter()
+        .any(|start| word.as_bytes().first() == start.as_bytes().first() && word.starts_with(start))
         || word.ends_with(".gserviceaccount.com")
         || is_aws_id(word)
 }

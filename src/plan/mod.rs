@@ -22,7 +22,7 @@ pub use crate::config::{
 };
 pub(crate) use bucket::bucket;
 pub use diff::{Leaf, PathFinder, differing_leaves};
-pub use identifier::{identifiers_of, is_identifier};
+pub use identifier::{MIN_IDENTIFIER, identifiers_of, is_identifier};
 pub use input::{Kind, ReadError, decode, decompressor, is_saved_plan, is_sealed};
 pub use json::{Json, JsonBuf};
 pub use locator::bucket_of_host;

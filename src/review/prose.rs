@@ -11,6 +11,12 @@ const LONG_BACKTICK_RUN: &str = "`````````";
 
 /// Quotes any text as a code span that it cannot leave.
 pub fn code(text: &str) -> String {
+    // Most texts are addresses, which need none of the care below.
+    if !text.is_empty()
+        && text.bytes().fold(true, |all, it| all & it.is_ascii_graphic() & (it != b'`'))
+    {
+        return ["`", text, "`"].concat();
+    }
     let text = if text.trim().is_empty() { "(empty)".into() } else { visible(text) };
     let fence = "`".repeat(longest_backtick_run(&text) + 1);
     let padded = fence.len() > 1 || text.starts_with(' ') || text.ends_with(' ');

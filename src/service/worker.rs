@@ -22,6 +22,7 @@ use crate::store::{self, Claim, NewJob};
 /// Each running job holds one connection for its lock and takes another for its queries.
 const MAX_RUNNING: usize = 4;
 const POLL: Duration = Duration::from_millis(200);
+const ANALYSE_EVERY: Duration = Duration::from_secs(1);
 const SWEEP_EVERY: Duration = Duration::from_secs(300);
 const MAX_RUN_TIME: Duration = Duration::from_secs(900);
 const MAX_WAIT: Duration = Duration::from_secs(300);
@@ -46,7 +47,13 @@ impl Worker {
         let mut running = JoinSet::new();
         let mut sweeps = interval_at(Instant::now() + SWEEP_EVERY, SWEEP_EVERY);
         sweeps.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let (mut analysed, mut has_worked) = (Instant::now(), false);
         while !stop.is_cancelled() {
+            // Every upload brings a job, so an idle server has nothing to look for.
+            if has_worked && analysed.elapsed() > ANALYSE_EVERY {
+                self.app.store.analyse_grown_tables().await.ok();
+                (analysed, has_worked) = (Instant::now(), false);
+            }
             let mut pause = POLL;
             while running.len() < MAX_RUNNING {
                 match self.app.store.claim_job().await {
@@ -63,7 +70,7 @@ impl Worker {
                 () = stop.cancelled() => {}
                 () = sleep(pause) => {}
                 () = self.app.queue.woken() => {}
-                Some(_) = running.join_next() => {}
+                Some(_) = running.join_next() => has_worked = true,
                 _ = sweeps.tick() => {
                     self.app.uploaders.forget_idle();
                     self.app.queue.enqueue([Job::Sweep]).await.ok();

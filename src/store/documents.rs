@@ -1,11 +1,13 @@
 //! The compressed parts of a stored plan: its review, its changes, and the plan itself.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use zstd::bulk::Compressor;
 
 use super::review_cache::Key;
 use super::{Result, Store};
@@ -14,12 +16,21 @@ use crate::plan::{Change, FORMAT_VERSION, Plan};
 use crate::review::{self, Review};
 use crate::verdict::{PlanRecord, Reviewed};
 
-pub(super) const COMPRESSION: i32 = 1;
+const COMPRESSION: i32 = 1;
+
+/// Making a context takes longer than compressing a small document, so each thread keeps one.
+pub(super) fn with_compressor<T>(
+    work: impl FnOnce(&mut Compressor<'static>) -> io::Result<T>,
+) -> io::Result<T> {
+    thread_local!(static KEPT: Cell<Option<Compressor<'static>>> = const { Cell::new(None) });
+    let mut compressor = KEPT.take().map_or_else(|| Compressor::new(COMPRESSION), Ok)?;
+    work(&mut compressor).inspect(|_| KEPT.set(Some(compressor)))
+}
 
 /// Gives the size before compression too.
 pub(super) fn compress(value: &impl Serialize) -> io::Result<(Vec<u8>, usize)> {
     let json = serde_json::to_vec(value)?;
-    Ok((zstd::bulk::compress(&json, COMPRESSION)?, json.len()))
+    Ok((with_compressor(|it| it.compress(&json))?, json.len()))
 }
 
 pub(super) fn decompress<T: DeserializeOwned>(document: &[u8]) -> io::Result<(T, usize)> {

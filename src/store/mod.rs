@@ -24,6 +24,7 @@ mod locks;
 mod new_plan;
 mod new_review;
 mod plan_context;
+mod plan_insert;
 mod plans;
 mod private;
 mod pull_requests;
@@ -38,6 +39,7 @@ mod search;
 mod sessions;
 mod sign_in_links;
 mod states;
+mod statistics;
 mod summaries;
 mod sweep;
 mod tokens;
@@ -51,22 +53,23 @@ use std::time::Duration;
 
 use anyhow::Context;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{ConnectOptions, PgPool, PgTransaction};
+use sqlx::{ConnectOptions, Connection, PgPool, PgTransaction};
 
 pub use api_lists::{ApprovalFilter, ListedApproval, PlanFilter, PlanHeader};
 pub use audit::{ActorKind, AuditEntry, Author};
 pub use changes::ChangeSearch;
 pub use commands::CommandComment;
 pub use commits::FetchedRun;
-pub use cross_checks::CrossChecked;
+pub use cross_checks::{Company, CrossChecked};
 pub use dashboard_lists::{Criteria, ListedPlan, ListedRepository, Stretch};
 pub use decision_steps::{DecisionContext, DecisionStep, Effect};
 pub use failed_jobs::FailedJob;
 pub use inbox::{InboxEntry, NewEntry, SearchKey};
 pub use jobs::{Claim, NewJob};
-pub use new_plan::{Consequences, NewPlan};
+pub use new_plan::NewPlan;
 pub use new_review::NewReview;
 pub use plan_context::PlanContext;
+pub use plan_insert::Consequences;
 pub use private::{Binaries, PrivateDatabase};
 pub use repositories::{Installed, Repository, VisibleRepos};
 pub use reviewers::Reviewer;
@@ -82,6 +85,8 @@ pub use workspaces::KnownWorkspace;
 pub type Error = sqlx::Error;
 pub type Result<T> = std::result::Result<T, Error>;
 
+const TRUSTED_IDLE_TIME: Duration = Duration::from_millis(50);
+
 #[derive(Clone)]
 pub struct Store {
     pool: PgPool,
@@ -95,6 +100,16 @@ impl Store {
         let connected = PgPoolOptions::new()
             .max_connections(connections)
             .acquire_timeout(Duration::from_secs(15))
+            // One that has only just been used needs no test, which would take a round trip.
+            .test_before_acquire(false)
+            .before_acquire(|connection, known| {
+                Box::pin(async move {
+                    if known.idle_for > TRUSTED_IDLE_TIME {
+                        connection.ping().await?;
+                    }
+                    Ok(true)
+                })
+            })
             .connect_with(options.clone())
             .await;
         let pool = match connected {

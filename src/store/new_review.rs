@@ -11,7 +11,7 @@ use super::columns::storable;
 use super::documents::compress;
 use super::{NewJob, NewSummary, Result, Store, jobs};
 use crate::ids::PlanId;
-use crate::plan::Plan;
+use crate::plan::{Plan, parallel};
 use crate::review::{self, ENGINE_VERSION, Review, Risk};
 use crate::verdict::Reviewed;
 
@@ -38,8 +38,11 @@ struct ItemRow<'a> {
 impl NewReview {
     /// Does all the encoding, so it belongs on a blocking thread.
     pub fn new(plan: &Plan, review: Review, had_objects: bool) -> io::Result<Self> {
-        let (document, damage) =
-            rayon::join(|| compress(&review), || review::damage(plan, &review));
+        let (document, damage) = parallel::join(
+            review.counts.replace + review.counts.delete,
+            || compress(&review),
+            || review::damage(plan, &review),
+        );
         let ((review_document, review_size), (damage_document, size)) =
             (document?, compress(&damage)?);
         let reviewed = Reviewed { review: Arc::new(review), damage: damage.into() };

@@ -71,8 +71,11 @@ impl NewState {
 
     /// Writes only the rows that differ.
     async fn write_uses(&self, connection: &mut PgConnection, state: i64) -> Result<()> {
-        let old = sqlx::query_scalar!("SELECT digest FROM uses WHERE state_id = $1", state);
-        let mut old = HashSet::from_iter(old.fetch_all(&mut *connection).await?);
+        let old = sqlx::query_scalar!(
+            r#"SELECT ARRAY(SELECT digest FROM uses WHERE state_id = $1) AS "digests!""#,
+            state,
+        );
+        let mut old = HashSet::from_iter(old.fetch_one(&mut *connection).await?);
         let new = self.uses.iter().filter(|(digest, _)| !old.remove(digest));
         let (digests, new): (Vec<i64>, Vec<&Use>) = new.map(|(digest, it)| (*digest, it)).unzip();
         let gone = Vec::from_iter(old);

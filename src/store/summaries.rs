@@ -7,7 +7,7 @@ use sqlx::PgConnection;
 
 use super::columns::hash;
 use super::documents::{blocking, compress, decompress};
-use super::{PlanContext, Result, Store};
+use super::{Result, Store};
 use crate::ids::PlanId;
 use crate::review::across::Summary;
 
@@ -16,7 +16,6 @@ pub struct NewSummary {
     pub(super) document: Vec<u8>,
     /// `None` if the plan takes nothing away.
     pub(super) lookups: Option<Vec<u8>>,
-    lookup_hashes: Vec<i64>,
     pub(super) used_keys: Vec<u8>,
     pub(super) departs: bool,
     pub(super) arrives: bool,
@@ -24,45 +23,17 @@ pub struct NewSummary {
 
 impl NewSummary {
     /// Does all the encoding, so it belongs on a blocking thread.
-    pub fn new(summary: &Summary, lookups: &BTreeSet<String>) -> io::Result<Self> {
+    pub fn new(summary: &Summary, lookups: Option<&BTreeSet<String>>) -> io::Result<Self> {
         let keys = summary.uses.chunk_by(|a, b| a.key == b.key);
-        let keys = BTreeSet::from_iter(keys.map(|uses| hash(&uses[0].key).to_be_bytes()));
-        let takes_away = !lookups.is_empty() || summary.departs();
+        let mut keys = Vec::from_iter(keys.map(|uses| hash(&uses[0].key).cast_unsigned()));
+        keys.sort_unstable();
         Ok(Self {
             document: compress(summary)?.0,
-            lookups: takes_away.then(|| compress(lookups)).transpose()?.map(|it| it.0),
-            lookup_hashes: lookups.iter().map(hash).collect(),
-            used_keys: keys.into_iter().flatten().collect(),
+            lookups: lookups.map(compress).transpose()?.map(|it| it.0),
+            used_keys: keys.into_iter().flat_map(u64::to_be_bytes).collect(),
             departs: summary.departs(),
             arrives: summary.arrives(),
         })
-    }
-
-    pub fn takes_away(&self) -> bool {
-        self.lookups.is_some()
-    }
-
-    /// What a new plan's `reviewed_among` starts at. One that is alone at its commit, and whose
-    /// keys no other state has, is spared the cross-check. The gate always makes one.
-    pub(super) async fn reviewed_among(
-        &self,
-        connection: &mut PgConnection,
-        context: &PlanContext,
-    ) -> Result<Option<i32>> {
-        if !self.takes_away() || context.gate {
-            return Ok(self.takes_away().then_some(0));
-        }
-        let has_company = sqlx::query_scalar!(
-            r#"SELECT EXISTS (SELECT FROM plans WHERE repository_id = $1 AND sha = $2)
-                   OR EXISTS (SELECT FROM unnest($4::bigint[]) wanted, LATERAL (
-                       SELECT FROM uses WHERE key = wanted AND state_id IS DISTINCT FROM (
-                           SELECT id FROM states WHERE (repository_id, workspace) = ($1, $3)) LIMIT 1) used) AS "any!""#,
-            context.repository_id.0,
-            context.sha,
-            context.workspace,
-            &self.lookup_hashes,
-        );
-        Ok(Some((!has_company.fetch_one(connection).await?).into()))
     }
 
     /// For a review that has been made anew of the plan by itself.
@@ -72,7 +43,7 @@ impl NewSummary {
              UPDATE plan_documents SET summary = $3, lookups = $4, used_keys = $5, departs = $6, arrives = $7
              WHERE plan_id = $1",
             id,
-            self.takes_away().then_some(0),
+            self.lookups.as_ref().map(|_| 0),
             self.document,
             self.lookups,
             self.used_keys,

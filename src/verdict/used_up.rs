@@ -17,8 +17,8 @@ pub struct Arrival<'a> {
     pub gate: bool,
     pub is_complete: bool,
     pub damage: &'a [Damage],
-    /// Whether it takes away anything that another workspace could use. It is not cross-checked
-    /// yet, so `damage` lacks those users.
+    /// Whether it takes away anything that another workspace could use. It may not be
+    /// cross-checked yet, and then `damage` lacks those users.
     pub takes_away: bool,
     /// The addresses at which it only creates.
     pub creates: &'a HashSet<String>,

@@ -87,7 +87,7 @@ fn what_is_no_plan_is_refused_by_name() {
         ("{}", "without `format_version`"),
         (r#"{"format_version":"1.2","resource_changes":null}"#, "without `format_version`"),
         (r#"{"format_version":"1.2","resource_changes":[],"resource_changes":[]}"#, "only once"),
-        (r#"{"format_version":"1.2","resource_changes":"hunter2-secret"}"#, "expected a sequence"),
+        (r#"{"format_version":"1.2","resource_changes":"hunter2-secret"}"#, "expected a list"),
         (&plan[..plan.len() / 2], "cut off"),
         (&format!("{plan}\nError: state is locked"), "follows the JSON"),
         (&format!("{plan}\n::error::Terraform exited with code 1."), "plans may be missing"),

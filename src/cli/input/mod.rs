@@ -31,15 +31,15 @@ pub struct Input {
     /// The root module's folder.
     pub root: PathBuf,
     pub(super) target: Option<MergeTarget>,
-    /// Takes the checkout's configuration for the planned one, for a caller that compares them itself.
-    pub(super) trusts_checkout: bool,
+    /// Keeps the [`Original`], and takes the checkout's configuration for the planned one, for a
+    /// caller that compares them itself.
+    pub(super) keeps_original: bool,
 }
 
 pub struct Loaded {
     pub plans: Vec<Plan>,
     /// The Terraform workspace that they were made in, if a saved plan tells.
     pub terraform_workspace: Option<String>,
-    /// Only where the input trusts the checkout.
     pub original: Option<Original>,
 }
 
@@ -54,7 +54,7 @@ pub struct Original {
 pub fn load(path: &Path, source: Option<&Path>) -> Result<Vec<Plan>> {
     let root = source.filter(|source| source.is_dir()).unwrap_or(Path::new(".")).into();
     let source = source.map(PathBuf::from);
-    Ok(Input { plan: path.into(), source, log: None, root, target: None, trusts_checkout: false }
+    Ok(Input { plan: path.into(), source, log: None, root, target: None, keeps_original: false }
         .load()?
         .plans)
 }
@@ -87,7 +87,7 @@ impl Input {
             (self.show(&bytes, path)?, self.root_source()?)
         } else {
             let source = match &self.source {
-                None if self.target.is_some() || self.trusts_checkout => self.root_source()?,
+                None if self.target.is_some() || self.keeps_original => self.root_source()?,
                 None => None,
                 Some(given) => self
                     .given_source(given, &mut sealed)
@@ -103,7 +103,7 @@ impl Input {
         }
         let source = source.map(|source| {
             let mut checkout = checkout::open(&self.root, self.target.clone());
-            if self.trusts_checkout {
+            if self.keeps_original {
                 let there =
                     source.own_files().filter(|(path, _)| checkout.head.read(path).is_some());
                 let texts = there.map(|(path, bytes)| (path, bytes.to_vec())).collect();
@@ -111,7 +111,7 @@ impl Input {
             }
             source.with_checkout(checkout)
         });
-        let kept = self.trusts_checkout.then(|| json.clone());
+        let kept = self.keeps_original.then(|| json.clone());
         let plans = review::read_with_log(json, log.as_deref(), source.as_ref());
         let plans = plans.with_context(|| name(path))?;
         if let Some((saved, source)) = sealed.zip(self.source.as_deref()) {

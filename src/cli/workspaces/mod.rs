@@ -148,7 +148,7 @@ impl Selection {
             log,
             root,
             target: self.merge_target(),
-            trusts_checkout: self.keeps_originals,
+            keeps_original: self.keeps_originals,
         };
         let Loaded { plans, terraform_workspace, original } = input.load()?;
         let name = self.given_name().unwrap_or_else(|| {
@@ -191,7 +191,7 @@ impl Selection {
                 log,
                 root,
                 target: target.clone(),
-                trusts_checkout: self.keeps_originals,
+                keeps_original: self.keeps_originals,
             };
             let name = or_default(git::slashed(&Path::new(&prefix).join(name)));
             let Loaded { plans, original, .. } = input.load()?;

@@ -82,14 +82,20 @@ pub fn container(key: &str) -> Option<&str> {
 }
 
 /// Where the object with this key is.
-pub fn places(key: &str) -> Vec<Place> {
-    let found = match key.split([':', '/']).take(5).collect::<Vec<_>>()[..] {
-        ["arn", _, _, region, account, ..] => vec![("region", region), ("account", account)],
-        ["", "subscriptions", subscription, ..] => vec![("subscription", subscription)],
-        _ => Vec::from_iter(project_of(key).map(|project| ("project", project))),
+pub fn places(key: &str) -> impl Iterator<Item = (&'static str, &str)> {
+    let mut parts = key.split([':', '/']);
+    let found = match std::array::from_fn(|_| parts.next()) {
+        [Some("arn"), _, _, Some(region), Some(account)] => {
+            [("region", region), ("account", account)]
+        }
+        [Some(""), Some("subscriptions"), Some(name), ..] => [("subscription", name), ("", "")],
+        _ => [("project", project_of(key).unwrap_or_default()), ("", "")],
     };
-    let named = found.into_iter().filter(|(_, name)| !name.is_empty());
-    named.map(|(kind, name)| (kind.into(), name.into())).collect()
+    found.into_iter().filter(|(_, name)| !name.is_empty())
+}
+
+pub fn place((kind, name): (&str, &str)) -> Place {
+    (kind.into(), name.into())
 }
 
 /// The id of the Google project that a key names. A project's number is none.

@@ -8,7 +8,7 @@ use super::keys::{is_host, key, whole};
 use super::owned::{held, own_keys};
 use super::state::Identity;
 use super::suppliers::Suppliers;
-use crate::plan::{Action, Path, Plan, Step, identifiers_of};
+use crate::plan::{Action, Path, Plan, Step, identifiers_of, parallel};
 use crate::review::catalogue;
 use crate::review::graph::{Graph, ObjectId, ROOT};
 use crate::review::impact::is_deleted;
@@ -77,10 +77,11 @@ impl<'a> Losses<'a> {
             return None;
         }
         let (mut objects, mut kept) = (BTreeMap::new(), HashSet::default());
-        for (id, object) in graph.objects.iter().enumerate().filter(|(_, it)| !it.is_data()) {
-            match own_keys(object) {
-                keys if is_deleted(object) => objects.extend(keys.into_iter().map(|key| (key, id))),
-                keys => kept.extend(keys),
+        let managed = graph.objects.iter().enumerate().filter(|(_, it)| !it.is_data());
+        for (id, keys) in parallel::map(managed.collect(), |(id, object)| (id, own_keys(object))) {
+            match is_deleted(&graph.objects[id]) {
+                true => objects.extend(keys.into_iter().map(|key| (key, id))),
+                false => kept.extend(keys),
             }
         }
         objects.retain(|key, _| !kept.contains(key));

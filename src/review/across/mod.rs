@@ -23,6 +23,7 @@ pub use commit::{Commit, Known, Surroundings};
 pub(super) use effect::Effect;
 pub use losses::lookups;
 pub(super) use losses::{Fate, Lost};
+pub use movable::departs;
 pub(super) use pairing::Relocation;
 pub(super) use reach::{Reach, Reached, reach};
 pub use state::key_by_name;

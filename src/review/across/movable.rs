@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::keys::{self, Place};
 use super::owned::own_keys;
-use crate::plan::{Action, Change, Json, Path, Step, has_secret, is_identifier};
+use crate::plan::{Action, Change, Json, Path, Plan, Step, has_secret, is_identifier};
 use crate::review::Loss;
 use crate::review::catalogue::{self, PLACING};
 use crate::review::fingerprint::Fingerprint;
@@ -47,10 +47,10 @@ pub struct Arrival {
 }
 
 pub fn departures(graph: &Graph<'_>) -> Vec<Departure> {
-    let deleted = graph.objects.iter().filter(|it| it.action() == Action::Delete);
     let departure = |object: &Object<'_>| {
         let keys = own_keys(object);
-        let mut places = Vec::from_iter(keys.iter().flat_map(|key| keys::places(key)));
+        let mut places =
+            Vec::from_iter(keys.iter().flat_map(|key| keys::places(key)).map(keys::place));
         places.extend(stated_places(object.change.before()));
         places.sort();
         places.dedup();
@@ -63,7 +63,17 @@ pub fn departures(graph: &Graph<'_>) -> Vec<Departure> {
             keys,
         }
     };
-    deleted.filter(|it| it.change.deposed.is_none() && is_real(it)).map(departure).collect()
+    graph.objects.iter().filter(|it| is_departing(it)).map(departure).collect()
+}
+
+/// What [`super::Summary::departs`] will say, at a fraction of the cost.
+pub fn departs(plan: &Plan) -> bool {
+    plan.changes.iter().any(|change| change.action == Action::Delete)
+        && Graph::new(plan, catalogue::lookup).objects.iter().any(is_departing)
+}
+
+fn is_departing(object: &Object<'_>) -> bool {
+    object.action() == Action::Delete && object.change.deposed.is_none() && is_real(object)
 }
 
 pub fn arrivals<'p>(graph: &Graph<'p>) -> Vec<Arrival> {

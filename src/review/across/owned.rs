@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::keys::{is_host, key, project_of};
-use crate::plan::{Change, Json, has_secret, identifiers_of};
+use crate::plan::{Change, Json, MIN_IDENTIFIER, has_secret, identifiers_of};
 use crate::review::catalogue;
 use crate::review::graph::Object;
 
@@ -21,7 +21,9 @@ pub fn held<'p>(
     is_wanted: impl Fn(&str) -> bool,
 ) -> Vec<Held<'p>> {
     let mut held = Vec::new();
-    for (attribute, value) in side.sent_entries().filter(|it| is_wanted(&it.0)) {
+    for (attribute, value) in
+        side.sent_entries().filter(|it| it.1.raw().len() >= MIN_IDENTIFIER && is_wanted(&it.0))
+    {
         // Only at the top is `id` sure to be the provider's.
         let name = if attribute == "id" { "own_id" } else { &attribute };
         let keys = identifiers_of(name, value).into_iter().map(key);
@@ -35,8 +37,8 @@ pub fn held<'p>(
 
 pub fn own_keys(object: &Object<'_>) -> Vec<String> {
     let known_by = catalogue::across().known_by(&object.change.resource_type);
-    let matters = |name: &str| known_by.iter().any(|it| it == name) || is_argument(object, name);
-    let held = held(object.change, object.change.before(), matters);
+    let (change, is_own) = (object.change, |name: &str| known_by.iter().any(|it| it == name));
+    let held = held(change, change.before(), |name| is_own(name) || is_argument(object, name));
     own(object, &held).into_iter().map(|it| it.key.clone()).collect()
 }
 

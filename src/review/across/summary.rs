@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::movable::{self, Arrival, Departure};
@@ -56,8 +57,8 @@ impl Summary {
         if !departures.is_empty() || !arrivals.is_empty() {
             // A data source that finds no other object, such as the caller, tells the account too.
             let is_own = |it: &&Use| it.how == How::Manages || it.resource_type == keys::CALLER;
-            summary.places =
-                uses.iter().filter(is_own).flat_map(|it| keys::places(&it.key)).collect();
+            let places = uses.iter().filter(is_own).flat_map(|it| keys::places(&it.key));
+            summary.places = HashSet::from_iter(places).into_iter().map(keys::place).collect();
             let kept =
                 plan.changes.iter().filter(|it| matches!(it.action, Action::NoOp | Action::Update));
             summary.blocks = kept.map(|change| change.address.config_address()).collect();

@@ -7,6 +7,7 @@ use super::owned::{Held, held, own, project};
 use super::readers::{Readers, Supply};
 use super::usage::{How, Tense, Use};
 use crate::plan::{Action, Change, Path, parallel};
+use crate::review::Loss;
 use crate::review::catalogue::across;
 use crate::review::graph::{Graph, Object};
 use crate::review::impact::loss;
@@ -18,8 +19,9 @@ pub fn of(graph: &Graph<'_>) -> Vec<Use> {
         it.is_data() && it.block.is_none() && graph.plan.configuration.root.is_some()
     };
     let objects = Vec::from_iter(graph.objects.iter().filter(|it| !is_stale(it)));
-    for (object, (own, holds)) in objects.iter().zip(parallel::map(objects.clone(), identifiers)) {
-        let mut found = Found { object, uses: &mut uses };
+    let read = parallel::map(objects, |object| (object, identifiers(object), loss(object)));
+    for (object, (own, holds), loses) in read {
+        let mut found = Found { object, loses, uses: &mut uses };
         found.add_own(&Vec::from_iter(&own));
         let supplies = readers.of(object);
         holds.iter().for_each(|(held, tense)| found.add_held(held, *tense, &supplies));
@@ -72,6 +74,7 @@ fn tenses<'p>(change: &'p Change, before: &[Held<'p>]) -> Vec<(Held<'p>, Tense)>
 
 struct Found<'a, 'p> {
     object: &'a Object<'p>,
+    loses: Loss,
     uses: &'a mut Vec<Use>,
 }
 
@@ -79,11 +82,11 @@ impl Found<'_, '_> {
     fn add(&mut self, key: &str, attribute: &str, how: How, tense: Tense) {
         self.uses.push(Use {
             key: key.into(),
-            address: self.object.change.key().into(),
-            resource_type: self.object.change.resource_type.to_string(),
+            address: (*self.object.change.key()).into(),
+            resource_type: self.object.change.resource_type.as_str().into(),
             attribute: attribute.into(),
             how,
-            loses: loss(self.object),
+            loses: self.loses,
             tense,
         });
     }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use serde::Deserialize;
 
 use super::files::{ACROSS, Files};
@@ -45,21 +46,30 @@ enum Templates {
 #[derive(Debug, Deserialize)]
 #[serde(from = "BTreeMap<String, T>")]
 struct ByType<T> {
-    exact: BTreeMap<String, T>,
-    patterns: Vec<(String, T)>,
+    exact: HashMap<String, T>,
+    /// By what stands before and after the `*`.
+    patterns: Vec<([String; 2], T)>,
 }
 
 impl<T> From<BTreeMap<String, T>> for ByType<T> {
     fn from(mut exact: BTreeMap<String, T>) -> Self {
         let mut patterns = Vec::from_iter(exact.extract_if(.., |name, _| name.contains('*')));
         patterns.sort_by_key(|(pattern, _)| std::cmp::Reverse(pattern.len()));
-        Self { exact, patterns }
+        let split = |(pattern, value): (String, T)| {
+            let (start, end) = pattern.split_once('*')?;
+            Some(([start.into(), end.into()], value))
+        };
+        Self {
+            exact: exact.into_iter().collect(),
+            patterns: patterns.into_iter().filter_map(split).collect(),
+        }
     }
 }
 
 impl<T> ByType<T> {
     fn get(&self, name: &str) -> Option<&T> {
-        let by_pattern = || self.patterns.iter().find(|(it, _)| fits(it, name)).map(|it| &it.1);
+        let is_for_it = |[start, end]: &[String; 2]| name.starts_with(start) && name.ends_with(end);
+        let by_pattern = || self.patterns.iter().find(|it| is_for_it(&it.0)).map(|it| &it.1);
         self.exact.get(name).or_else(by_pattern)
     }
 }
@@ -159,10 +169,10 @@ mod tests {
             import,
         } = across();
         let users = held_by.exact.values().flatten().filter(|it| !it.contains('*'));
-        let names = [stands_for, &publishes.exact, &known_by.exact, &held_by.exact]
-            .into_iter()
-            .flat_map(BTreeMap::keys);
+        let names =
+            [&publishes.exact, &known_by.exact, &held_by.exact].into_iter().flat_map(HashMap::keys);
         let names = names
+            .chain(stands_for.keys())
             .chain(global)
             .chain(principals)
             .chain(encrypts)

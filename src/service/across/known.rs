@@ -58,7 +58,7 @@ impl Across {
 
 /// Every reader of a repository sees its reviews, so these name only what is its own or public.
 /// The names of the rest are gone before the review starts.
-fn as_read_in(repository: &Repository, found: IndexedUse) -> Known {
+pub(super) fn as_read_in(repository: &Repository, found: IndexedUse) -> Known {
     let IndexedUse { workspace, as_of, used, .. } = found;
     let is_own = found.repository_id == repository.id;
     if is_own || !found.is_private {

@@ -1,9 +1,10 @@
 //! Holding each review against the other workspaces: the other plans of its commit, and the
 //! latest known state of the rest.
 //!
-//! A plan is first stored with the review of itself alone. Until it is cross-checked here, its verdict
-//! is pending, so neither a crash nor two uploads at once can let it pass unseen.
+//! Unless all of that is foreseen, a plan is first stored with the review of itself alone. Until it is
+//! cross-checked here, its verdict is pending, so neither a crash nor two uploads at once can let it pass unseen.
 
+mod ahead;
 mod known;
 mod states;
 
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use anyhow::anyhow;
 use tokio::task::spawn_blocking;
 
+pub use ahead::Foreseen;
 pub use states::shows_state;
 
 use super::error::Result;

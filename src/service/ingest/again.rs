@@ -3,7 +3,7 @@
 use tokio::task::spawn_blocking;
 
 use super::Ingest;
-use super::prepare::summarise;
+use super::prepare::Received;
 use crate::review::{self, ENGINE_VERSION};
 use crate::service::across::new_review;
 use crate::service::error::{Error, Result};
@@ -44,8 +44,9 @@ impl Ingest {
             (self.store.redacted_plan(record.id).await?, record.workspace.clone());
         let had_objects = self.store.had_objects(record.id).await?;
         let new = spawn_blocking(move || {
-            let review = new_review(&plan, review::review(&plan), had_objects)?;
-            std::io::Result::Ok((review, summarise(&plan, &workspace)?.1))
+            let received = Received::new(plan, &workspace);
+            let review = new_review(&received.plan, review::review(&received.plan), had_objects)?;
+            std::io::Result::Ok((review, received.summarise(false)?.summary))
         });
         Ok(new.await?.map_err(anyhow::Error::from)?)
     }

@@ -3,32 +3,31 @@
 mod again;
 mod artifacts;
 mod prepare;
+mod storing;
 mod unpack;
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Context;
 use bytes::Bytes;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::task::spawn_blocking;
+use tokio::task::{JoinHandle, spawn_blocking};
 
 pub use artifacts::Artifacts;
 
-use self::prepare::{Prepared, prepare, read};
+use self::prepare::{Received, read};
+use self::storing::{Stored, Storing};
 use crate::ids::PlanId;
 use crate::plan::Source;
-use crate::review::{Review, Status};
+use crate::review::Review;
 use crate::service::across::{Across, Due};
 use crate::service::budget::{Budget, Reservation};
 use crate::service::error::{Error, Result};
 use crate::service::installations::Installations;
-use crate::service::queue::{Job, Topic};
 use crate::service::settings::Settings;
 use crate::service::verdicts::Verdicts;
-use crate::store::{Consequences, NewPlan, NewSummary, PlanContext, Store};
-use crate::verdict::{self, Arrival, UsedUp};
+use crate::store::{PlanContext, Store};
 
 /// Each part may be compressed.
 #[derive(Default)]
@@ -108,45 +107,30 @@ impl Ingest {
                 None => 0,
             };
         let room = self.reviewing.reserve(size, timeout).await?;
-        let known = self.store.known_workspace(&context).await?;
-        // The thread takes the reservations, since it goes on when the client hangs up.
-        let (Prepared { new, plan, summary, state, creates }, _room) = spawn_blocking(move || {
+        let room = Arc::new(room);
+        let workspace = context.workspace.clone();
+        let reading = compute(&room, move || {
             let plan = read(parts, sizes, configuration)?;
             drop(reservation);
-            Result::Ok((prepare(plan, context, known).context("cannot encode the plan")?, room))
-        })
-        .await??;
+            Result::Ok(Arc::new(Received::new(plan, &workspace)))
+        });
+        let known = self.store.known_workspace(&context).await?;
+        let storing =
+            Storing { ingest: self, context: &context, declared: &declared, known, room: &room };
+        let received = reading.await??;
+        let Stored { id, is_new, mut review, foreseen } = storing.store(&received).await?;
 
-        let (context, mut review) = (&new.context, new.review.reviewed.review.clone());
-        let used_up = if known.has_approvals {
-            self.used_up(&new, &summary, &creates).await?
-        } else {
-            Vec::new()
+        let (repository, lookups) = (context.repository_id, received.lookups.as_ref());
+        let cross_check = async {
+            let due = match is_new {
+                true => self.across.due_after(&context, lookups, &foreseen).await?,
+                false => Some(Due::All),
+            };
+            let Some(due) = due else { return Ok(false) };
+            let at_hand = Some((id, received.plan.clone()));
+            self.across.cross_check_with(at_hand, repository, &context.sha, due).await
         };
-        let repository = context.repository_id;
-        let mut jobs = vec![Job::Index { repository }];
-        if !context.gate {
-            jobs.extend(Job::for_plan(
-                repository,
-                context.pull_request,
-                &context.sha,
-                &context.workspace,
-            ));
-        }
-        if context.gate || !used_up.is_empty() {
-            jobs.push(Job::Inbox {
-                repository,
-                topic: Topic::Workspace(context.workspace.clone()),
-            });
-        }
-        let jobs = &self.installations.rows(jobs).await?;
-        let state = state.as_ref().map(|state| (state, Job::Uses { repository }.row()));
-        let with =
-            Consequences { summary: &summary, declared: &declared, used_up: &used_up, jobs, state };
-        let (id, is_new) = self.store.insert_plan(&new, with).await?;
-        let which = if is_new { Due::Behind } else { Due::All };
-        let at_hand = plan.map(|plan| (id, plan));
-        match self.across.cross_check_with(at_hand, repository, &context.sha, which).await {
+        match cross_check.await {
             Ok(false) => {}
             Ok(true) => {
                 if let Some(plan) = self.store.plan(id).await?.filter(|plan| plan.revision > 0) {
@@ -159,31 +143,12 @@ impl Ingest {
             }
             Err(error) => return Err(error),
         }
+        // Freeing a large plan takes too long for an async thread.
+        compute(&room, move || drop(received));
         metrics::counter!("plancause_plans_total", "risk" => <&str>::from(review.risk))
             .increment(is_new.into());
         metrics::histogram!("plancause_ingest_seconds").record(started.elapsed());
         Ok(Ingested { id, is_new, review })
-    }
-
-    async fn used_up(
-        &self,
-        new: &NewPlan,
-        summary: &NewSummary,
-        creates: &HashSet<String>,
-    ) -> Result<Vec<UsedUp>> {
-        let (context, reviewed) = (&new.context, &new.review.reviewed);
-        let arrival = Arrival {
-            sha: &context.sha,
-            pull_request: context.pull_request,
-            workspace: &context.workspace,
-            gate: context.gate,
-            is_complete: reviewed.review.status == Status::Complete,
-            damage: &reviewed.damage,
-            takes_away: summary.takes_away(),
-            creates,
-        };
-        let repository = self.store.repository(context.repository_id).await?;
-        self.verdicts.ask(&repository, |history| verdict::used_up(history, &arrival)).await
     }
 
     /// The parts' sizes after decompression, if together they are within the limit.
@@ -229,4 +194,13 @@ impl Ingest {
         let most = self.settings.max_plan_mib;
         Error::TooLarge(format!("an upload may have {most} MiB, after decompression"))
     }
+}
+
+/// The thread shares the reservation, since it goes on when the client hangs up.
+fn compute<T: Send + 'static>(
+    room: &Arc<Reservation>,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> JoinHandle<T> {
+    let room = room.clone();
+    spawn_blocking(move || (work(), room).0)
 }

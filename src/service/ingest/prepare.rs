@@ -1,66 +1,80 @@
 //! The part of an upload that only computes: reading, reviewing and encoding.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use chrono::{DateTime, Utc};
 
 use super::unpack;
 use crate::plan::facts::Facts;
-use crate::plan::{self, Action, Plan, Source};
+use crate::plan::{self, Plan, Source};
 use crate::review;
-use crate::review::across::{Summary, lookups};
-use crate::service::across::{shows_state, with_its_past};
+use crate::review::across::{self, Commit, Summary};
+use crate::service::across::{Foreseen, with_its_past};
 use crate::service::error::{Error, Result};
-use crate::store::{KnownWorkspace, NewPlan, NewState, NewSummary, PlanContext};
+use crate::store::{NewPlan, NewState, NewSummary, PlanContext};
 
-pub struct Prepared {
-    pub new: NewPlan,
-    /// The plan itself, if it takes something away and so may be reviewed again at once.
-    pub plan: Option<Arc<Plan>>,
+/// A plan that has been read. Its methods belong on a blocking thread.
+pub struct Received {
+    pub plan: Arc<Plan>,
+    made_at: Option<DateTime<Utc>>,
+    /// The keys of what it takes away. None if it takes nothing.
+    pub lookups: Option<BTreeSet<String>>,
+}
+
+pub struct Summarised {
     pub summary: NewSummary,
     pub state: Option<NewState>,
-    /// The addresses at which it only creates, if that could use up an approval.
-    pub creates: HashSet<String>,
+    /// The summary passed the budget of work, which the plan does not say yet.
+    pub needs_refusal: bool,
 }
 
-pub fn prepare(
-    mut plan: Plan,
-    context: PlanContext,
-    known: KnownWorkspace,
-) -> io::Result<Prepared> {
-    // Without it, a plan that is made again and comes out the same is a repeat.
-    let made_at = plan.timestamp.take().and_then(|text| text.parse().ok());
-    let (workspace, shows_state) = (context.workspace.clone(), shows_state(&context, known));
-    let summarise = || {
-        let (summary, encoded) = summarise(&plan, &workspace)?;
-        let is_over_budget = summary.is_over_budget;
-        let state = (shows_state && summary.is_whole).then(|| NewState::new(summary, made_at));
-        io::Result::Ok((encoded, state, is_over_budget))
-    };
-    let encode = || {
-        let review = with_its_past(review::review(&plan), known.had_objects);
-        NewPlan::new(context.clone(), &plan, review, known.had_objects)
-    };
-    let (summarised, new) = rayon::join(summarise, encode);
-    let (summary, state, is_over_budget) = summarised?;
-    if is_over_budget && !plan.facts.is_over_budget {
-        // The stored plan says so, and every later review of it is then a refusal too.
-        return prepare(Plan { facts: Facts::over_budget(), ..plan }, context, known);
+impl Received {
+    pub fn new(mut plan: Plan, workspace: &str) -> Self {
+        // Without it, a plan that is made again and comes out the same is a repeat.
+        let made_at = plan.timestamp.take().and_then(|text| text.parse().ok());
+        let keys = across::lookups(workspace, &plan);
+        if keys.is_none() {
+            plan.facts = Facts::over_budget();
+        }
+        let lookups = keys.filter(|keys| !keys.is_empty() || across::departs(&plan));
+        Self { plan: plan.into(), made_at, lookups }
     }
-    let creates =
-        plan.changes.iter().filter(|it| known.has_approvals && it.action == Action::Create);
-    let creates = creates.map(|it| it.address.as_str().into()).collect();
-    let plan = summary.takes_away().then(|| Arc::new(plan));
-    Ok(Prepared { new: new?, plan, summary, state, creates })
-}
 
-pub fn summarise(plan: &Plan, workspace: &str) -> io::Result<(Summary, NewSummary)> {
-    let (mut summary, lookups) = (Summary::of(plan), lookups(workspace, plan));
-    summary.is_over_budget |= lookups.is_none();
-    let encoded = NewSummary::new(&summary, &lookups.unwrap_or_default())?;
-    Ok((summary, encoded))
+    /// The stored plan then says so, and every later review of it is a refusal too.
+    pub fn over_budget(&self) -> Self {
+        let plan = Plan { facts: Facts::over_budget(), ..Plan::clone(&self.plan) };
+        Self { plan: plan.into(), made_at: self.made_at, lookups: None }
+    }
+
+    /// Also gives what stands for the surroundings that the review was told of.
+    pub fn review(
+        &self,
+        context: PlanContext,
+        foreseen: &Foreseen,
+        had_objects: bool,
+    ) -> io::Result<(NewPlan, Option<u64>)> {
+        let commit = Commit::default();
+        let surroundings = foreseen.surroundings(&context.workspace, &commit);
+        let digest = surroundings.zip(self.lookups.as_ref()).and_then(|(it, keys)| it.digest(keys));
+        let review = match surroundings {
+            Some(surroundings) => review::review_among(&self.plan, surroundings),
+            None => review::review(&self.plan),
+        };
+        let review = with_its_past(review, had_objects);
+        Ok((NewPlan::new(context, &self.plan, review, had_objects)?, digest))
+    }
+
+    pub fn summarise(&self, shows_state: bool) -> io::Result<Summarised> {
+        let summary = Summary::of(&self.plan);
+        Ok(Summarised {
+            summary: NewSummary::new(&summary, self.lookups.as_ref())?,
+            needs_refusal: summary.is_over_budget && !self.plan.facts.is_over_budget,
+            state: (shows_state && summary.is_whole).then(|| NewState::new(summary, self.made_at)),
+        })
+    }
 }
 
 pub fn read(
@@ -79,7 +93,7 @@ pub fn read(
     let (plan, log) = if plan.is_empty() { (log, None) } else { (plan, Some(log)) };
     let log = log.as_deref().filter(|log| !log.is_empty());
     let plans =
-        review::read_with_log(&plan, log, source.as_ref()).map_err(|error| invalid(&error))?;
+        review::read_with_log(plan, log, source.as_ref()).map_err(|error| invalid(&error))?;
     <[Plan; 1]>::try_from(plans).map(|[plan]| plan).map_err(|plans| {
         let count = plans.len();
         Error::Invalid(format!("the body holds {count} plans; send each with its own workspace"))
