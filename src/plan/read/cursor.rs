@@ -104,9 +104,22 @@ impl<'a> Cursor<'a> {
 
     /// A member's key, and the colon after it.
     pub fn key(&mut self) -> Result<Cow<'a, str>> {
-        let key = Json::of(self.skip()?).as_str().ok_or_else(|| self.expected("a key"))?;
+        let key = match self.word_in_quotes() {
+            Some(word) => word.into(),
+            None => Json::of(self.skip()?).as_str().ok_or_else(|| self.expected("a key"))?,
+        };
         self.expect(":", "`:`")?;
         Ok(key)
+    }
+
+    /// Terraform's own keys are such words, which leave nothing to check or unescape.
+    fn word_in_quotes(&mut self) -> Option<&'a str> {
+        let rest = self.rest().strip_prefix('"')?;
+        let end = rest.bytes().position(|byte| !matches!(byte, b'_'..=b'z'))?;
+        (rest.as_bytes()[end] == b'"').then(|| {
+            self.at += end + 2;
+            &rest[..end]
+        })
     }
 
     /// Passes what follows a member, and says whether that was the last.
@@ -114,20 +127,25 @@ impl<'a> Cursor<'a> {
         if self.skip_if("}") { Ok(true) } else { self.expect(",", "`,` or `}`").map(|()| false) }
     }
 
+    #[inline]
     pub fn skip_space(&mut self) {
-        self.at = self.text.len() - self.rest().trim_ascii_start().len();
+        while self.text.as_bytes().get(self.at).is_some_and(u8::is_ascii_whitespace) {
+            self.at += 1;
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn skip_if(&mut self, text: &str) -> bool {
         self.skip_space();
-        let found = self.rest().starts_with(text);
+        let found = self.text.as_bytes()[self.at..].starts_with(text.as_bytes());
         self.at += if found { text.len() } else { 0 };
         found
     }
 
+    #[cold]
     pub fn expected(&self, what: &str) -> ReadError {
-        ReadError::expected(what, self.text, self.at)
+        let ends_in_null = self.rest().len() < 4 && "null".starts_with(self.rest());
+        if ends_in_null { ReadError::CutOff } else { ReadError::expected(what, self.text, self.at) }
     }
 
     pub fn repeated(&self, key: &str) -> ReadError {
@@ -138,15 +156,9 @@ impl<'a> Cursor<'a> {
         ReadError::damaged(TOO_DEEP.into(), self.text, self.at - 1)
     }
 
-    #[inline]
+    #[inline(always)]
     fn expect(&mut self, text: &str, what: &str) -> Result<()> {
-        match self.skip_if(text) {
-            true => Ok(()),
-            false if self.rest().len() < "null".len() && "null".starts_with(self.rest()) => {
-                Err(ReadError::CutOff)
-            }
-            false => Err(self.expected(what)),
-        }
+        if self.skip_if(text) { Ok(()) } else { Err(self.expected(what)) }
     }
 
     fn rest(&self) -> &'a str {

@@ -3,6 +3,7 @@
 //! `found` and `context` learn the secrets, `withhold` leaves out what is not needed, `search` says
 //! where secrets stand in the rest, and `redactor` puts the tokens there.
 
+mod constants;
 mod context;
 mod copies;
 mod forms;

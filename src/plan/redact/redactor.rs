@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashSet;
 
+use super::constants::withhold_constants;
 use super::copies::Copies;
 use super::forms::Secret;
 use super::looks::{is_key_like, is_random};
@@ -87,23 +88,29 @@ impl<'w> Redactor<'w> {
 
     /// `searched` is what [`Self::search_changes`] gave. Tokens are given out here, in one order.
     pub fn redact(mut self, plan: &mut Plan, searched: Vec<Searched>) {
-        let changes = plan.lists_mut().into_iter().flatten();
-        for (change, Searched { sent, values, steps }) in changes.zip(searched) {
-            if let Some(Sent { before, after, identifiers }) = sent {
-                (change.before, change.after, change.identifiers) = (before, after, identifiers);
-            }
-            let own = [
-                &mut change.before,
-                &mut change.after,
-                &mut change.identifiers,
-                &mut change.unknown,
-            ];
-            own.into_iter().zip(values).for_each(|(value, hits)| self.replace_in_json(value, hits));
-            let own = change.replace_paths.iter_mut().flat_map(|path| &mut path.0);
-            own.zip(steps).for_each(|(step, hits)| self.replace_in_step(step, hits));
-            change.sensitive = Default::default();
-        }
+        let (mut root, objects) = (plan.configuration.root.take(), plan.changes.len());
+        let withhold =
+            || root.iter_mut().for_each(|root| root.for_each_mut(&mut withhold_constants));
+        let changes = plan.lists_mut().into_iter().flatten().zip(searched);
+        parallel::join(
+            objects,
+            || changes.for_each(|(it, searched)| self.redact_change(it, searched)),
+            withhold,
+        );
+        plan.configuration.root = root;
         self.redact_context(plan);
+    }
+
+    fn redact_change(&mut self, change: &mut Change, Searched { sent, values, steps }: Searched) {
+        if let Some(Sent { before, after, identifiers }) = sent {
+            (change.before, change.after, change.identifiers) = (before, after, identifiers);
+        }
+        let own =
+            [&mut change.before, &mut change.after, &mut change.identifiers, &mut change.unknown];
+        own.into_iter().zip(values).for_each(|(value, hits)| self.replace_in_json(value, hits));
+        let own = change.replace_paths.iter_mut().flat_map(|path| &mut path.0);
+        own.zip(steps).for_each(|(step, hits)| self.replace_in_step(step, hits));
+        change.sensitive = Default::default();
     }
 
     /// It changes nothing, so the facts can be derived meanwhile.
