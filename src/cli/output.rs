@@ -1,6 +1,6 @@
 //! Standard output, error messages and exit statuses.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, StdoutLock, Write};
 use std::process::ExitCode;
 
 use crate::review::prose::visible;
@@ -20,6 +20,14 @@ pub fn fail(error: &anyhow::Error) -> ExitCode {
 /// Prints a result. A reader that has seen enough, such as `head`, is no error.
 pub fn print(output: &[u8]) -> io::Result<()> {
     unless_closed(io::stdout().lock().write_all(output))
+}
+
+/// As [`print`], for a result that may be too large to hold as a whole.
+pub fn print_with(
+    write: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut output = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    unless_closed(write(&mut output).and_then(|()| output.flush()))
 }
 
 /// As [`print`], with colour only where it is wanted.

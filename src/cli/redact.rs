@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::output::print;
+use super::output::print_with;
 use super::workspaces::Selection;
 
 #[derive(clap::Args)]
@@ -14,10 +14,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let mut output = Vec::new();
-    for workspace in arguments.selection.load()? {
-        workspace.plan.write(&mut output)?;
-    }
-    print(&output)?;
+    let workspaces = arguments.selection.load()?;
+    print_with(|output| workspaces.iter().try_for_each(|it| it.plan.write(&mut *output)))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,5 +1,6 @@
 //! `plancause review`
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -7,7 +8,7 @@ use anyhow::{Context, Result};
 use chrono::Utc;
 use serde::Serialize;
 
-use super::output::{BLOCKED, print, print_styled};
+use super::output::{BLOCKED, print, print_styled, print_with};
 use super::threshold::Threshold;
 use super::workspaces::{Selection, Workspace, ensure_reviewed, review_together};
 use crate::render::html::HtmlReport;
@@ -100,11 +101,12 @@ fn write(reviews: &[Reviewed], report: &HtmlReport, arguments: &Arguments) -> Re
         }
         Format::Text => print_styled(&as_text(reviews, Detail::Short))?,
         Format::Markdown => print(as_markdown(reviews).as_bytes())?,
-        Format::Json => {
-            for reviewed in reviews {
-                print((serde_json::to_string(reviewed)? + "\n").as_bytes())?;
-            }
-        }
+        Format::Json => print_with(|output| {
+            reviews.iter().try_for_each(|reviewed| {
+                serde_json::to_writer(&mut *output, reviewed)?;
+                output.write_all(b"\n")
+            })
+        })?,
         Format::Html => print(report.to_string().as_bytes())?,
         Format::Sarif => write_sarif(reviews)?,
     }

@@ -88,6 +88,11 @@ fn what_is_no_plan_is_refused_by_name() {
         (r#"{"format_version":"1.2","resource_changes":null}"#, "without `format_version`"),
         (r#"{"format_version":"1.2","resource_changes":[],"resource_changes":[]}"#, "only once"),
         (r#"{"format_version":"1.2","resource_changes":"hunter2-secret"}"#, "expected a list"),
+        (r#"{"format_version":"1.2","resource_changes":[{"address":"a.b"}]}"#, "a `change`"),
+        (
+            r#"{"format_version":"1.2","resource_changes":[{"change":{"actions":["delete"],"\u0061ctions":[]}}]}"#,
+            "`actions` only once",
+        ),
         (&plan[..plan.len() / 2], "cut off"),
         (&format!("{plan}\nError: state is locked"), "follows the JSON"),
         (&format!("{plan}\n::error::Terraform exited with code 1."), "plans may be missing"),
@@ -121,7 +126,35 @@ fn no_cut_of_a_plan_reads_as_a_plan() {
 }
 
 #[test]
+fn a_damaged_plan_is_read_only_if_it_is_still_json() {
+    let plan = sample("deposed-bucket-left-over", "plan.json");
+    let (mut random, mut accepted) = (fastrand::Rng::with_seed(1), 0);
+    let is_sign = |c: char| "{}[],:\"".contains(c);
+    let places = Vec::from_iter(plan.match_indices(is_sign).map(|(at, _)| at));
+    for _ in 0..1500 {
+        let (mut damaged, at) = (plan.clone(), random.choice(&places).copied().unwrap());
+        let text =
+            random.choice(["", ",", ":", "\"", "{", "}", "[", "]", "\\", "\n", "x", "1", "null"]);
+        damaged.replace_range(at..at + random.usize(..2), text.unwrap());
+        if read(damaged.as_bytes(), None).is_ok() {
+            assert!(
+                serde_json::from_str::<serde_json::Value>(&damaged).is_ok(),
+                "{text:?} at {at}"
+            );
+            accepted += 1;
+        }
+    }
+    assert!((100..1000).contains(&accepted), "{accepted}");
+}
+
+#[test]
 fn nesting_past_the_limit_is_refused() {
+    let state = format!("{}{{}}{}", r#"{"child_modules":["#.repeat(9999), "]}".repeat(9999));
+    let plan = format!(
+        r#"{{"format_version":"1.2","planned_values":{{}},"prior_state":{{"values":{{"root_module":{state}}}}}}}"#
+    );
+    assert!(read(plan.as_bytes(), None).unwrap_err().to_string().contains("nested more than 128"));
+
     let modules = (0..200).fold("{}".to_owned(), |inner, _| {
         format!(r#"{{"module_calls":{{"m":{{"module":{inner}}}}}}}"#)
     });

@@ -26,6 +26,7 @@ mod private_database;
 mod recipes;
 mod restart;
 mod run_task;
+mod statistics;
 mod stored_data;
 mod upgrade;
 mod uploads;

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::{case_plan, consumers, made_on, queue, users};
-use crate::harness::{Pipeline, REPO, Solo, World, sha};
+use super::{case_plan, change, consumers, made_on, queue, users};
+use crate::harness::{Pipeline, REPO, Solo, World, eventually, plan_of, sha};
 
 /// The users that a new pull request which deletes the queue is told of.
 async fn known(pipeline: Pipeline<'_>) -> Vec<String> {
@@ -76,6 +76,40 @@ async fn a_late_comment_does_not_approve_a_user_that_came_after_it() {
     world.github.deliver("issue_comment", late).await;
     assert!(world.comment(1).await.contains("when that was written"));
     assert!(!world.github.state().repo().has_ever_passed(&sha(1)));
+}
+
+#[tokio::test]
+async fn a_known_user_takes_no_second_review() {
+    let solo = Solo::new(&[]).await;
+    solo.pipeline().upload(1, "workspace=app", consumers(&[("a", "no-op")])).await;
+    assert_eq!(known(solo.pipeline()).await, ["app a"]);
+    // Any new state has all open pull requests cross-checked.
+    let other = change(
+        "aws_sns_topic.t",
+        "no-op",
+        json!({ "arn": "arn:aws:sns:eu-west-1:123456789012:t" }),
+    );
+    solo.pipeline().upload(2, "workspace=other", plan_of(&[other])).await;
+    solo.database.await_lists().await;
+    assert_eq!(solo.database.count("plans WHERE revision > 0").await, 0);
+}
+
+#[tokio::test]
+async fn a_user_that_comes_while_the_plan_is_being_stored_is_found() {
+    let solo = Solo::new(&[]).await;
+    // Only a pull request's upload writes to this table, and it has looked for users by then.
+    let mut obstacle = solo.database.pool.begin().await.unwrap();
+    sqlx::query("LOCK TABLE pushes IN SHARE MODE").execute(&mut *obstacle).await.unwrap();
+    let meanwhile = async {
+        let waiting = "pg_locks WHERE relation = 'pushes'::regclass AND NOT granted
+                       AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
+        eventually("the upload", async || (solo.database.count(waiting).await > 0).then_some(()))
+            .await;
+        solo.pipeline().upload(1, "workspace=app", consumers(&[("a", "no-op")])).await;
+        solo.database.await_lists().await;
+        obstacle.commit().await.unwrap();
+    };
+    assert_eq!(tokio::join!(known(solo.pipeline()), meanwhile).0, ["app a"]);
 }
 
 #[tokio::test]
