@@ -7,15 +7,15 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::diff::{Differ, Merged, edited};
+use super::diff::{Differ, Merged, Term, Terms, edited};
 use super::eval::Document;
 use super::syntax::{
     Body, Expr, Op, ParseBudget, Problem, parse_arguments_within, parse_document_within,
 };
 use super::versions::Versions;
 use super::{
-    BaseFiles, Data, Edit, EditId, Edits, Files, Location, Module, Read, Reads, SourceFile, Value,
-    join_paths,
+    BaseFiles, ChangedCode, Data, Edit, EditId, Edits, Files, Location, Module, Read, Reads,
+    SourceFile, Value, join_paths,
 };
 
 /// No file system has longer paths, and each path that is asked for is remembered.
@@ -41,6 +41,7 @@ pub struct Commits<'a> {
     /// For all that is parsed here.
     pub budget: ParseBudget,
     edits: RefCell<Edits>,
+    terms: Rc<Terms>,
     documents: RefCell<HashMap<(String, Document), Parsed>>,
     bodies: RefCell<HashMap<String, Option<Rc<Body>>>>,
     unreadable: RefCell<Option<String>>,
@@ -52,8 +53,8 @@ impl<'a> Commits<'a> {
         base: Option<&'a dyn BaseFiles>,
         root: &'a str,
     ) -> Self {
-        let (budget, edits, documents, bodies, unreadable) = Default::default();
-        Self { head, base, root, budget, edits, documents, bodies, unreadable }
+        let (budget, edits, terms, documents, bodies, unreadable) = Default::default();
+        Self { head, base, root, budget, edits, terms, documents, bodies, unreadable }
     }
 
     /// Parses with what is left once the modules are parsed.
@@ -72,6 +73,25 @@ impl<'a> Commits<'a> {
 
     pub(super) fn edits(&self) -> RefMut<'_, Edits> {
         self.edits.borrow_mut()
+    }
+
+    /// Whether an edit brings a reference, a file or a module, from which a value may now come.
+    pub fn forwards(&self, id: EditId) -> bool {
+        self.edits.borrow().forwarding.contains(&id)
+    }
+
+    /// Those of the code that has been read so far.
+    pub fn terms(&self) -> Rc<Terms> {
+        self.edits().changed_code.drain(..).for_each(|code| self.terms.add(code, &self.budget));
+        self.terms.clone()
+    }
+
+    /// The edit that stands for a term's line, in which it takes the place of `old`.
+    pub fn edit_of_term(&self, term: &Term, old: Option<&Term>) -> EditId {
+        let is_of_its_line =
+            |edit: &Edit| !edit.is_block() && edit.head.as_ref() == Some(&term.location);
+        let own = term.edit.filter(|&edit| is_of_its_line(&self.edit(edit)));
+        own.unwrap_or_else(|| self.edits().add_in_new_code(&term.location, term.as_edit(old)))
     }
 
     /// A file that was needed for the base and does not parse. Its edits are then missing.
@@ -173,17 +193,15 @@ impl<'a> Commits<'a> {
             return if head == failing() { Err(Data::Error.into()) } else { Ok(head.into()) };
         };
         let base = parse(&old);
-        if old.is_none() || new.is_none() || head.op == Op::Opaque {
-            return Ok(edited(
-                self.whole_file(path, old.is_some(), new.is_some()),
-                Some(&base),
-                Some(&head),
-            )
-            .into());
-        }
-        Ok(Differ::new(&mut self.edits(), [&paths[0], &paths[1]])
-            .merge(Some(&base), Some(&head))
-            .into())
+        let value = Arc::new(if old.is_none() || new.is_none() || head.op == Op::Opaque {
+            edited(self.whole_file(path, old.is_some(), new.is_some()), Some(&base), Some(&head))
+        } else {
+            Differ::new(&mut self.edits(), [&paths[0], &paths[1]]).merge(Some(&base), Some(&head))
+        });
+        let (files, block, name) = (paths.map(Arc::from), String::new(), String::new());
+        let code = ChangedCode { files, block, name, value: value.clone(), only_in: None };
+        self.edits().changed_code.push(code);
+        Ok(value)
     }
 
     fn whole_file(&self, path: &str, in_base: bool, in_head: bool) -> EditId {

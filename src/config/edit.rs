@@ -1,8 +1,11 @@
 //! Changes of meaning between two commits. One line is one edit.
 
-use foldhash::HashMap;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
+use super::syntax::{Argument, Expr};
 use super::{EditId, Location};
 
 /// One of the two commits, or of the two states that they were planned against.
@@ -74,10 +77,35 @@ impl Edit {
     }
 }
 
+/// A value that holds edits, or that only one commit has.
+pub struct ChangedCode {
+    /// In the base and in the head.
+    pub files: [Arc<str>; 2],
+    /// These two are as in [`Edit`].
+    pub block: String,
+    pub name: String,
+    pub value: Arc<Expr>,
+    pub only_in: Option<Side>,
+}
+
+impl ChangedCode {
+    pub(super) fn of(block: &str, name: &str, argument: &Argument) -> Self {
+        let (files, value) =
+            ([argument.file.clone(), argument.file.clone()], argument.value.clone());
+        Self { files, block: block.into(), name: name.into(), value, only_in: None }
+    }
+}
+
 #[derive(Default)]
 pub struct Edits {
     all: Vec<Edit>,
     by_place: HashMap<(Location, Side), EditId>,
+    /// The edits that stand for a line of new code, which no world can undo.
+    in_new_code: HashMap<Location, EditId>,
+    /// The edits that bring a reference, a file or a module, from which a value may now come.
+    pub(super) forwarding: HashSet<EditId>,
+    /// What has not been searched for terms yet.
+    pub(super) changed_code: Vec<ChangedCode>,
 }
 
 impl Edits {
@@ -93,6 +121,15 @@ impl Edits {
         let next = EditId(self.all.len());
         let place = edit.place().map(|(location, side)| (location.clone(), side));
         let id = place.map_or(next, |place| *self.by_place.entry(place).or_insert(next));
+        self.put(id, edit)
+    }
+
+    pub(super) fn add_in_new_code(&mut self, line: &Location, edit: Edit) -> EditId {
+        let id = *self.in_new_code.entry(line.clone()).or_insert(EditId(self.all.len()));
+        self.put(id, edit)
+    }
+
+    fn put(&mut self, id: EditId, edit: Edit) -> EditId {
         match self.all.get_mut(id.0) {
             None => self.all.push(edit),
             // One of several changes on a line would tell only a part of the story.

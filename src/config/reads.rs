@@ -9,6 +9,10 @@ const MAX_READS: usize = 256;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EditId(pub usize);
 
+/// Position in the list of expressions that only one commit has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TermId(pub usize);
+
 /// Something that can make a value differ from one run to the next. What is the same in every run,
 /// such as a literal that nobody edited, is not recorded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,11 +31,17 @@ pub enum Read {
     Edit(EditId),
     /// Something from outside the configuration, numbered by whoever supplied it.
     External(usize),
+    /// This is no switch, and occurs only in a world that has a tracer.
+    Term(TermId),
 }
 
 impl Read {
     pub fn edit(self) -> Option<EditId> {
         if let Self::Edit(edit) = self { Some(edit) } else { None }
+    }
+
+    pub fn term(self) -> Option<TermId> {
+        if let Self::Term(term) = self { Some(term) } else { None }
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use compact_str::{CompactString, format_compact};
 use foldhash::HashMap;
 
-use super::diff::Merged;
+use super::diff::{Merged, note_unshared};
 use super::syntax::Op;
 use super::{
     Address, Block, Commits, EditId, Module, Read, Reads, RootCode, Side, SourceFile, World,
@@ -116,6 +116,10 @@ impl<'a> Tree<'a> {
         let is_other_module =
             |_: &EditId| self.commits.head.is_some_and(|head| !head.names_in(&dirs[0]).is_empty());
         let only = parent.only.or(edit.filter(is_other_module));
+        let is_new =
+            |_: &EditId| self.commits.base.is_some_and(|it| it.names_in(&dirs[1]).is_empty());
+        let to_new_module = edit.filter(|_| edit == only).filter(is_new);
+        self.commits.edits().forwarding.extend(to_new_module);
         self.node(key, Some(dirs), only, parent.upgrades.clone())
     }
 
@@ -139,7 +143,7 @@ impl<'a> Tree<'a> {
             }
             // Only the base calls it.
             (Some([dir, _]), None) => {
-                Merged::unedited(self.commits.base_module(dir, &[])?.into()).into()
+                self.unshared(self.commits.base_module(dir, &[])?.into(), Side::Base).into()
             }
             (None, planned) => Merged::unedited(planned?.module).into(),
         };
@@ -164,10 +168,17 @@ impl<'a> Tree<'a> {
             .commits
             .base
             .is_some_and(|base| old_dir != new_dir || base.changed().iter().any(is_in_folder));
-        match is_changed.then(|| self.commits.base_module(old_dir, files)).flatten() {
-            Some(base) => Merged::of(&base, &head, &mut self.commits.edits(), only),
+        match is_changed.then(|| self.commits.base_module(old_dir, files)) {
+            Some(Some(base)) => Merged::of(&base, &head, &mut self.commits.edits(), only),
+            Some(None) => self.unshared(head, Side::Head),
             None => Merged::unedited(head),
         }
+    }
+
+    /// A module that only one commit calls.
+    fn unshared(&self, module: Arc<Module>, side: Side) -> Merged {
+        note_unshared([&module, &Module::default()], side, |_| false, &mut self.commits.edits());
+        Merged::unedited(module)
     }
 
     /// Whether the edit is among some module's [`ModuleNode::upgrades`]. No world can undo such an edit.

@@ -1,7 +1,7 @@
 //! One way to set every switch: which edits are made, and which outside values are the new ones.
 
 use super::syntax::{Expr, Op};
-use super::{EditId, Read, Reads, Side};
+use super::{EditId, Read, Reads, Side, Tracer};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct World {
@@ -14,6 +14,7 @@ pub struct World {
     /// Whether an entry of a collection reads only the edits that bring it about, and not those that
     /// add or remove its siblings. The values are the same either way.
     pub is_by_entry: bool,
+    pub tracer: Option<Tracer>,
 }
 
 /// Every so many edits. Those of one row of a table are consecutive, so it has one of each row.
@@ -42,11 +43,28 @@ impl World {
     pub const EDITS_ONLY: Self = Self::new(Side::Head, Side::Base);
 
     const fn new(edits: Side, externals: Side) -> Self {
-        Self { edits, externals, flipped: Vec::new(), stripe: None, is_by_entry: false }
+        Self {
+            edits,
+            externals,
+            flipped: Vec::new(),
+            stripe: None,
+            is_by_entry: false,
+            tracer: None,
+        }
     }
 
     pub fn by_entry(self) -> Self {
         Self { is_by_entry: true, ..self }
+    }
+
+    /// The same switches, evaluated in the ordinary way.
+    pub fn untraced(&self) -> Self {
+        Self { tracer: None, is_by_entry: false, ..self.clone() }
+    }
+
+    /// Whether it tries something out, and so is of use for only a few values.
+    pub fn is_an_attempt(&self) -> bool {
+        self.flips() || self.tracer.as_ref().is_some_and(|it| !it.replaced.is_empty())
     }
 
     pub fn flipping(self, flipped: &[Read]) -> Self {
@@ -56,6 +74,17 @@ impl World {
     /// Whether any switch takes the other side.
     pub fn flips(&self) -> bool {
         !self.flipped.is_empty() || self.stripe.is_some()
+    }
+
+    /// The same world, with this switch on the side of the base.
+    pub fn undoing(&self, read: Read) -> Self {
+        let mut world = self.clone();
+        match (self.side(read), self.flipped.binary_search(&read)) {
+            (Side::Base, _) => {}
+            (Side::Head, Ok(position)) => _ = world.flipped.remove(position),
+            (Side::Head, Err(position)) => world.flipped.insert(position, read),
+        }
+        world
     }
 
     pub fn side(&self, read: Read) -> Side {

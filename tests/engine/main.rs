@@ -12,6 +12,7 @@ mod expected;
 mod fix;
 mod generated;
 mod growth;
+mod guilty_lines;
 mod inputs;
 mod manual;
 mod memory;

@@ -8,7 +8,7 @@ use compact_str::CompactString;
 use super::align::{self, Pair};
 use super::expr::{Differ, edited, is_one_line};
 use crate::config::syntax::{Expr, Op};
-use crate::config::{Argument, Block, EditId, Edits};
+use crate::config::{Argument, Block, ChangedCode, EditId, Edits};
 
 pub type Arguments = BTreeMap<CompactString, Argument>;
 type Named<'a> = (&'a CompactString, &'a Argument);
@@ -85,7 +85,10 @@ impl Merger<'_> {
             self.differ([&base.1.file, &head.1.file], block, "").record(Some(&was), Some(&is));
         [(base, edited(edit, Some(old), None)), (head, edited(edit, None, Some(new)))].map(
             |((name, argument), value)| {
-                (name.clone(), Argument { value: value.into(), ..argument.clone() })
+                let argument = Argument { value: value.into(), ..argument.clone() };
+                let code = ChangedCode::of(block, &format!("{prefix}{name}"), &argument);
+                self.edits.changed_code.push(code);
+                (name.clone(), argument)
             },
         )
     }
@@ -111,7 +114,12 @@ impl Merger<'_> {
         } else {
             differ.merge(old, new)
         };
-        Argument { value: value.into(), ..last.clone() }
+        let merged = Argument { value: value.into(), ..last.clone() };
+        let files = [base.unwrap_or(last).file.clone(), last.file.clone()];
+        self.edits
+            .changed_code
+            .push(ChangedCode { files, ..ChangedCode::of(block, name, &merged) });
+        merged
     }
 
     fn differ<'d>(&'d mut self, files: [&'d str; 2], block: &'d str, name: &str) -> Differ<'d> {

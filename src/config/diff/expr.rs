@@ -1,6 +1,6 @@
 //! The edits within one expression.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::align::{self, Pair};
 use super::shown::{difference_in_document, texts};
@@ -160,10 +160,10 @@ impl<'a> Differ<'a> {
         let sides = base.zip(head).filter(|_| !self.is_in_text);
         let inner = sides.and_then(|(base, head)| difference_in_document(base, head));
         let (name, extent, [old, new]) = match inner {
-            Some((path, texts)) => (self.name_of(&path), Extent::Whole, texts),
+            Some((path, texts)) => (name_of(&self.name, &path), Extent::Whole, texts),
             None => (self.name.clone(), self.extent, texts(base, head)),
         };
-        self.edits.add(Edit {
+        let edit = self.edits.add(Edit {
             base: base.map(|expr| location(expr, self.files[0])),
             head: head.map(|expr| location(expr, self.files[1])),
             block: self.block.into(),
@@ -172,19 +172,17 @@ impl<'a> Differ<'a> {
             old,
             new,
             versions: None,
-        })
-    }
-
-    /// The name of a part of what is being compared.
-    fn name_of(&self, path: &[Step]) -> String {
-        let name = path.iter().fold(self.name.clone(), |name, step| name + &step.to_string());
-        if self.name.is_empty() { name.trim_start_matches('.').into() } else { name }
+        });
+        if head.is_some_and(|head| forwards(base, head)) {
+            self.edits.forwarding.insert(edit);
+        }
+        edit
     }
 
     fn inside<T>(&mut self, member: &Expr, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.name.len();
         if let Some(key) = member.operands[0].as_str() {
-            self.name = self.name_of(&[Step::Key(key.into())]);
+            self.name = name_of(&self.name, &[Step::Key(key.into())]);
         }
         let result = self.within(Extent::Whole, work);
         self.name.truncate(outer);
@@ -200,6 +198,23 @@ pub fn edited(edit: EditId, base: Option<&Expr>, head: Option<&Expr>) -> Expr {
 
 pub fn is_one_line(expr: &Expr) -> bool {
     expr.walk().all(|node| node.line == expr.line)
+}
+
+/// The name of a part of something.
+pub fn name_of(whole: &str, path: &[Step]) -> String {
+    let name = path.iter().fold(whole.to_owned(), |name, step| name + &step.to_string());
+    if whole.is_empty() { name.trim_start_matches('.').into() } else { name }
+}
+
+pub fn reads_a_file(expr: &Expr) -> bool {
+    matches!(&expr.op, Op::Call { name, .. } if name.starts_with("file") || name == "templatefile")
+}
+
+/// Whether the head takes something from a place that the base does not.
+fn forwards(base: Option<&Expr>, head: &Expr) -> bool {
+    let is_reference = |node: &&Expr| !node.names().is_empty() || reads_a_file(node);
+    let old: HashSet<&Expr> = base.into_iter().flat_map(Expr::walk).filter(is_reference).collect();
+    head.walk().filter(is_reference).any(|reference| !old.contains(reference))
 }
 
 /// The one pair of members or blocks in which two objects differ, or the keys of a renamed member.

@@ -8,6 +8,10 @@ mod expr;
 mod module;
 mod releases;
 mod shown;
+mod terms;
+mod unshared;
 
 pub use expr::{Differ, edited};
 pub use module::Merged;
+pub use terms::{Term, Terms};
+pub use unshared::note_unshared;

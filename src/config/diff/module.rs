@@ -10,6 +10,7 @@ use super::align::{self, Pair};
 use super::arguments::{Merger, in_source_order};
 use super::definitions::renamed;
 use super::releases::Releases;
+use super::unshared::note_unshared;
 use crate::config::syntax::{Body, Expr};
 use crate::config::{Block, Edit, EditId, Edits, Location, Module, Side};
 
@@ -65,6 +66,14 @@ impl Merged {
             let [old, new] = [old, new].map(|name| format_compact!("var.{name}"));
             merged.other_name.extend([(old.clone(), new.clone()), (new, old)]);
         }
+        let renamed_locals: HashSet<&str> =
+            old_locals.iter().flat_map(|(new, old)| [new.as_str(), old.as_str()]).collect();
+        let is_renamed = |address: &str| match address.strip_prefix("local.") {
+            Some(name) => renamed_locals.contains(name),
+            None => merged.other_name.contains_key(address),
+        };
+        note_unshared([base, head], Side::Base, is_renamed, merger.edits);
+        note_unshared([head, base], Side::Head, is_renamed, merger.edits);
         merged.redirect_edits = base
             .redirects
             .iter()
@@ -137,6 +146,9 @@ impl Merged {
                 let versions = is.and_then(|(_, call)| gone.changed_by(call));
                 merger.edits.add(Edit { base, head, block, old, new, versions, ..Edit::default() })
             });
+            if was.is_none() && !prefix.is_empty() && merger.only.is_none() {
+                merger.edits.forwarding.insert(edit);
+            }
             if let [Some(old), Some(new)] = &addresses {
                 self.other_name.extend([(old.clone(), new.clone()), (new.clone(), old.clone())]);
             }

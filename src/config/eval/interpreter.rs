@@ -6,7 +6,7 @@ use super::outcome::{Outcome, to};
 use super::{ChosenSide, Scope};
 use crate::config::budget::BYTES_PER_STEP;
 use crate::config::syntax::{Expr, Op};
-use crate::config::{Budget, Data, Value, convert};
+use crate::config::{Budget, Data, Tracer, Value, convert};
 
 /// Never fails: what goes wrong is an error or opaque as a value. What it builds has passed
 /// [`Budget::spend_on`], so the caller can walk it.
@@ -32,11 +32,13 @@ pub struct Interpreter<'a> {
     pub variables: Option<Value>,
     /// Whether the result may be a new collection, and not only a part of what the scope has.
     has_built: bool,
+    tracer: Option<&'a Tracer>,
 }
 
 impl<'a> Interpreter<'a> {
     pub fn new(scope: &'a dyn Scope, variables: Option<Value>) -> Self {
-        Self { scope, budget: scope.budget(), bindings: Vec::new(), variables, has_built: false }
+        let (budget, tracer) = (scope.budget(), scope.tracer());
+        Self { scope, budget, bindings: Vec::new(), variables, has_built: false, tracer }
     }
 
     pub fn value(&mut self, expr: &Expr) -> Value {
@@ -45,7 +47,14 @@ impl<'a> Interpreter<'a> {
 
     /// `then` is as in [`Scope::resolve`].
     pub fn value_before(&mut self, expr: &Expr, then: Option<&str>) -> Value {
-        let value = self.budget.node(|| self.node(expr, then));
+        let budget = self.budget;
+        let work = || match self.tracer.and_then(|tracer| tracer.visit(expr)) {
+            Some((term, literal)) => {
+                self.node(literal.as_ref().unwrap_or(expr), then).reading(&term.into())
+            }
+            None => self.node(expr, then),
+        };
+        let value = budget.node(work);
         if self.scope.is_by_entry() && !keeps_entries(expr, &value) { value.whole() } else { value }
     }
 

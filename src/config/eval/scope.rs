@@ -5,7 +5,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 
 use crate::config::syntax::{Document, Expr};
-use crate::config::{Budget, EditId, Value};
+use crate::config::{Budget, EditId, Tracer, Value};
 
 pub trait Scope {
     fn budget(&self) -> &Budget;
@@ -16,6 +16,10 @@ pub trait Scope {
     /// See [`crate::config::World::is_by_entry`].
     fn is_by_entry(&self) -> bool {
         false
+    }
+
+    fn tracer(&self) -> Option<&Tracer> {
+        None
     }
 
     /// The value that a traversal starts with, and how many of its names that took. `then` is the

@@ -9,7 +9,7 @@ use super::model::{Evaluator, ModuleInstance};
 use super::repetition::Each;
 use crate::config::eval::{Document, Scope, evaluate};
 use crate::config::syntax::Expr;
-use crate::config::{Budget, Data, EditId, Read, Side, Value};
+use crate::config::{Budget, Data, EditId, Read, Side, Tracer, Value};
 
 /// Where an expression stands.
 pub(super) struct Frame<'e, 'a> {
@@ -29,6 +29,10 @@ impl Scope for Frame<'_, '_> {
 
     fn is_by_entry(&self) -> bool {
         self.evaluator.world.is_by_entry
+    }
+
+    fn tracer(&self) -> Option<&Tracer> {
+        self.evaluator.world.tracer.as_ref()
     }
 
     fn resolve(&self, names: &[CompactString], then: Option<&str>) -> (Value, usize) {

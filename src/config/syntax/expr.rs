@@ -175,7 +175,7 @@ impl Expr {
     }
 
     /// About the memory that it and all below it take.
-    pub(super) fn bytes(&self) -> usize {
+    pub(in crate::config) fn bytes(&self) -> usize {
         let own = match &self.op {
             Op::String(text) => text.len() + size_of::<String>(),
             Op::Traversal(names) => names.iter().map(|it| it.len() + 2 * size_of_val(it)).sum(),

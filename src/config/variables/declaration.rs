@@ -6,7 +6,7 @@ use compact_str::CompactString;
 
 use crate::config::eval::{Document, Scope, evaluate};
 use crate::config::syntax::Expr;
-use crate::config::{Block, Budget, Data, EditId, Read, Reads, Side, Type, Value, World};
+use crate::config::{Block, Budget, Data, EditId, Read, Reads, Side, Tracer, Type, Value, World};
 
 /// A variable's value, from what it is given or else its default.
 pub fn convert_variable(
@@ -62,6 +62,10 @@ impl Scope for Constants<'_> {
 
     fn is_by_entry(&self) -> bool {
         self.world.is_by_entry
+    }
+
+    fn tracer(&self) -> Option<&Tracer> {
+        self.world.tracer.as_ref()
     }
 
     fn resolve(&self, names: &[CompactString], _: Option<&str>) -> (Value, usize) {

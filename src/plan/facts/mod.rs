@@ -12,6 +12,7 @@ mod moves;
 mod reasons;
 mod reproduce;
 mod secrets;
+mod slight;
 mod subjects;
 
 use foldhash::HashSet;

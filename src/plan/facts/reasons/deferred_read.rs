@@ -1,12 +1,14 @@
 //! Why a data source is read only during the apply.
 
+use std::collections::BTreeSet;
+
 use super::Explainer;
 use crate::plan;
 use crate::plan::facts::{Barrier, Basis, Carries, Deferral, Evidence, Reason, Subject};
 use crate::plan::graph::ObjectId;
 
 impl Explainer<'_, '_, '_> {
-    /// Its unknown arguments, and each place that makes it wait.
+    /// Its unknown and its edited arguments, and each place that makes it wait.
     pub(super) fn of_deferred_read(&self, id: ObjectId) -> Vec<Reason> {
         let (graph, read) = (self.subjects.graph, &self.subjects.graph.objects[id]);
         let holds = |barrier: &Barrier| {
@@ -61,7 +63,12 @@ impl Explainer<'_, '_, '_> {
             reasons.extend(self.of_leaves(id, &leaves));
         }
         // Its previous result says nothing of the next one if its arguments have changed.
-        let has_same_arguments = self.reproducer.is_none_or(|it| it.has_old_arguments(id));
+        let new_arguments = self.reproducer.map(|it| it.new_arguments(id)).unwrap_or_default();
+        let has_same_arguments = new_arguments.is_empty();
+        let names = BTreeSet::from_iter(new_arguments.iter().map(|leaf| leaf.path.attribute()));
+        let of_argument = |name| Some(self.reproducer?.of_whole_argument(id, name));
+        let edited = names.into_iter().filter_map(of_argument).flatten();
+        reasons.extend(edited.filter(|it| it.is_own_edit() && !it.evidence.is_guessed()));
         reasons
             .into_iter()
             .map(|reason| {

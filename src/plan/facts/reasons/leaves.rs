@@ -1,12 +1,14 @@
 //! The reasons for one difference: evaluated, or else stated by the plan, or else guessed.
 
+use std::cell::LazyCell;
+
 use super::{Explainer, MAX_LEAVES, stated};
-use crate::plan::Leaf;
 use crate::plan::facts::differences::undoes_drift;
 use crate::plan::facts::guess::{Guess, Origin, likeliest_edits};
 use crate::plan::facts::reproduce::Reproducer;
-use crate::plan::facts::{Basis, Because, Carries, Evidence, Reason};
+use crate::plan::facts::{Basis, Because, Carries, Evidence, Reason, slight};
 use crate::plan::graph::ObjectId;
+use crate::plan::{Leaf, Path};
 
 impl<'p> Explainer<'_, '_, 'p> {
     fn of_leaf(&self, id: ObjectId, leaf: &Leaf<'p>) -> Vec<Reason> {
@@ -66,6 +68,30 @@ impl<'p> Explainer<'_, '_, 'p> {
             }
         };
         guesses.into_iter().map(reason).collect()
+    }
+
+    /// The edits between null and an empty value at these paths, beside the `larger` differences.
+    /// Only an edit tells such a difference from one that the provider made up.
+    pub(super) fn of_slight_edits(
+        &self,
+        id: ObjectId,
+        paths: &[Path],
+        larger: &[Leaf<'p>],
+    ) -> Vec<Reason> {
+        let Some(reproducer) = self.reproducer.filter(|it| it.has_base()) else {
+            return Vec::new();
+        };
+        let change = self.subjects.graph.objects[id].change;
+        let leaves = paths.iter().take(MAX_LEAVES).flat_map(|path| slight::leaves_at(change, path));
+        let ignored = LazyCell::new(|| reproducer.ignored(id));
+        let leaves = leaves.take(MAX_LEAVES).filter(|leaf| {
+            larger.iter().all(|other| other.path != leaf.path)
+                && !ignored.iter().any(|path| path.overlaps(&leaf.path))
+        });
+        let reasons = leaves.filter_map(|leaf| reproducer.reasons(id, &leaf)).flatten();
+        reasons
+            .filter(|it| !it.evidence.is_guessed() && (!it.edits.is_empty() || it.edge().is_some()))
+            .collect()
     }
 
     pub(super) fn of_leaves(&self, id: ObjectId, leaves: &[Leaf<'p>]) -> Vec<Reason> {

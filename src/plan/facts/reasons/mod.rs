@@ -32,6 +32,8 @@ pub struct Explainer<'g, 'a, 'p> {
     /// The forcing values that are an object's own, where no edit is known to be behind them.
     pub own_values: RefCell<Vec<OwnValue<'p>>>,
     holds: RefCell<HashMap<Barrier, bool>>,
+    /// The reasons for subjects that were found along with those of another.
+    found: RefCell<HashMap<Subject, Vec<Reason>>>,
 }
 
 impl<'g, 'a, 'p> Explainer<'g, 'a, 'p> {
@@ -46,6 +48,7 @@ impl<'g, 'a, 'p> Explainer<'g, 'a, 'p> {
             reproducer,
             own_values: RefCell::default(),
             holds: RefCell::default(),
+            found: RefCell::default(),
         }
     }
 
@@ -55,7 +58,8 @@ impl<'g, 'a, 'p> Explainer<'g, 'a, 'p> {
                 return self.of_barrier(barrier);
             }
             Subject::Argument(id, ref name, part) => {
-                self.of_argument(id, self.subjects.path(name, part))
+                let found = self.found.borrow_mut().remove(subject);
+                found.unwrap_or_else(|| self.of_argument(id, self.subjects.path(name, part)))
             }
             Subject::Object(id) => match self.subjects.graph.objects[id].action() {
                 Action::Read => self.of_deferred_read(id),
@@ -103,7 +107,10 @@ impl<'g, 'a, 'p> Explainer<'g, 'a, 'p> {
             None => change.leaves_at(&path),
         };
         drop_reordered(&mut leaves);
-        let reasons = self.of_leaves(id, &leaves);
+        let mut reasons = self.of_leaves(id, &leaves);
+        if change.action == Action::Update || change.action.replaces() {
+            reasons.extend(self.of_slight_edits(id, std::slice::from_ref(&path), &leaves));
+        }
         if reasons.is_empty() {
             return vec![self.subjects.edge(
                 Subject::Object(id),
@@ -135,6 +142,15 @@ impl<'g, 'a, 'p> Explainer<'g, 'a, 'p> {
             return vec![Reason::new(Because::Drift, "", Evidence::Exact)];
         }
         let evaluated = self.reproducer.and_then(|it| it.of_presence(id));
+        if let (Some(reproducer), Some([reason])) = (self.reproducer, evaluated.as_deref())
+            && graph.objects[id].action() == Action::Delete
+        {
+            for edited in reproducer.edits_under_old_key(id, reason) {
+                let argument = Subject::Argument(id, edited.attribute.clone(), 0);
+                self.subjects.add(argument.clone());
+                self.found.borrow_mut().entry(argument).or_default().push(edited);
+            }
+        }
         evaluated.unwrap_or_else(|| vec![Reason::new(Because::Configuration, "", Evidence::Exact)])
     }
 
@@ -153,13 +169,18 @@ impl<'g, 'a, 'p> Explainer<'g, 'a, 'p> {
         leaves.retain(|leaf| leaf.after.is_some() || may_be_set(leaf));
         leaves.retain(|leaf| !is_former_default_tag(self.subjects.graph, id, leaf));
         drop_reordered(&mut leaves);
-        if leaves.is_empty() && derived.is_empty() {
+        let paths = LazyCell::new(|| {
             let arguments = object.block.into_iter().flat_map(|block| &block.arguments.parts);
-            let paths = Vec::from_iter(arguments.map(|(name, _)| Path::dotted(name)));
+            Vec::from_iter(arguments.map(|(name, _)| Path::dotted(name)))
+        });
+        if leaves.is_empty() && derived.is_empty() {
             leaves = object.change.slight_leaves(&paths);
             leaves.retain(Leaf::is_slight);
         }
         let mut reasons = self.of_leaves(id, &leaves);
+        if self.reproducer.is_some() {
+            reasons.extend(self.of_slight_edits(id, &paths, &leaves));
+        }
         let own_keys = LazyCell::new(|| HashSet::from_iter(leaves.iter().map(|it| it.path.last())));
         let is_own_tag = |tag: &Leaf<'_>| own_keys.contains(&tag.path.last());
         let from_provider = derived.iter().filter(|tag| tag.after.is_some() && !is_own_tag(tag));
@@ -186,6 +207,7 @@ impl<'g, 'a, 'p> Explainer<'g, 'a, 'p> {
             .into_iter()
             .map(|reason| reason.weakened(evidence))
             .collect();
+        reasons.extend(self.of_slight_edits(id, &object.change.replace_paths, &leaves));
         match object.change.reason {
             Some(plan::Reason::ReplaceBecauseTainted) => {
                 reasons.push(Reason::new(Because::Tainted, "", Evidence::Exact))

@@ -5,6 +5,20 @@ use crate::config::{Data, Read, Value, World};
 /// Evaluates one value in any world.
 pub type Probe<'a> = dyn Fn(&World) -> Value + 'a;
 
+/// What a probe asks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Asked {
+    Value,
+    /// Whether an object exists that the plan deletes.
+    Deleted,
+    Created,
+}
+
+/// Half of a refactor is often no valid configuration, and says nothing.
+pub fn is_valid(value: &Value) -> bool {
+    !matches!(value.data, Data::Error | Data::Opaque)
+}
+
 /// The candidates that turn the value of `World::BASE` into that of `planned`, which must differ.
 ///
 /// A switch is guilty if undoing it alone brings the old value back, or if it changes the value
@@ -17,8 +31,6 @@ pub fn guilty(probe: &Probe<'_>, planned: &World, candidates: Vec<Read>) -> Vec<
     let undone = |reads: &[Read]| probe(&planned.clone().flipping(reads));
     let changes_alone =
         |read: Read| Some(probe(&World::BASE.flipping(&[read]))).filter(|value| *value != old);
-    // Half of a refactor is often no valid configuration, and says nothing.
-    let is_valid = |value: &Value| !matches!(value.data, Data::Error | Data::Opaque);
     let matters = |&read: &Read| {
         let value = undone(&[read]);
         value == old || is_valid(&value) && value != new && changes_alone(read).is_some()

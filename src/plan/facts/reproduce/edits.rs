@@ -63,7 +63,7 @@ fn only_on(side: Side, expr: &Expr) -> Vec<(EditId, &[CompactString])> {
 
 impl Reproducer<'_, '_> {
     /// An argument with its edits. `block` is a resource, or a call as `module.NAME`.
-    fn written(&self, module: &str, block: &str, argument: &str) -> Option<Arc<Expr>> {
+    pub(super) fn written(&self, module: &str, block: &str, argument: &str) -> Option<Arc<Expr>> {
         let node = self.configuration.tree.node_of(module)?;
         Some(node.block(block)?.arguments.get(argument)?.value.clone())
     }

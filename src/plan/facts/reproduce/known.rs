@@ -125,9 +125,7 @@ impl Reproducer<'_, '_> {
         let Some(block) = self.subjects.graph.objects[id].block else { return Vec::new() };
         let probe: &Probe<'_> =
             &|world| value(&|name| self.world(world).provider_argument(&block.provider, name));
-        let (base, head) = (probe(&World::BASE), probe(&World::HEAD));
-        let mut reasons =
-            if base == head { Vec::new() } else { self.blamed(probe, attribute, Evidence::Exact) };
+        let mut reasons = self.blamed_if_differs(probe, attribute);
         reasons.extend(self.edited(&self.edits_in(id, "provider"), attribute, Evidence::Exact));
         reasons
     }
@@ -171,12 +169,24 @@ impl Reproducer<'_, '_> {
         Some(leaves)
     }
 
-    /// Whether a deferred read has the arguments of its previous one, as far as they are known.
-    pub fn has_old_arguments(&self, id: ObjectId) -> bool {
+    /// The known arguments of a deferred read that are not those of its previous one.
+    pub fn new_arguments(&self, id: ObjectId) -> Vec<Leaf<'_>> {
         let is_rewritten = |leaf: &Leaf<'_>| {
             leaf.after.is_some_and(|after| super::is_equivalent(after, leaf.before))
         };
-        self.changed_arguments(id).is_none_or(|leaves| leaves.iter().all(is_rewritten))
+        self.changed_arguments(id).into_iter().flatten().filter(|it| !is_rewritten(it)).collect()
+    }
+
+    /// Why an argument differs between the base and the head, if it does.
+    pub fn of_whole_argument(&self, id: ObjectId, name: &str) -> Vec<Reason> {
+        self.blamed_if_differs(&|world| self.argument(id, name, world), name)
+    }
+
+    pub(super) fn blamed_if_differs(&self, probe: &Probe<'_>, attribute: &str) -> Vec<Reason> {
+        match probe(&World::BASE) == probe(&World::HEAD) {
+            true => Vec::new(),
+            false => self.blamed(probe, attribute, Evidence::Exact),
+        }
     }
 
     /// Why a data source returns something new: its arguments, a file that it reads, or neither.
@@ -189,17 +199,7 @@ impl Reproducer<'_, '_> {
             Some(leaves) => {
                 leaves.iter().filter_map(|leaf| self.reasons(id, leaf)).flatten().collect()
             }
-            None => {
-                let blamed = |(name, _): &(compact_str::CompactString, _)| {
-                    let probe = |world: &World| self.argument(id, name, world);
-                    if probe(&World::BASE) == probe(&World::HEAD) {
-                        Vec::new()
-                    } else {
-                        self.blamed(&probe, name, Evidence::Exact)
-                    }
-                };
-                names.clone().flat_map(blamed).collect()
-            }
+            None => names.clone().flat_map(|(name, _)| self.of_whole_argument(id, name)).collect(),
         };
         // An argument that the provider fills in is a part of the result.
         reasons.retain(|reason| {

@@ -1,8 +1,11 @@
 //! Why an object is created or deleted.
 
+use compact_str::CompactString;
+
+use super::blame::Asked;
 use super::reproducer::Reproducer;
 use super::state::External;
-use crate::config::{Data, World};
+use crate::config::{Data, Extent, Read, World};
 use crate::plan::facts::{Basis, Because, Evidence, Reason};
 use crate::plan::graph::ObjectId;
 use crate::plan::{Action, Address};
@@ -27,9 +30,11 @@ impl Reproducer<'_, '_> {
             (probe(&World::BASE).data, probe(&World::HEAD).data, Self::reads(&probe));
         let is_reproduced = head == Data::Bool(is_created);
         if is_reproduced && base == Data::Bool(!is_created) {
-            // Every entry has a part in a key's absence, so only the side that has it can tell.
-            let present = if is_created { World::HEAD } else { World::BASE };
-            return Some(self.blamed_by(&probe, &[present], "", Evidence::Exact));
+            if !is_created && let Some(reasons) = self.of_rekeyed(&change.address, &probe) {
+                return Some(reasons);
+            }
+            let asked = if is_created { Asked::Created } else { Asked::Deleted };
+            return Some(self.blamed_by((&probe, asked), "", Evidence::Exact));
         }
         if !self.has_base() {
             return None;
@@ -57,5 +62,23 @@ impl Reproducer<'_, '_> {
             }
         };
         Some(vec![reason])
+    }
+
+    /// For an object that is deleted for this reason, if that renames its key: the edits of its
+    /// arguments, which would have reached it under the old key.
+    pub fn edits_under_old_key(&self, id: ObjectId, reason: &Reason) -> Vec<Reason> {
+        let [position] = reason.edits[..] else { return Vec::new() };
+        let edit = self.listed_at(position);
+        if self.configuration.tree.commits.edit(edit).extent != Extent::Key {
+            return Vec::new();
+        }
+        let of_argument = |(name, _): &(CompactString, _)| {
+            let probe = |world: &World| self.argument(id, name, &world.undoing(Read::Edit(edit)));
+            self.blamed_if_differs(&probe, name)
+        };
+        let block = self.subjects.graph.objects[id].block;
+        let reasons =
+            block.into_iter().flat_map(|block| &block.arguments.parts).flat_map(of_argument);
+        reasons.filter(|reason| reason.is_own_edit() && !reason.evidence.is_guessed()).collect()
     }
 }

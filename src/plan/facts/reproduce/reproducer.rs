@@ -7,8 +7,9 @@ use compact_str::CompactString;
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
-use super::blame::{Probe, guilty};
+use super::blame::{Asked, Probe, guilty};
 use super::compare::{agrees, is_unset, select, to_value};
+use super::memory::Memory;
 use super::shared_worlds::{MIN_EDITS_TO_SHARE, in_shared_world};
 use super::state::{External, State};
 use crate::config::{Configuration, Data, Edit, EditId, Evaluator, Read, Reads, Value, World};
@@ -17,7 +18,7 @@ use crate::plan::facts::{Basis, Because, Carries, Evidence, Facts, Reason};
 use crate::plan::graph::{Graph, ObjectId};
 use crate::plan::{Action, Address, Json, Leaf, Step};
 
-/// Worlds with flipped switches are forgotten after this many steps, as each may hold a large table.
+/// Worlds that try something out are forgotten after this many steps, as each may hold a large table.
 const STEPS_REMEMBERED: usize = 200_000;
 /// So many are kept whatever they took, while memory lasts, since the next object is likely to need the same ones.
 const WORLDS_REMEMBERED: usize = 16;
@@ -33,6 +34,7 @@ pub struct Reproducer<'a, 'p> {
     has_given_up: Cell<bool>,
     /// The edits that some reason blames.
     listed: RefCell<IndexSet<EditId>>,
+    pub(super) memory: Memory,
 }
 
 /// One difference of the plan, and the way to evaluate it.
@@ -58,6 +60,7 @@ impl<'a, 'p> Reproducer<'a, 'p> {
             forgotten_at: configuration.budget.steps_left().into(),
             has_given_up: false.into(),
             listed: RefCell::default(),
+            memory: Memory::default(),
         }
     }
 
@@ -100,6 +103,10 @@ impl<'a, 'p> Reproducer<'a, 'p> {
         positions
     }
 
+    pub(super) fn listed_at(&self, position: usize) -> EditId {
+        self.listed.borrow()[position]
+    }
+
     /// The old value of a created object whose block is a renamed one.
     pub fn predecessor_value(&self, id: ObjectId) -> Option<Json<'p>> {
         Some(self.subjects.graph.objects[*self.state.predecessors.get(&id)?].change.before())
@@ -132,10 +139,10 @@ impl<'a, 'p> Reproducer<'a, 'p> {
         // A new world is likely to take as much as another, and more while it is worked out.
         let needed = || 2 * worlds.values().map(|it| it.bytes()).max().unwrap_or(0);
         if budget.bytes_left() < budget.max_bytes() / 2 && budget.bytes_left() < needed() {
-            worlds.retain(|world, _| !world.flips());
+            worlds.retain(|world, _| !world.is_an_attempt());
         }
         if self.forgotten_at.get() - left > STEPS_REMEMBERED && worlds.len() > WORLDS_REMEMBERED {
-            worlds.retain(|world, _| world.flipped.is_empty());
+            worlds.retain(|world, _| !world.is_an_attempt());
             self.forgotten_at.set(left);
         }
         worlds
@@ -150,7 +157,9 @@ impl<'a, 'p> Reproducer<'a, 'p> {
         let Some(old) = change.previous_address.clone().map(Address::from) else {
             return evaluator.argument(&change.address, name);
         };
-        let exists = evaluator.exists(&change.address);
+        // A literal that a tracer tries must not send the object back to its old address.
+        let decider = world.tracer.as_ref().map(|_| self.world(&world.untraced()));
+        let exists = decider.as_ref().unwrap_or(&evaluator).exists(&change.address);
         let address = if exists.data == Data::Bool(false) && self.has_base() {
             &old
         } else {
@@ -232,24 +241,37 @@ impl<'a, 'p> Reproducer<'a, 'p> {
         attribute: &str,
         evidence: Evidence,
     ) -> Vec<Reason> {
-        self.blamed_by(probe, &[World::BASE, World::HEAD], attribute, evidence)
+        self.blamed_by((probe, Asked::Value), attribute, evidence)
     }
 
-    /// As [`Self::blamed`], where the guilty switches are among those that it takes to get the
-    /// values of the `telling` worlds.
+    /// As [`Self::blamed`], also for whether an object exists.
     pub(super) fn blamed_by(
         &self,
-        probe: &Probe<'_>,
-        telling: &[World],
+        (probe, asked): (&Probe<'_>, Asked),
         attribute: &str,
         evidence: Evidence,
     ) -> Vec<Reason> {
+        // Every entry has a part in a key's absence, so only the side that has it can tell.
+        let telling: &[World] = match asked {
+            Asked::Value => &[World::BASE, World::HEAD],
+            Asked::Deleted => &[World::BASE],
+            Asked::Created => &[World::HEAD],
+        };
         let all = Self::reads(probe);
         let has_choice = all.as_slice().len() > 1;
         let reads =
             has_choice.then(|| self.reads_by_entry(probe, telling)).flatten().unwrap_or(all);
         let guilty = self.guilty(probe, &World::HEAD, &reads, self.switches(&reads));
-        let evidence = evidence.and(self.completeness(&reads));
+        let (guilty, is_sure) = self.through_new_code((probe, asked), &World::HEAD, guilty);
+        self.reasons_from(&guilty, attribute, evidence.and(self.completeness(&reads)).and(is_sure))
+    }
+
+    pub(super) fn reasons_from(
+        &self,
+        guilty: &[Read],
+        attribute: &str,
+        evidence: Evidence,
+    ) -> Vec<Reason> {
         if guilty.is_empty() {
             return vec![Reason::new(
                 Because::Configuration,
@@ -260,7 +282,7 @@ impl<'a, 'p> Reproducer<'a, 'p> {
         let upstream = guilty
             .iter()
             .filter_map(|&read| self.upstream(read, Carries::KnownValue, attribute, evidence));
-        self.edited(&guilty, attribute, evidence).into_iter().chain(upstream).collect()
+        self.edited(guilty, attribute, evidence).into_iter().chain(upstream).collect()
     }
 
     /// What a value reads, less the edits of other entries. None where those may matter.

@@ -3,6 +3,7 @@
 
 use foldhash::HashSet;
 
+use super::blame::Asked;
 use super::reproducer::Reproducer;
 use crate::config::{Data, EditId, Read, Value, World};
 use crate::plan::Json;
@@ -10,22 +11,30 @@ use crate::plan::Json;
 impl Reproducer<'_, '_> {
     /// None if that cannot be told, so that any may.
     pub(super) fn edits_of_secrets(&self) -> Option<HashSet<EditId>> {
-        let mut reads = HashSet::default();
+        let (mut reads, mut worlds) = (HashSet::default(), vec![World::BASE, World::HEAD]);
+        let shown_terms = self.memory.shown_terms.borrow();
+        if !shown_terms.is_empty() {
+            worlds.extend([World::BASE, World::HEAD].map(|it| self.traced(it, Asked::Value)));
+        }
         for (id, object) in self.subjects.graph.objects.iter().enumerate() {
             let masks = object.change.sensitive.iter().flat_map(|mask| mask.view().entries());
             for (name, mask) in masks.filter(|(_, mask)| mask.marks_anything()) {
-                [World::BASE, World::HEAD].iter().for_each(|world| {
+                worlds.iter().for_each(|world| {
                     add_marked(&self.argument(id, &name, world), mask, &mut reads)
                 });
             }
         }
         reads.extend(self.state.read_by_secrets.take());
         let is_whole = !reads.contains(&Read::More) && !self.configuration.budget.is_spent();
+        let in_new_code = shown_terms.iter().filter(|(_, terms)| {
+            terms.as_ref().is_none_or(|terms| terms.iter().any(|term| reads.contains(&term)))
+        });
         is_whole.then(|| {
             reads
-                .into_iter()
-                .filter_map(Read::edit)
+                .iter()
+                .filter_map(|read| read.edit())
                 .filter(|edit| !self.configuration.tree.is_upgrade(*edit))
+                .chain(in_new_code.map(|(edit, _)| *edit))
                 .collect()
         })
     }

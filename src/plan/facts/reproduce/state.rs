@@ -11,6 +11,7 @@ use indexmap::IndexSet;
 use super::compare::to_value;
 use super::previous::PreviousState;
 use crate::config::{Data, Externals, Members, Read, Reads, Repetition, Side, Value, World};
+use crate::plan::facts::slight;
 use crate::plan::graph::{Graph, ObjectId, join};
 use crate::plan::redact::is_secret_name;
 use crate::plan::{Action, Address, Json, Path, Step};
@@ -149,7 +150,12 @@ impl<'a, 'p> State<'a, 'p> {
             return switch(External::Unknown(id, Path(path.clone())), Data::Unknown.into());
         }
         let has_unknown = unknown.marks_anything();
-        if !has_unknown && (old == new || old.is_empty() && new.is_empty()) {
+        let is_noise = || {
+            old.is_empty()
+                && new.is_empty()
+                && !slight::counts_at(self.graph.objects[id].change, path)
+        };
+        if !has_unknown && (old == new || is_noise()) {
             return to_value(new);
         }
         let mut children: BTreeMap<Step, [Option<Json<'_>>; 3]> = BTreeMap::new();

@@ -1,5 +1,6 @@
 //! Why a value is unknown, and whether it hides an edit that would force the replacement anyway.
 
+use super::blame::Asked;
 use super::compare::{agrees, have_same_form, is_unset};
 use super::reproducer::{Difference, Reproducer};
 use super::state::External;
@@ -103,12 +104,10 @@ impl Reproducer<'_, '_> {
         }
         let own = if base != alone && base.is_wholly_known() {
             let evidence = Evidence::guessed_if(!is_base_applied, Basis::NotReproduced);
-            let edited = self.edited(
-                &self.guilty(probe, &World::EDITS_ONLY, &Self::reads(probe), edits),
-                attribute,
-                evidence,
-            );
-            edited.unwrap_or(Reason::new(
+            let guilty = self.guilty(probe, &World::EDITS_ONLY, &Self::reads(probe), edits);
+            let (guilty, is_sure) =
+                self.through_new_code((probe, Asked::Value), &World::EDITS_ONLY, guilty);
+            self.edited(&guilty, attribute, evidence.and(is_sure)).unwrap_or(Reason::new(
                 Because::Configuration,
                 attribute,
                 Evidence::Guessed(Basis::Opaque),

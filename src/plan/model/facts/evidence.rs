@@ -62,6 +62,7 @@ pub enum Basis {
     ComputedAttribute,
     /// Either of two causes would replace the object.
     SeveralCauses,
+    /// What several objects read, or the new code that a value comes from, may hold several edits.
     SharedInput,
     /// Objects without a name have equal settings.
     EqualSettings,

@@ -120,6 +120,11 @@ impl Reason {
         }
     }
 
+    /// Whether edits bring it about without another object in between.
+    pub fn is_own_edit(&self) -> bool {
+        self.edge().is_none() && !self.edits.is_empty()
+    }
+
     pub(in crate::plan) fn weakened(self, evidence: Evidence) -> Self {
         Self { evidence: self.evidence.and(evidence), ..self }
     }

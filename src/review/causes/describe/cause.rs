@@ -13,7 +13,7 @@ use super::{
 };
 use crate::config::Side;
 use crate::plan::Path;
-use crate::plan::facts::{BaseCommit, Because, Evidence};
+use crate::plan::facts::{BaseCommit, Basis, Because, Evidence};
 use crate::review::causes::group::Group;
 use crate::review::causes::trace::{Trace, chain};
 use crate::review::fingerprint::Fingerprint;
@@ -133,6 +133,7 @@ fn inputs(Context { graph, group, .. }: &Context<'_, '_>) -> Inputs {
     let mut scopes = objects.map(|&id| &graph.scopes[graph.objects[id].scope]);
     Inputs {
         has_base: graph.plan.facts.base == BaseCommit::Used,
+        is_from_new_code: group.blame.evidence == Evidence::Guessed(Basis::SharedInput),
         is_out_of_steps: graph.plan.facts.is_out_of_steps,
         has_source: scopes.all(|scope| scope.module.is_none() || scope.has_source()),
     }

@@ -13,10 +13,12 @@ pub struct Inputs {
     /// Whether it has the source of each module that the cause destroys something in.
     pub has_source: bool,
     pub is_out_of_steps: bool,
+    /// Whether a value comes from new code, whose guilty line is not sure.
+    pub is_from_new_code: bool,
 }
 
 pub fn caveat(basis: Basis, inputs: Inputs, is_unedited: bool) -> String {
-    let Inputs { has_base, has_source, is_out_of_steps } = inputs;
+    let Inputs { has_base, has_source, is_out_of_steps, is_from_new_code } = inputs;
     let base = if has_base { REPLAN } else { BASE };
     let (from, remedy) = match basis {
         Basis::Opaque | Basis::SharedInput | Basis::References | Basis::Resemblance
@@ -100,6 +102,10 @@ pub fn caveat(basis: Basis, inputs: Inputs, is_unedited: bool) -> String {
         Basis::SeveralCauses => (
             "one of several reasons, each of which would replace an object alone",
             "Fixing one and planning again shows the other.",
+        ),
+        Basis::SharedInput if is_from_new_code => (
+            "the line that switches to new code, as it is not sure which line of that code changes the value",
+            "To be sure, compare that code with what it replaces.",
         ),
         Basis::SharedInput => (
             "a block, local or variable that these objects share, so there may be several edits",

@@ -1,8 +1,9 @@
-//! A data source, read while planning, returned a new value.
+//! A data source returned a new value while planning, or is deferred and has an edited argument.
 
 use super::context::{Context, Explanation};
 use super::remedy::advice;
 use super::values::from_to;
+use crate::plan::Action;
 use crate::plan::facts::Way;
 use crate::review::prose::code;
 
@@ -29,11 +30,17 @@ pub fn explain(context: &Context<'_, '_>) -> Explanation {
     };
     let purpose = "To keep existing objects and give only new ones the new value";
     let ignoring = context.ignoring(purpose, &replaced, &attributes);
-    Explanation {
-        summary: format!(
-            "{data_source} now returns another value. That changes {}{values}, which forces replacement.",
-            context.targets(&hits)
+    let targets = context.targets(&hits);
+    let summary = match context.root().action() {
+        Action::Read => format!(
+            "So {data_source} will probably return another value, which forces replacement through {targets}. Its read is also deferred until the apply, which does the same."
         ),
+        _ => format!(
+            "{data_source} now returns another value. That changes {targets}{values}, which forces replacement."
+        ),
+    };
+    Explanation {
+        summary,
         location: context.location(context.root_id(), ""),
         remedies: pin.map(advice).into_iter().chain(ignoring).collect(),
         ..Explanation::default()

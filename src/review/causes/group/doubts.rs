@@ -8,7 +8,7 @@ use crate::plan::facts::{Basis, Evidence};
 use crate::plan::{Action, Path};
 use crate::review::CauseKind;
 use crate::review::causes::trace::Reasons;
-use crate::review::graph::{Graph, ObjectId};
+use crate::review::graph::{Graph, ObjectId, Symbol};
 
 /// Each forcing path costs a pass over the new objects of its type.
 const MAX_PATHS: usize = 8;
@@ -26,15 +26,15 @@ pub fn weaken(reasons: &Reasons<'_, '_>, doubtful: &HashSet<ObjectId>, groups: &
     for group in groups {
         let may_lack_objects = !unsettled.is_empty()
             && group.roots.iter().any(|&id| unsettled.contains(&block_of(reasons.graph, id)));
-        // The switch to `for_each` deletes every index, and hides the edit that dropped this item.
-        let has_index = |id: &ObjectId| {
-            let object = &reasons.graph.objects[*id];
-            object.block.is_some_and(|block| block.for_each.is_some())
-                && !object.change.address.key_text().starts_with("[\"")
+        // The switch to `for_each` deletes every index, and may hide the edit that dropped this item.
+        let hides_an_edit = |&id: &ObjectId| {
+            let edits = reasons.blame_for(id).edits;
+            !edits.is_empty()
+                && edits.iter().all(|edit| renaming.contains(edit))
+                && has_index_of_for_each(reasons.graph, id)
         };
-        let is_hidden = group.kind == CauseKind::ScaledDown
-            && group.blame.edits.iter().any(|edit| renaming.contains(edit))
-            && group.roots.iter().any(has_index);
+        let is_hidden =
+            group.kind == CauseKind::ScaledDown && group.roots.iter().any(hides_an_edit);
         let has = |ids: &HashSet<ObjectId>| group.roots.iter().any(|id| ids.contains(id));
         let awaits_rival = group.kind == CauseKind::UnknownValue && has(doubtful);
         group.evidence = Evidence::guessed_if(has(&displaced), Basis::MayBeDisplaced)
@@ -43,6 +43,15 @@ pub fn weaken(reasons: &Reasons<'_, '_>, doubtful: &HashSet<ObjectId>, groups: &
             .and(Evidence::guessed_if(awaits_rival, Basis::MayBeRenamed))
             .and(Evidence::guessed_if(may_lack_objects, Basis::Opaque));
     }
+}
+
+/// Whether a deleted object has no key where its block, or a call on its way, has `for_each` now.
+fn has_index_of_for_each(graph: &Graph<'_>, id: ObjectId) -> bool {
+    let object = &graph.objects[id];
+    let block = Symbol::losing(graph, object);
+    let rest = object.address().strip_prefix(&*block.address(graph));
+    matches!(block.expression(graph), Some(("for_each", ..)))
+        && rest.is_some_and(|rest| !rest.starts_with("[\""))
 }
 
 /// The blocks with objects whose edits were not found for lack of steps. Any edit may be theirs too.

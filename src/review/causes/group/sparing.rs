@@ -27,9 +27,9 @@ pub fn sparing(
     };
     let (object, before) = (&graph.objects[new], graph.objects[old].change.before());
     let is_edited = |attribute: &str| {
-        reasons.of_arguments(new).any(|reason| {
-            reason.attribute == attribute && reason.edge().is_none() && !reason.edits.is_empty()
-        })
+        reasons
+            .of_arguments(new)
+            .any(|reason| reason.attribute == attribute && reason.is_own_edit())
     };
     let is_real = |leaf: &Leaf<'_>| {
         let attribute = leaf.path.attribute();

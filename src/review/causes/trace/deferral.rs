@@ -60,6 +60,15 @@ pub fn trace<'p>(trace: &Trace<'_, 'p>, node: NodeId) -> Traced<'p> {
     let avoidable = edges.iter().all(|(reason, upstream)| {
         only_waits(reason) || is_deferred(upstream) && upstream.origin.avoidable
     });
+    // With an edited argument, it would probably return something new even if it were read in time.
+    let edited = Vec::from_iter(
+        reasons.of(node).filter(|it| it.is_own_edit() && it.because != Because::Function),
+    );
+    if let Some(id) = read.filter(|_| avoidable && !edited.is_empty()) {
+        let blame = Blame::all(edited.iter().map(|reason| Blame::of(reason, None)));
+        let evidence = Evidence::Guessed(Basis::NoPreviousResult);
+        return Traced::end(Origin::new(CauseKind::DataChanged, id), blame, evidence);
+    }
     let (passed_on, mut via): (Vec<_>, Vec<_>) =
         edges.into_iter().partition(|(_, upstream)| is_deferred(upstream));
     let mut roots =

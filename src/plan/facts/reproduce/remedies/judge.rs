@@ -147,7 +147,7 @@ impl<'p> Judge<'_, '_, '_, 'p> {
         }
         let has_old_arguments = |old: &Json<'_>| {
             let mut changed = arguments.iter().filter(|it| it.edited != it.planned);
-            self.context.reproducer.has_old_arguments(id)
+            self.context.reproducer.new_arguments(id).is_empty()
                 && changed.all(|it| agrees(&it.edited, &to_value(old.get(it.name))))
         };
         let result = self.forecast.state.old_value(id).filter(has_old_arguments);

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::likeness::Created;
 use super::pair::{Match, Pair, Proposal, sole_matches};
+use crate::config::Extent;
 use crate::plan::{Action, Path, bucket, differing_leaves};
 use crate::review::causes::trace::Reasons;
 use crate::review::graph::{Graph, ObjectId};
@@ -30,16 +31,13 @@ pub fn proposals<'p>(
         .predecessors
         .iter()
         .filter(|(new, old)| by_id.contains_key(new) && is_deleted.contains(old));
-    let key = |id: ObjectId| {
-        Some(((edit_of(id)?, graph.objects[id].change.address.config_address()), id))
-    };
-    let rekeyed = sole_matches(
-        deleted.iter().copied().filter_map(key),
-        created.iter().filter_map(|new| key(new.id)),
-    );
+    let rekeyed = rekeyed(reasons, deleted, created);
+    // An entry whose key alone is edited on its line stays in its place, as a renamed block does.
+    let renames_a_key =
+        |id| edit_of(id).is_some_and(|edit| reasons.facts.edits[edit].extent == Extent::Key);
     let candidates = in_place
         .map(|&(new, old)| (old, new, true))
-        .chain(rekeyed.into_iter().map(|(old, new)| (old, new, false)));
+        .chain(rekeyed.into_iter().map(|(old, new)| (old, new, renames_a_key(new))));
 
     let confirmed: HashSet<usize> = paired
         .iter()
@@ -99,6 +97,22 @@ pub fn proposals<'p>(
         }
     }
     proposals
+}
+
+/// The old and the new object, where one edit takes one instance from a block and gives it one.
+pub fn rekeyed(
+    reasons: &Reasons<'_, '_>,
+    deleted: &[ObjectId],
+    created: &[Created<'_>],
+) -> Vec<(ObjectId, ObjectId)> {
+    let key = |id: ObjectId| {
+        let edit = *reasons.blame_for(id).edits.first()?;
+        Some(((edit, reasons.graph.objects[id].change.address.config_address()), id))
+    };
+    sole_matches(
+        deleted.iter().copied().filter_map(key),
+        created.iter().filter_map(|new| key(new.id)),
+    )
 }
 
 /// Whether it has a forcing argument to be known by, or else keeps most of its arguments.

@@ -24,7 +24,7 @@ const MAX_OWNERS: usize = 8;
 pub struct Unpaired<'p> {
     /// Those that a created object may be all the same, and those created objects.
     pub doubtful: HashSet<ObjectId>,
-    /// For one whose block was renamed, the edits that make it another object.
+    /// For one whose block or key was renamed, the edits that make it another object.
     pub forcing: HashMap<ObjectId, Blame<'p>>,
 }
 
@@ -124,19 +124,24 @@ impl<'g, 'p> Matcher<'g, 'p> {
                 compared.or(rivals.get(MAX_RIVALS).filter(|new| new.key.identity.is_none()));
             rival.map(|new| [old, new.id])
         };
-        let forcing = reasons
-            .facts
-            .predecessors
+        // A renamed block has the edits of its arguments at the new object, and a renamed key at the old.
+        let in_place = reasons.facts.predecessors.iter().map(|&(new, old)| (old, new, new));
+        let has_edits = |id: &ObjectId| reasons.of_arguments(*id).next().is_some();
+        let rekeyed = self
+            .deleted
             .iter()
-            .filter(|(new, _)| !self.old_of.contains_key(new))
-            .filter_map(|&(new, old)| {
+            .any(has_edits)
+            .then(|| by_edit::rekeyed(reasons, &self.deleted, &self.created));
+        let rekeyed = rekeyed.into_iter().flatten().filter(|(old, _)| has_edits(old));
+        let forcing = in_place
+            .chain(rekeyed.map(|(old, new)| (old, new, old)))
+            .filter(|(_, new, _)| !self.old_of.contains_key(new))
+            .filter_map(|(old, new, with_edits)| {
                 let Sparing::Forced(attributes) = sparing(reasons, old, new, &[]) else {
                     return None;
                 };
-                let edited = reasons.of_arguments(new).filter(|reason| {
-                    reason.edge().is_none()
-                        && !reason.edits.is_empty()
-                        && attributes.iter().any(|name| *name == reason.attribute)
+                let edited = reasons.of_arguments(with_edits).filter(|reason| {
+                    reason.is_own_edit() && attributes.iter().any(|name| *name == reason.attribute)
                 });
                 Some((old, Blame::all(edited.map(|reason| reasons.blame_of(reason)))))
             });
