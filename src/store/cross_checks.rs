@@ -31,7 +31,7 @@ impl Store {
         sqlx::query_as!(
             Company,
             r#"SELECT (SELECT count(*) FROM plans WHERE repository_id = $1 AND sha = $2) AS "plans!",
-                      (SELECT bit_xor(hashint8extended(digest, state_id)) FROM unnest($4::bigint[]) wanted,
+                      (SELECT bit_xor(hashint8extended(digest, state_id)) FROM unnest((SELECT $4::bigint[])) wanted,
                        LATERAL (SELECT state_id, digest FROM uses WHERE key = wanted OFFSET 0) used
                        WHERE state_id IS DISTINCT FROM (
                            SELECT id FROM states WHERE (repository_id, workspace) = ($1, $3))) AS uses"#,

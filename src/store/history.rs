@@ -82,7 +82,7 @@ impl Store {
                          AND coalesce(pull_request = q.number, true)) AS "planned!",
                    EXISTS (SELECT FROM waivers w WHERE (w.repository_id, w.pull_request) = ($1, q.number)
                            AND revoked_at IS NULL) AS "has_waivers!"
-               FROM unnest($2::bigint[]) q (number)"#,
+               FROM unnest((SELECT $2::bigint[])) q (number)"#,
             repository.0,
             numbers as _,
         );
@@ -159,7 +159,7 @@ impl Store {
                          WHERE (a.repository_id, a.sha) = ($1, c.sha)) AS "attributed_to!: Vec<PullNumber>",
                    EXISTS (SELECT FROM removed_plans p
                            WHERE (p.repository_id, p.sha) = ($1, c.sha)) AS "has_removed!"
-               FROM unnest($2::text[]) c (sha)
+               FROM unnest((SELECT $2::text[])) c (sha)
                LEFT JOIN commit_runs r ON (r.repository_id, r.sha) = ($1, c.sha)
                LEFT JOIN merge_groups g ON (g.repository_id, g.sha) = ($1, c.sha)"#,
             repository.0,

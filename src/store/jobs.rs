@@ -61,14 +61,14 @@ impl Store {
         insert(&mut *self.pool.acquire().await?, jobs).await
     }
 
-    /// The job that has waited longest among those that nobody runs.
+    /// The oldest job that is due, and that nobody runs. `OFFSET 0` keeps Postgres from locking any other.
     pub async fn claim_job(&self) -> Result<Option<Claim>> {
         let mut lock = self.pool.begin().await?;
         let job = sqlx::query_scalar!(
             "SELECT job FROM (
                  SELECT job, lane FROM jobs j LEFT JOIN repositories r ON r.id = j.repository_id
                  WHERE failed_at IS NULL AND run_at <= now() AND coalesce(paused_until <= now(), true)
-                 GROUP BY job, lane ORDER BY min(run_at) LIMIT 256) due
+                 ORDER BY j.id OFFSET 0) due
              WHERE pg_try_advisory_xact_lock(hashtextextended(coalesce(lane, job), 0)) LIMIT 1",
         )
         .fetch_optional(&mut *lock)

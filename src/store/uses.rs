@@ -54,7 +54,7 @@ impl Store {
         // statistics are behind.
         let rows = sqlx::query!(
             r#"SELECT r.id, name, private, workspace, as_of, salt::text AS "salt!", used
-               FROM unnest($1::bigint[]) wanted,
+               FROM unnest((SELECT $1::bigint[])) wanted,
                LATERAL (SELECT state_id, used FROM uses WHERE key = wanted OFFSET 0) found
                JOIN states s ON s.id = state_id JOIN repositories r ON r.id = repository_id
                WHERE lower(split_part(name, '/', 1)) = lower($2)"#,

@@ -30,7 +30,8 @@ impl<'p, K: Copy> Graph<'p, K> {
     }
 
     fn by_first_instance(&self, is_wanted: fn(&Object<'p, K>) -> bool) -> ByBlock<'p> {
-        let mut all = ByBlock::default();
+        let wanted = self.objects.iter().filter(|object| is_wanted(object)).count();
+        let mut all = ByBlock::with_capacity_and_hasher(wanted, Default::default());
         for (id, object) in self.objects.iter().enumerate() {
             if object.change.deposed.is_none() && is_wanted(object) {
                 let block = (self.scopes[object.scope].first_instance, object.local_block());

@@ -80,6 +80,11 @@ impl<'p, K: Copy> Graph<'p, K> {
             routes: Mutex::default(),
             budget,
         };
+        let modules =
+            plan.changes.chunk_by(|a, b| a.address.module() == b.address.module()).count();
+        graph.scopes.reserve(modules);
+        graph.children.reserve(modules);
+        graph.by_path.reserve(modules);
         let mut kinds = HashMap::default();
         for change in plan.changes.iter().chain(&plan.unlisted) {
             let kind = *kinds.entry(&*change.resource_type).or_insert_with_key(|name| lookup(name));

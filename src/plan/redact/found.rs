@@ -3,7 +3,7 @@
 use super::forms::Secret;
 use super::mask::Mask;
 use super::names::Hint;
-use super::search::{Place, Search};
+use super::search::{Place, Search, is_too_short};
 use super::text::{self, Decoded};
 use super::yaml;
 use crate::plan::wanted::Paths;
@@ -63,7 +63,10 @@ impl Found {
 
     /// Whatever is plainly a secret in the value of the attribute or variable `name`.
     pub fn add_named(&mut self, name: &str, value: Json<'_>) {
-        self.add_at(value, Place { hint: Hint::of(name), ..Place::PLAIN });
+        // Most defaults are like this, and reading the name takes longer than the search.
+        if !value.is_empty() && !is_too_short(value) {
+            self.add_at(value, Place { hint: Hint::of(name), ..Place::PLAIN });
+        }
     }
 
     pub fn add_from_text(&mut self, text: &str) {

@@ -212,7 +212,7 @@ pub fn find_stem(text: &[u8]) -> Option<usize> {
     let mut window = 0;
     text.iter().position(|&byte| {
         window = slide(window, byte);
-        STEMS[window / 32] >> (window % 32) & 1 == 1
+        STEMS[window]
     })
 }
 
@@ -221,23 +221,23 @@ const fn slide(window: usize, byte: u8) -> usize {
     (window << 5 | (byte & 31) as usize) & 0x7fff
 }
 
-/// One bit for each window that is a stem.
-static STEMS: [u32; 1024] = {
+/// Whether each window is a stem.
+static STEMS: [bool; 1 << 15] = {
     let stems = b"pas sec tok key cre nne psk aut cod dsn hma pat pep sal sas sig ref";
-    let (mut bits, mut at) = ([0; 1024], 0);
+    let (mut is_stem, mut at) = ([false; 1 << 15], 0);
     while at < stems.len() {
         let window = slide(slide(slide(0, stems[at]), stems[at + 1]), stems[at + 2]);
-        bits[window / 32] |= 1 << (window % 32);
+        is_stem[window] = true;
         at += 4;
     }
     // `pw` counts after anything.
     let mut before = 0;
     while before < 32 {
         let window = slide(slide(before, b'p'), b'w');
-        bits[window / 32] |= 1 << (window % 32);
+        is_stem[window] = true;
         before += 1;
     }
-    bits
+    is_stem
 };
 
 /// Splits at punctuation and where the case turns: `APIKey2` has `API`, `Key` and `2`.

@@ -29,6 +29,11 @@ pub struct Redactor<'w> {
 pub struct Searched {
     /// None if all of it is.
     sent: Option<Sent>,
+    /// None if it has no secret, as most have not.
+    hits: Option<Box<Hits>>,
+}
+
+struct Hits {
     /// In its value before and after, in its identifiers, and in its mask of unknowns.
     values: [Vec<Hit>; 4],
     /// In each step of each path that forces a replacement.
@@ -91,26 +96,23 @@ impl<'w> Redactor<'w> {
         let (mut root, objects) = (plan.configuration.root.take(), plan.changes.len());
         let withhold =
             || root.iter_mut().for_each(|root| root.for_each_mut(&mut withhold_constants));
-        let changes = plan.lists_mut().into_iter().flatten().zip(searched);
-        parallel::join(
-            objects,
-            || changes.for_each(|(it, searched)| self.redact_change(it, searched)),
-            withhold,
-        );
+        let changes = plan.lists_mut().into_iter().flatten().zip(searched).collect();
+        let (with_secrets, ()) =
+            parallel::join(objects, || parallel::map(changes, keep_sent), withhold);
+        with_secrets
+            .into_iter()
+            .flatten()
+            .for_each(|(change, hits)| self.redact_change(change, *hits));
         plan.configuration.root = root;
         self.redact_context(plan);
     }
 
-    fn redact_change(&mut self, change: &mut Change, Searched { sent, values, steps }: Searched) {
-        if let Some(Sent { before, after, identifiers }) = sent {
-            (change.before, change.after, change.identifiers) = (before, after, identifiers);
-        }
+    fn redact_change(&mut self, change: &mut Change, Hits { values, steps }: Hits) {
         let own =
             [&mut change.before, &mut change.after, &mut change.identifiers, &mut change.unknown];
         own.into_iter().zip(values).for_each(|(value, hits)| self.replace_in_json(value, hits));
         let own = change.replace_paths.iter_mut().flat_map(|path| &mut path.0);
         own.zip(steps).for_each(|(step, hits)| self.replace_in_step(step, hits));
-        change.sensitive = Default::default();
     }
 
     /// It changes nothing, so the facts can be derived meanwhile.
@@ -162,12 +164,10 @@ impl<'w> Redactor<'w> {
         let identifiers = search.json(identifiers.view(), Place::PLAIN);
         search.keys_only = true;
         let paths = change.replace_paths.iter();
-        let steps = paths.flat_map(|path| hits_in_path(&mut search, path, place)).collect();
-        Searched {
-            sent,
-            values: [before, after, identifiers, hits(&mut search, &change.unknown)],
-            steps,
-        }
+        let steps = Vec::from_iter(paths.flat_map(|path| hits_in_path(&mut search, path, place)));
+        let values = [before, after, identifiers, hits(&mut search, &change.unknown)];
+        let has_secret = values.iter().chain(&steps).any(|hits| !hits.is_empty());
+        Searched { sent, hits: has_secret.then(|| Box::new(Hits { values, steps })) }
     }
 
     fn search(&self) -> Search<'_> {
@@ -212,6 +212,15 @@ impl<'w> Redactor<'w> {
         }
         clean + &text[at..]
     }
+}
+
+/// Gives the change back if secrets are left in it.
+fn keep_sent((change, searched): (&mut Change, Searched)) -> Option<(&mut Change, Box<Hits>)> {
+    if let Some(Sent { before, after, identifiers }) = searched.sent {
+        (change.before, change.after, change.identifiers) = (before, after, identifiers);
+    }
+    change.sensitive = Default::default();
+    Some(change).zip(searched.hits)
 }
 
 fn hits_in_path(search: &mut Search<'_>, path: &Path, mut place: Place<'_>) -> Vec<Vec<Hit>> {

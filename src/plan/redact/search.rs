@@ -300,7 +300,7 @@ impl<'a> Search<'a> {
 }
 
 /// Whether it is a boolean or a small number, which is a secret only where it is marked as one.
-fn is_too_short(value: Json<'_>) -> bool {
+pub fn is_too_short(value: Json<'_>) -> bool {
     value.raw().len() < 6 && !value.is_string() && !value.is_collection()
 }
 

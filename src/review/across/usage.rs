@@ -1,5 +1,6 @@
 //! One use of an object or a state by a resource of another workspace.
 
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use super::state::StateClues;
@@ -13,9 +14,9 @@ pub struct Use {
     pub key: String,
     pub address: String,
     #[serde(rename = "type")]
-    pub resource_type: String,
+    pub resource_type: CompactString,
     /// The top-level attribute that has the tie.
-    pub attribute: String,
+    pub attribute: CompactString,
     pub how: How,
     /// What goes with the user, if it is replaced.
     pub loses: Loss,

@@ -6,22 +6,22 @@ use super::keys;
 use super::owned::{Held, held, own, project};
 use super::readers::{Readers, Supply};
 use super::usage::{How, Tense, Use};
-use crate::plan::{Action, Change, Path, parallel};
+use crate::plan::{Action, Change, Path};
 use crate::review::Loss;
 use crate::review::catalogue::across;
 use crate::review::graph::{Graph, Object};
 use crate::review::impact::loss;
 
 pub fn of(graph: &Graph<'_>) -> Vec<Use> {
-    let (mut readers, mut uses) = (Readers::new(graph), Vec::new());
+    let (mut readers, mut uses) =
+        (Readers::new(graph), Vec::with_capacity(2 * graph.objects.len()));
     // An old state keeps a data source whose block is gone.
     let is_stale = |it: &Object<'_>| {
         it.is_data() && it.block.is_none() && graph.plan.configuration.root.is_some()
     };
-    let objects = Vec::from_iter(graph.objects.iter().filter(|it| !is_stale(it)));
-    let read = parallel::map(objects, |object| (object, identifiers(object), loss(object)));
-    for (object, (own, holds), loses) in read {
-        let mut found = Found { object, loses, uses: &mut uses };
+    for object in graph.objects.iter().filter(|it| !is_stale(it)) {
+        let (own, holds) = identifiers(object);
+        let mut found = Found { object, loses: loss(object), uses: &mut uses };
         found.add_own(&Vec::from_iter(&own));
         let supplies = readers.of(object);
         holds.iter().for_each(|(held, tense)| found.add_held(held, *tense, &supplies));
@@ -29,12 +29,14 @@ pub fn of(graph: &Graph<'_>) -> Vec<Use> {
             found.add_supplied(attribute, supply, &holds);
         }
     }
-    let (managed, mut uses): (Vec<_>, Vec<_>) =
-        uses.into_iter().partition(|it| it.how == How::Manages);
-    let own: HashSet<&str> = managed.iter().map(|it| &*it.key).collect();
-    uses.retain(|it| !own.contains(&*it.key));
-    uses.extend(managed);
     uses.sort_unstable();
+    // What the workspace uses of itself is left out.
+    let of_keys = uses.chunk_by(|a, b| a.key == b.key).flat_map(|uses| {
+        let is_own = uses.iter().any(|it| it.how == How::Manages);
+        uses.iter().map(move |it| !is_own || it.how == How::Manages)
+    });
+    let mut are_kept = Vec::from_iter(of_keys).into_iter();
+    uses.retain(|_| are_kept.next() == Some(true));
     uses.dedup();
     uses
 }
@@ -83,7 +85,7 @@ impl Found<'_, '_> {
         self.uses.push(Use {
             key: key.into(),
             address: (*self.object.change.key()).into(),
-            resource_type: self.object.change.resource_type.as_str().into(),
+            resource_type: self.object.change.resource_type.clone(),
             attribute: attribute.into(),
             how,
             loses: self.loses,

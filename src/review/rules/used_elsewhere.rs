@@ -68,7 +68,7 @@ fn finding(graph: &Graph<'_>, lost: &Lost, users: &[Reached<'_>]) -> Raised {
     let user = |Reached { seen, risk, .. }: &Reached<'_>| User {
         workspace: seen.workspace.into(),
         address: seen.used.address.clone(),
-        attribute: seen.used.attribute.clone(),
+        attribute: seen.used.attribute.to_string(),
         risk: *risk,
         repository: seen.repository().map(String::from),
         as_of: seen.known.map(|known| known.as_of),
