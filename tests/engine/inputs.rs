@@ -67,6 +67,19 @@ fn a_large_document_is_split_only_where_it_really_divides() {
 }
 
 #[test]
+fn a_large_file_reads_as_it_does_from_standard_input() {
+    let numbers = Vec::from_iter((0..600_000).map(|number| format!("{number:013}")));
+    let mut plan = plan_with([change("aws_s3_bucket.a", &["delete"], json!({}), json!(null))]);
+    plan["checks"] = numbers.into();
+    let (text, folder) = (plan.to_string(), tempfile::tempdir().unwrap());
+    std::fs::write(folder.path().join("plan.json"), &text).unwrap();
+    let [named, piped] = [("plan.json", ""), ("-", &*text)]
+        .map(|(file, input)| plancause(folder.path(), ["review", file], input.as_bytes()).stdout);
+    assert!(text.len() > 9_000_000 && named.contains("aws_s3_bucket.a"), "{named}");
+    assert_eq!(named, piped);
+}
+
+#[test]
 fn what_is_no_plan_is_refused_by_name() {
     let plan = sample("no-changes", "plan.json");
     let samples = [

@@ -2,13 +2,18 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
+use memmap2::MmapMut;
+use rayon::prelude::*;
 
 use crate::plan::{Kind, decompressor};
 
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
+const LARGE_BYTES: u64 = 4 << 20;
 /// Enough for the first block of any compressed file, and to tell text from what is not.
 const START_BYTES: u64 = 256 << 10;
 
@@ -16,7 +21,7 @@ pub fn name(path: &Path) -> String {
     if path == "-" { "standard input".into() } else { path.display().to_string() }
 }
 
-pub fn read(path: &Path) -> Result<Vec<u8>> {
+pub fn read(path: &Path) -> Result<Bytes> {
     let read = || {
         let bytes = stored(path)?;
         let mut plain = Vec::new();
@@ -24,24 +29,39 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
         let Some(size) = decompressor(&bytes)?.map(unpack) else { return Ok(bytes) };
         let size = size.context("the compressed data is damaged or cut off")?;
         ensure!(size as u64 <= MAX_UNPACKED_BYTES, "it unpacks to more than 4 GiB");
-        Ok(plain)
+        Ok(plain.into())
     };
     read().with_context(|| format!("cannot read {}", name(path)))
 }
 
-fn stored(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+fn stored(path: &Path) -> Result<Bytes> {
     if path == "-" {
-        io::stdin().read_to_end(&mut bytes)?;
-        return Ok(bytes);
+        return Ok(to_end(io::stdin())?);
     }
-    let mut file = File::open(path)?;
+    let file = File::open(path)?;
     let before = file.metadata()?;
-    file.read_to_end(&mut bytes)?;
+    let bytes =
+        if before.len() < LARGE_BYTES { to_end(&file) } else { in_own_pages(&file, before.len()) };
     let after = file.metadata()?;
     let is_same = before.len() == after.len() && before.modified().ok() == after.modified().ok();
     ensure!(is_same || !before.is_file(), "it was rewritten while it was being read");
-    Ok(bytes)
+    Ok(bytes?)
+}
+
+fn to_end(mut reader: impl Read) -> io::Result<Bytes> {
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes)?;
+    Ok(bytes.into())
+}
+
+/// The system gets these pages back as soon as the plan is parsed. The allocator would keep them.
+fn in_own_pages(file: &File, length: u64) -> io::Result<Bytes> {
+    let mut pages = MmapMut::map_anon(length.try_into().map_err(io::Error::other)?)?;
+    #[cfg(target_os = "linux")]
+    pages.advise(memmap2::Advice::HugePage).ok();
+    let parts = pages.par_chunks_mut(LARGE_BYTES as usize).enumerate();
+    parts.try_for_each(|(number, part)| file.read_exact_at(part, number as u64 * LARGE_BYTES))?;
+    Ok(Bytes::from_owner(pages))
 }
 
 /// Reads only the start of a plan's JSON, a program or a compressed archive.

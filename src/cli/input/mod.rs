@@ -7,6 +7,7 @@ mod terraform;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
 
 pub use self::file::{kind, name, read};
 pub use self::folder::{configuration, data_dir, is_root_module, is_terragrunt_unit};
@@ -46,7 +47,7 @@ pub struct Loaded {
 /// What plans were read from. It is full of secrets.
 pub struct Original {
     pub input: Input,
-    pub json: Vec<u8>,
+    pub json: Bytes,
     pub source: Option<Source>,
 }
 
@@ -123,7 +124,7 @@ impl Input {
     }
 
     /// A sealed plan shows no source, so the folder stands in, and the plan is left in `sealed`.
-    fn given_source(&self, path: &Path, sealed: &mut Option<Vec<u8>>) -> Result<Option<Source>> {
+    fn given_source(&self, path: &Path, sealed: &mut Option<Bytes>) -> Result<Option<Source>> {
         if path.is_dir() {
             return Ok(Some(folder::source(path)?));
         }
@@ -159,13 +160,13 @@ impl Input {
         Ok(())
     }
 
-    fn show(&self, saved_plan: &[u8], path: &Path) -> Result<Vec<u8>> {
+    fn show(&self, saved_plan: &[u8], path: &Path) -> Result<Bytes> {
         let here = Path::new(".");
         let beside = here.join(path.parent().unwrap_or(here));
         let is_initialised = |folder: &&Path| data_dir(folder).is_dir();
         let initialised = || [&beside, &self.root, here].into_iter().find(is_initialised);
         let given = self.source.as_deref().filter(|source| source.is_dir());
         let folder = given.or_else(initialised).unwrap_or(&self.root);
-        terraform::show(saved_plan, folder).with_context(|| name(path))
+        terraform::show(saved_plan, folder).map(Bytes::from).with_context(|| name(path))
     }
 }
