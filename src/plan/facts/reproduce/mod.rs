@@ -16,6 +16,7 @@ mod reproducer;
 mod sensitive;
 mod shared_worlds;
 mod state;
+mod switches;
 #[cfg(test)]
 mod tests;
 mod unknown;
