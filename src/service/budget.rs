@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Context;
 use bytes::Bytes;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::task::{JoinHandle, spawn_blocking};
 
 use super::error::{Error, Result};
 
@@ -22,6 +23,17 @@ pub struct Budget {
 /// Gives its bytes back when dropped.
 pub struct Reservation {
     _permit: OwnedSemaphorePermit,
+}
+
+impl Reservation {
+    /// The thread shares the reservation, since it goes on when the client hangs up.
+    pub fn compute<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> JoinHandle<T> {
+        let room = self.clone();
+        spawn_blocking(move || (work(), room).0)
+    }
 }
 
 impl Budget {

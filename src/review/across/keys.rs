@@ -1,5 +1,7 @@
 //! The one spelling of an identifier, and what else it tells.
 
+use std::borrow::Cow;
+
 use crate::plan::bucket_of_host;
 
 /// The data source whose ARN is that of whoever plans.
@@ -9,6 +11,11 @@ pub const CALLER: &str = "aws_caller_identity";
 pub type Place = (String, String);
 
 pub fn key(identifier: &str) -> String {
+    key_in(identifier).into()
+}
+
+/// As [`key`], without a copy where the identifier is spelt so already.
+pub fn key_in(identifier: &str) -> Cow<'_, str> {
     let text = identifier.trim_end_matches(['.', '/', ':']);
     // Asking first is several times as quick where the mark is absent, as it mostly is.
     let after = |mark: &str| Some(text.contains(mark).then(|| text.split_once(mark))??.1);
@@ -21,19 +28,19 @@ pub fn key(identifier: &str) -> String {
     } else if text.ends_with(".gserviceaccount.com") {
         text.rsplit([':', '/']).next().unwrap_or(text).into()
     } else if let Some(bucket) = after("googleapis.com/storage/v1/b/") {
-        format!("gs://{bucket}")
+        format!("gs://{bucket}").into()
     } else if let Some(path) = after("googleapis.com/").and_then(|_| after("/projects/")) {
-        format!("projects/{path}")
+        format!("projects/{path}").into()
     } else if let Some(bucket) = after("s3://").or(after("s3a://")).or(bucket_of_host(text)) {
-        format!("arn:aws:s3:::{bucket}")
+        format!("arn:aws:s3:::{bucket}").into()
     } else if let Some(repository) = after(".pkg.dev/").and_then(|_| artifact_repository(text)) {
-        repository
+        repository.into()
     } else if is_host(text) {
         // Route 53 puts this before a load balancer's name.
-        text.trim_start_matches("dualstack.").to_ascii_lowercase()
+        text.trim_start_matches("dualstack.").to_ascii_lowercase().into()
     } else if text.starts_with('/') || text.contains(".azure.net/") {
         // Azure ignores case, and its services differ in it.
-        text.to_ascii_lowercase()
+        text.to_ascii_lowercase().into()
     } else {
         text.into()
     }

@@ -165,7 +165,7 @@ fn aliases(graph: &Graph<'_>, destroyed: &BTreeMap<String, ObjectId>) -> Vec<(St
             continue;
         };
         let targets = held(change, change.before(), |name| attributes.iter().any(|it| it == name));
-        if let Some(&id) = targets.iter().find_map(|it| destroyed.get(&it.key)) {
+        if let Some(&id) = targets.iter().find_map(|it| destroyed.get(&*it.key)) {
             aliases.extend(own_keys(object).into_iter().map(|key| (key, id)));
         }
     }

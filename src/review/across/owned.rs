@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::keys::{is_host, key, project_of};
+use super::keys::{is_host, key, key_in, project_of};
 use crate::plan::{Change, Json, MIN_IDENTIFIER, has_secret, identifiers_of};
 use crate::review::catalogue;
 use crate::review::graph::Object;
@@ -11,7 +11,7 @@ use crate::review::graph::Object;
 #[derive(Clone)]
 pub struct Held<'p> {
     pub attribute: Cow<'p, str>,
-    pub key: String,
+    pub key: Cow<'p, str>,
 }
 
 /// The keys in some attributes of one side of a change, and in those whose values were not sent.
@@ -20,18 +20,21 @@ pub fn held<'p>(
     side: Json<'p>,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Vec<Held<'p>> {
-    let mut held = Vec::new();
+    let mut held = Vec::with_capacity(8);
     for (attribute, value) in
         side.sent_entries().filter(|it| it.1.raw().len() >= MIN_IDENTIFIER && is_wanted(&it.0))
     {
         // Only at the top is `id` sure to be the provider's.
         let name = if attribute == "id" { "own_id" } else { &attribute };
-        let keys = identifiers_of(name, value).into_iter().map(key);
+        let keys = identifiers_of(name, value).into_iter().map(key_in);
         held.extend(keys.map(|key| Held { attribute: attribute.clone(), key }));
     }
     let withheld =
         change.withheld_identifiers().filter(|it| is_wanted(&it.0) && !has_secret(&it.1));
-    held.extend(withheld.map(|(attribute, it)| Held { attribute, key: key(&it) }));
+    held.extend(withheld.map(|(attribute, identifier)| match identifier {
+        Cow::Borrowed(identifier) => Held { attribute, key: key_in(identifier) },
+        Cow::Owned(identifier) => Held { attribute, key: key(&identifier).into() },
+    }));
     held
 }
 
@@ -39,7 +42,7 @@ pub fn own_keys(object: &Object<'_>) -> Vec<String> {
     let known_by = catalogue::across().known_by(&object.change.resource_type);
     let (change, is_own) = (object.change, |name: &str| known_by.iter().any(|it| it == name));
     let held = held(change, change.before(), |name| is_own(name) || is_argument(object, name));
-    own(object, &held).into_iter().map(|it| it.key.clone()).collect()
+    own(object, &held).into_iter().map(|it| (*it.key).into()).collect()
 }
 
 /// Many a policy, attachment or association has the id of what it is set on. That one is not its own.
@@ -54,18 +57,18 @@ pub fn own<'h, 'p>(object: &Object<'_>, held: &'h [Held<'p>]) -> Vec<&'h Held<'p
     own.retain(|it| {
         // A DNS zone or a record may be named after any host.
         !(is_host(&it.key) && matches!(&*it.attribute, "id" | "name"))
-            && project.as_ref() != Some(&it.key)
-            && !held
-                .iter()
-                .any(|other| other.key == it.key && is_argument(object, &other.attribute))
+            && project.as_deref() != Some(&*it.key)
     });
     own.sort_by(|a, b| a.key.cmp(&b.key));
     own.dedup_by(|a, b| a.key == b.key);
+    own.retain(|it| {
+        !held.iter().any(|other| other.key == it.key && is_argument(object, &other.attribute))
+    });
     own
 }
 
 /// The key of the Google project that the object is in, by its attribute or else by its own keys.
-pub fn project(object: &Object<'_>, own: &[&Held<'_>]) -> Option<String> {
+pub fn project(object: &Object<'_>, own: &[Held<'_>]) -> Option<String> {
     let named = || own.iter().find_map(|it| project_of(&it.key));
     stated_project(object).or_else(|| named().map(|name| format!("projects/{name}")))
 }

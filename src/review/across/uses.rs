@@ -13,30 +13,25 @@ use crate::review::graph::{Graph, Object};
 use crate::review::impact::loss;
 
 pub fn of(graph: &Graph<'_>) -> Vec<Use> {
-    let (mut readers, mut uses) =
-        (Readers::new(graph), Vec::with_capacity(2 * graph.objects.len()));
     // An old state keeps a data source whose block is gone.
     let is_stale = |it: &Object<'_>| {
         it.is_data() && it.block.is_none() && graph.plan.configuration.root.is_some()
     };
-    for object in graph.objects.iter().filter(|it| !is_stale(it)) {
-        let (own, holds) = identifiers(object);
-        let mut found = Found { object, loses: loss(object), uses: &mut uses };
-        found.add_own(&Vec::from_iter(&own));
+    let objects = graph.objects.iter().filter(|it| !is_stale(it));
+    let objects = Vec::from_iter(objects.map(|object| (object, identifiers(object))));
+    let managed = objects.iter().filter(|(object, _)| !object.is_data());
+    let managed = HashSet::from_iter(managed.flat_map(|(_, (own, _))| own).map(|it| &*it.key));
+    let (mut readers, mut uses) = (Readers::new(graph), Vec::with_capacity(managed.len()));
+    for (object, (own, holds)) in &objects {
+        let mut found = Found { object, loses: None, managed: &managed, uses: &mut uses };
+        found.add_own(own);
         let supplies = readers.of(object);
         holds.iter().for_each(|(held, tense)| found.add_held(held, *tense, &supplies));
         for (attribute, supply) in &supplies {
-            found.add_supplied(attribute, supply, &holds);
+            found.add_supplied(attribute, supply, holds);
         }
     }
     uses.sort_unstable();
-    // What the workspace uses of itself is left out.
-    let of_keys = uses.chunk_by(|a, b| a.key == b.key).flat_map(|uses| {
-        let is_own = uses.iter().any(|it| it.how == How::Manages);
-        uses.iter().map(move |it| !is_own || it.how == How::Manages)
-    });
-    let mut are_kept = Vec::from_iter(of_keys).into_iter();
-    uses.retain(|_| are_kept.next() == Some(true));
     uses.dedup();
     uses
 }
@@ -76,24 +71,29 @@ fn tenses<'p>(change: &'p Change, before: &[Held<'p>]) -> Vec<(Held<'p>, Tense)>
 
 struct Found<'a, 'p> {
     object: &'a Object<'p>,
-    loses: Loss,
+    loses: Option<Loss>,
+    /// The keys of the workspace's own objects. What it uses of itself is left out.
+    managed: &'a HashSet<&'a str>,
     uses: &'a mut Vec<Use>,
 }
 
 impl Found<'_, '_> {
     fn add(&mut self, key: &str, attribute: &str, how: How, tense: Tense) {
+        if how != How::Manages && self.managed.contains(key) {
+            return;
+        }
         self.uses.push(Use {
             key: key.into(),
             address: (*self.object.change.key()).into(),
             resource_type: self.object.change.resource_type.clone(),
             attribute: attribute.into(),
             how,
-            loses: self.loses,
+            loses: *self.loses.get_or_insert_with(|| loss(self.object)),
             tense,
         });
     }
 
-    fn add_own(&mut self, own: &[&Held<'_>]) {
+    fn add_own(&mut self, own: &[Held<'_>]) {
         let action = self.object.action();
         let tense = if action.destroys() { Tense::Ends } else { Tense::Stays };
         let inside = if action == Action::Delete { Tense::Ends } else { Tense::Stays };

@@ -12,7 +12,7 @@ use std::time::Instant;
 use anyhow::Context;
 use bytes::Bytes;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::task::{JoinHandle, spawn_blocking};
+use tokio::task::spawn_blocking;
 
 pub use artifacts::Artifacts;
 
@@ -106,19 +106,27 @@ impl Ingest {
                 Some(_) => Budget::for_source(usize::MAX),
                 None => 0,
             };
-        let room = self.reviewing.reserve(size, timeout).await?;
-        let room = Arc::new(room);
+        let room = Arc::new(self.reviewing.reserve(size, timeout).await?);
         let workspace = context.workspace.clone();
-        let reading = compute(&room, move || {
+        let reading = room.compute(move || {
             let plan = read(parts, sizes, configuration)?;
             drop(reservation);
             Result::Ok(Arc::new(Received::new(plan, &workspace)))
         });
         let known = self.store.known_workspace(&context).await?;
-        let storing =
-            Storing { ingest: self, context: &context, declared: &declared, known, room: &room };
+        let Self { store, installations, verdicts, across, .. } = self;
+        let storing = Storing {
+            store,
+            installations,
+            verdicts,
+            across,
+            context: &context,
+            declared: &declared,
+            known,
+            room: &room,
+        };
         let received = reading.await??;
-        let Stored { id, is_new, mut review, foreseen } = storing.store(&received).await?;
+        let Stored { id, is_new, mut review, foreseen } = storing.run(&received).await?;
 
         let (repository, lookups) = (context.repository_id, received.lookups.as_ref());
         let cross_check = async {
@@ -144,7 +152,7 @@ impl Ingest {
             Err(error) => return Err(error),
         }
         // Freeing a large plan takes too long for an async thread.
-        compute(&room, move || drop(received));
+        room.compute(move || drop(received));
         metrics::counter!("plancause_plans_total", "risk" => <&str>::from(review.risk))
             .increment(is_new.into());
         metrics::histogram!("plancause_ingest_seconds").record(started.elapsed());
@@ -194,13 +202,4 @@ impl Ingest {
         let most = self.settings.max_plan_mib;
         Error::TooLarge(format!("an upload may have {most} MiB, after decompression"))
     }
-}
-
-/// The thread shares the reservation, since it goes on when the client hangs up.
-fn compute<T: Send + 'static>(
-    room: &Arc<Reservation>,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> JoinHandle<T> {
-    let room = room.clone();
-    spawn_blocking(move || (work(), room).0)
 }

@@ -5,21 +5,25 @@ use std::sync::Arc;
 use anyhow::Context;
 
 use super::prepare::{Received, Summarised};
-use super::{Ingest, compute};
 use crate::ids::PlanId;
 use crate::plan::Action;
 use crate::review::{Review, Status};
-use crate::service::across::{Foreseen, shows_state};
+use crate::service::across::{Across, Foreseen, shows_state};
 use crate::service::budget::Reservation;
 use crate::service::error::Result;
+use crate::service::installations::Installations;
 use crate::service::queue::{Job, Topic};
-use crate::store::{Consequences, KnownWorkspace, NewPlan, PlanContext};
+use crate::service::verdicts::Verdicts;
+use crate::store::{Consequences, KnownWorkspace, NewPlan, PlanContext, Store};
 use crate::verdict::{self, Arrival, UsedUp};
 
 const NOT_ENCODED: &str = "cannot encode the plan";
 
 pub struct Storing<'a> {
-    pub ingest: &'a Ingest,
+    pub store: &'a Store,
+    pub installations: &'a Installations,
+    pub verdicts: &'a Verdicts,
+    pub across: &'a Across,
     pub context: &'a PlanContext,
     pub declared: &'a [String],
     pub known: KnownWorkspace,
@@ -34,34 +38,34 @@ pub struct Stored {
 }
 
 impl Storing<'_> {
-    pub async fn store(&self, received: &Arc<Received>) -> Result<Stored> {
+    pub async fn run(&self, received: &Arc<Received>) -> Result<Stored> {
         if let Some(stored) = self.store_within_budget(received).await? {
             return Ok(stored);
         }
         let received = received.clone();
-        let refused = compute(self.room, move || Arc::new(received.over_budget())).await?;
+        let refused = self.room.compute(move || Arc::new(received.over_budget())).await?;
         Ok(self.store_within_budget(&refused).await?.context("a refusal takes no work")?)
     }
 
     /// None, with nothing stored, if the plan's summary passes the budget of work.
     async fn store_within_budget(&self, received: &Arc<Received>) -> Result<Option<Stored>> {
-        let Self { ingest, context, declared, known, room } = *self;
+        let Self { context, declared, known, room, .. } = *self;
         // It is made on another thread while the plan is reviewed and written.
         let (plan, shows_state) = (received.clone(), shows_state(context, known));
-        let summarising = compute(room, move || plan.summarise(shows_state));
+        let summarising = room.compute(move || plan.summarise(shows_state));
 
-        let foreseen = ingest.across.foresee(context, received.lookups.as_ref()).await?;
+        let foreseen = self.across.foresee(context, received.lookups.as_ref()).await?;
         let (plan, own) = (received.clone(), context.clone());
         let reviewing =
-            compute(room, move || (plan.review(own, &foreseen, known.had_objects), foreseen));
+            room.compute(move || (plan.review(own, &foreseen, known.had_objects), foreseen));
         let (new, foreseen) = reviewing.await?;
         let (new, surroundings) = new.context(NOT_ENCODED)?;
 
         let used_up = &self.used_up(received, &new).await?;
-        let jobs = &ingest.installations.rows(self.jobs(used_up)).await?;
+        let jobs = &self.installations.rows(self.jobs(used_up)).await?;
         let reviewed_among = received.lookups.as_ref().map(|_| foreseen.is_complete().into());
         let with = Consequences { reviewed_among, surroundings, declared, used_up, jobs };
-        let insert = ingest.store.begin_plan(&new, with).await?;
+        let insert = self.store.begin_plan(&new, with).await?;
         let Summarised { summary, state, needs_refusal } =
             summarising.await?.context(NOT_ENCODED)?;
         if needs_refusal {
@@ -70,7 +74,7 @@ impl Storing<'_> {
         let follower = Job::Uses { repository: context.repository_id }.row();
         let (id, is_new) = insert.commit(&summary, state.as_ref().map(|it| (it, follower))).await?;
         let review = new.review.reviewed.review.clone();
-        compute(room, move || drop((new, state)));
+        room.compute(move || drop((new, state)));
         Ok(Some(Stored { id, is_new, review, foreseen }))
     }
 
@@ -103,7 +107,7 @@ impl Storing<'_> {
             takes_away: received.lookups.is_some(),
             creates: &creates.map(|it| it.address.as_str().into()).collect(),
         };
-        let repository = self.ingest.store.repository(context.repository_id).await?;
-        self.ingest.verdicts.ask(&repository, |history| verdict::used_up(history, &arrival)).await
+        let repository = self.store.repository(context.repository_id).await?;
+        self.verdicts.ask(&repository, |history| verdict::used_up(history, &arrival)).await
     }
 }
