@@ -75,7 +75,7 @@ impl<'a> Commits<'a> {
         self.edits.borrow_mut()
     }
 
-    /// Whether an edit brings a reference, a file or a module, from which a value may now come.
+    /// Whether an edit brings a reference, a file or a block, from which a value may now come.
     pub fn forwards(&self, id: EditId) -> bool {
         self.edits.borrow().forwarding.contains(&id)
     }

@@ -62,7 +62,20 @@ pub struct Edit {
     pub versions: Option<[String; 2]>,
 }
 
+/// How the [`Edit::block`] of a `moved` block starts.
+const MOVED: &str = "moved { from = ";
+
 impl Edit {
+    /// The line that gives a `moved` block its target.
+    pub(super) fn of_move(from: &str, to: &str, line: &Location) -> Self {
+        let (block, name) = (format!("{MOVED}{from} }}"), "to".into());
+        Self { head: Some(line.clone()), block, name, new: Some(to.into()), ..Self::default() }
+    }
+
+    pub fn is_of_a_move(&self) -> bool {
+        self.block.starts_with(MOVED)
+    }
+
     /// Whether it adds, removes or renames a whole block or file, so that its texts are only names.
     pub fn is_block(&self) -> bool {
         self.name.is_empty()
@@ -102,7 +115,7 @@ pub struct Edits {
     by_place: HashMap<(Location, Side), EditId>,
     /// The edits that stand for a line of new code, which no world can undo.
     in_new_code: HashMap<Location, EditId>,
-    /// The edits that bring a reference, a file or a module, from which a value may now come.
+    /// The edits that bring a reference, a file or a block, from which a value may now come.
     pub(super) forwarding: HashSet<EditId>,
     /// What has not been searched for terms yet.
     pub(super) changed_code: Vec<ChangedCode>,

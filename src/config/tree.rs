@@ -192,6 +192,16 @@ impl<'a> Tree<'a> {
             .try_fold(self.root.clone(), |node, call| self.child(&node, call.name))
     }
 
+    /// The edit of the `moved` block that takes an object from this address.
+    pub fn edit_of_move(&self, old: &Address) -> Option<EditId> {
+        let mut modules = [""].into_iter().chain(old.calls().map(|call| call.path));
+        let edit = modules.find_map(|module| {
+            let node = self.node_of(module).filter(|node| node.only.is_none())?;
+            node.merged.new_moves.edit_for(old[module.len()..].trim_start_matches('.'))
+        })?;
+        Some(self.commits.edits().add(edit))
+    }
+
     /// The address that an object had in the base, if a block or a call on its way is renamed.
     pub fn address_in_base(&self, address: &Address) -> Option<String> {
         let old_name = |node: &ModuleNode, name: CompactString| {

@@ -6,6 +6,7 @@ mod arguments;
 mod definitions;
 mod expr;
 mod module;
+mod moves;
 mod releases;
 mod shown;
 mod terms;

@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 use super::align::{self, Pair};
 use super::arguments::{Merger, in_source_order};
 use super::definitions::renamed;
+use super::moves::{NewMoves, target};
 use super::releases::Releases;
 use super::unshared::note_unshared;
 use crate::config::syntax::{Body, Expr};
@@ -28,6 +29,7 @@ pub struct Merged {
     pub other_name: HashMap<CompactString, CompactString>,
     /// The edits of the base's `moved` and `removed` blocks, by their `from`.
     pub redirect_edits: Vec<(CompactString, Vec<EditId>)>,
+    pub new_moves: NewMoves,
 }
 
 impl Merged {
@@ -37,7 +39,8 @@ impl Merged {
 
     /// With `only`, every difference is put down to that edit.
     pub fn of(base: &Module, head: &Module, edits: &mut Edits, only: Option<EditId>) -> Self {
-        let (mut merged, merger) = (Self::default(), &mut Merger { edits, only });
+        let mut merged = Self { new_moves: NewMoves::of(base, head), ..Self::default() };
+        let merger = &mut Merger { edits, only };
         // A definition that is renamed is one under both names, so a reference that follows it is innocent.
         let old_locals =
             renamed(base, head, "local", |module, name| module.locals.contains_key(name));
@@ -119,7 +122,19 @@ impl Merged {
         let names: Vec<CompactString> = old.iter().map(name_in_head).collect();
         let gone =
             Releases::of(old.iter().filter(|(name, _)| !head.contains_key(*name)).map(|it| it.1));
-        for pair in renames(&old, &new, &names) {
+        // Blocks that merge or split have no counterpart, so what the head has is new code.
+        let unless_regrouped = |pair: Pair| match pair {
+            Pair::Both(i, j) if old[i].0 != new[j].0 => {
+                let [was, is] = [old[i].0, new[j].0].map(|name| format!("{prefix}{name}"));
+                match self.new_moves.involve_a_third(&was, &is) {
+                    true => vec![Pair::Removed(i), Pair::Added(j)],
+                    false => vec![pair],
+                }
+            }
+            _ => vec![pair],
+        };
+        let pairs = renames(&old, &new, &names).into_iter().flat_map(unless_regrouped);
+        for pair in Vec::from_iter(pairs) {
             let (was, is) = match pair {
                 Pair::Both(i, j) => (Some(old[i]), Some(new[j])),
                 Pair::Removed(i) => (Some(old[i]), None),
@@ -146,7 +161,7 @@ impl Merged {
                 let versions = is.and_then(|(_, call)| gone.changed_by(call));
                 merger.edits.add(Edit { base, head, block, old, new, versions, ..Edit::default() })
             });
-            if was.is_none() && !prefix.is_empty() && merger.only.is_none() {
+            if was.is_none() && merger.only.is_none() {
                 merger.edits.forwarding.insert(edit);
             }
             if let [Some(old), Some(new)] = &addresses {
@@ -207,11 +222,7 @@ fn moved_blocks(module: &Module) -> HashMap<String, String> {
         _ => address.to_owned(),
     };
     let pair = |(from, block): (&CompactString, &Block)| {
-        let to = &block.arguments.get("to")?.value;
-        Some((
-            without_key(from),
-            without_key(&to.as_str().map_or_else(|| to.to_string(), Into::into)),
-        ))
+        Some((without_key(from), without_key(&target(block)?.0)))
     };
     module.redirects.iter().filter_map(pair).collect()
 }

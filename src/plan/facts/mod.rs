@@ -8,6 +8,7 @@ mod barrier;
 mod differences;
 
 mod guess;
+mod misdirected;
 mod moves;
 mod reasons;
 mod reproduce;
@@ -20,6 +21,7 @@ use foldhash::HashSet;
 pub use differences::{ID_ATTRIBUTES, forcing_leaves, is_default_noise, is_derived, undoes_drift};
 
 pub use super::model::facts::*;
+pub use misdirected::misdirected;
 pub use moves::Moves;
 pub use reproduce::is_equivalent;
 

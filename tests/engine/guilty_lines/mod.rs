@@ -2,6 +2,7 @@
 
 mod beside_others;
 mod keys;
+mod moved;
 mod new_code;
 mod new_files;
 

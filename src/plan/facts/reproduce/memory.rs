@@ -1,12 +1,13 @@
 //! What was found out for one object, and serves others too.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use foldhash::HashMap;
 
 use crate::config::syntax::Op;
 use crate::config::{EditId, Read, Reads, TermId};
+use crate::plan::graph::ObjectId;
 
 #[derive(Default)]
 pub struct Memory {
@@ -18,6 +19,8 @@ pub struct Memory {
     pub search_steps: Cell<usize>,
     /// By module instance and block.
     pub rekeyed: RefCell<HashMap<(String, String), Rc<Rekeyed>>>,
+    /// Where each object belongs that is moved to a wrong address.
+    pub misdirected: OnceCell<HashMap<ObjectId, ObjectId>>,
 }
 
 /// A block whose `count` becomes `for_each`.

@@ -7,6 +7,7 @@ mod edits;
 mod known;
 mod memory;
 mod modules;
+mod moved;
 mod new_code;
 mod presence;
 mod previous;

@@ -159,16 +159,15 @@ impl<'a, 'p> Reproducer<'a, 'p> {
         // A literal that a tracer tries must not send the object back to its old address.
         let decider = world.tracer.as_ref().map(|_| self.world(&world.untraced()));
         let exists = decider.as_ref().unwrap_or(&evaluator).exists(&change.address);
-        let address = if exists.data == Data::Bool(false) && self.has_base() {
-            &old
-        } else {
-            &change.address
-        };
+        let address = if self.is_unmoved(world, &exists) { &old } else { &change.address };
         evaluator.argument(address, name).reading(&exists.reads)
     }
 
     /// Why a leaf differs. None where evaluation cannot tell.
     pub fn reasons(&self, id: ObjectId, leaf: &Leaf<'_>) -> Option<Vec<Reason>> {
+        if let Some(reason) = self.of_misdirection(id, leaf) {
+            return Some(vec![reason]);
+        }
         let (object, attribute) = (&self.subjects.graph.objects[id], leaf.path.attribute());
         let is_new = matches!(object.action(), Action::Create | Action::Read)
             && !self.state.predecessors.contains_key(&id);

@@ -13,6 +13,9 @@ pub fn answer(context: &Context<'_, '_>, remedies: &[Remedy], is_unasked: bool) 
         (CauseKind::Renamed, true) => "Yes. Terraform can keep an object under a new address.",
         (CauseKind::Relocated, true) => "Yes. An object can pass from one state to another.",
         (CauseKind::IndexShift, true) => "Yes, for every item that is still in the list.",
+        (CauseKind::ForcedAttribute | CauseKind::IamReplacement, true) => {
+            "Yes, by moving each object to the address that has its settings."
+        }
         (_, true) => "Yes.",
         _ if remedies.first().is_some_and(|it| it.automatic) => "Yes, with the fix below.",
         _ if is_unasked => "Yes, unless the new value is really wanted.",

@@ -8,8 +8,8 @@ use super::caveat::{Inputs, caveat};
 use super::context::{Context, Explanation};
 use super::{
     avoidable, data_changed, deferred_read, deposed, destroy_plan, drift, edits, forced_attribute,
-    index_shift, relocated, removed, renamed, requested, scaled_down, special_cases, successor,
-    tainted, tried, triggered, unasked, unexplained, unknown_value,
+    index_shift, misdirected, relocated, removed, renamed, requested, scaled_down, special_cases,
+    successor, tainted, tried, triggered, unasked, unexplained, unknown_value,
 };
 use crate::config::Side;
 use crate::plan::Path;
@@ -108,6 +108,7 @@ fn explain(context: &Context<'_, '_>) -> Explanation {
     match context.group.kind {
         CauseKind::DeferredRead => deferred_read::explain(context),
         CauseKind::UnknownValue => unknown_value::explain(context),
+        kind if kind.is_forced() && context.group.avoidable => misdirected::explain(context),
         CauseKind::ForcedAttribute | CauseKind::IamReplacement => {
             forced_attribute::explain(context)
         }

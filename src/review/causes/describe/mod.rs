@@ -13,6 +13,7 @@ mod drift;
 mod edits;
 mod forced_attribute;
 mod index_shift;
+mod misdirected;
 mod phrases;
 mod relocated;
 mod remedy;

@@ -12,7 +12,9 @@ use crate::review::{CauseKind, Remedy};
 const MIN_SHARE: usize = 8;
 
 pub fn replace_remedies(context: &Context<'_, '_>, explanation: &mut Explanation) {
-    if let Some(remedies) = for_wrong_inputs(context).or_else(|| for_rotation(context)) {
+    if !context.group.avoidable
+        && let Some(remedies) = for_wrong_inputs(context).or_else(|| for_rotation(context))
+    {
         explanation.remedies = remedies;
     }
 }

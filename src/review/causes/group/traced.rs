@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::model::Group;
 use super::sets::Sets;
-use crate::plan::facts::{Basis, Because, Evidence};
+use crate::plan::facts::{Basis, Because, Evidence, Reason};
 use crate::plan::{Target, bucket};
 use crate::review::CauseKind;
 use crate::review::causes::trace::{Blame, Origin, Trace, Traced};
@@ -144,6 +144,15 @@ fn finish_forced<'p>(trace: &Trace<'_, 'p>, group: &mut Group<'p>, claimed: &Has
             .and(Evidence::guessed_if(!have_one_value(graph, &group.roots), Basis::SharedInput));
         return;
     }
+    // Correcting `moved` blocks spares the roots, unless they have other reasons too.
+    let is_of_moves = |reason: &Reason| {
+        let is_of_a_move = |&edit: &usize| reasons.facts.edits[edit].is_of_a_move();
+        !reason.edits.is_empty() && reason.edits.iter().all(is_of_a_move)
+    };
+    let has_only_such = |&id: &ObjectId| {
+        reasons.of_object(id).next().is_some() && reasons.of_object(id).all(is_of_moves)
+    };
+    group.avoidable |= group.roots.iter().all(has_only_such);
     // Another edit that would also replace a root is told here, unless it has a cause of its own.
     let others = group
         .roots

@@ -36,6 +36,9 @@ impl Reproducer<'_, '_> {
         {
             return (guilty, Evidence::Exact);
         }
+        if asked == Asked::Value && self.is_harmless_move(probe, planned, [&forwarding, &others]) {
+            return (others, Evidence::Exact);
+        }
         let Some(search) = self.search((probe, asked), planned, [&forwarding, &others]) else {
             return (guilty, Evidence::Exact);
         };
