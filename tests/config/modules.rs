@@ -160,7 +160,10 @@ fn the_note_on_a_refused_file_gives_the_reason() {
             "a ? 1 : ".repeat(200) + "2",
             "is nested too deeply, or chains too many operators, on line 3",
         ),
-        (" ".repeat(16 << 20) + "1", "is over the size limit"),
+        (
+            " ".repeat(16 << 20) + "1",
+            "is too large, or too dense to parse within the limit of memory",
+        ),
     ] {
         let plan = planned(&[("main.tf", &with_name(&name))], json!({}));
         let notes = review(&Plan { errored: true, ..plan }).notes;

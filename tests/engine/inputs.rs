@@ -22,6 +22,10 @@ fn every_way_of_saving_a_plan_or_a_log_gives_the_same_review() {
         serde_json::to_string_pretty(&serde_json::from_str::<serde_json::Value>(&plan).unwrap())
             .unwrap();
     assert_eq!(reviews(pretty.as_bytes()), reviews(plan.as_bytes()));
+    let escaped =
+        plan.replace(r#""delete""#, r#""d\u0065lete""#).replace(r#""change""#, r#""ch\u0061nge""#);
+    assert!(escaped.contains("u0065lete"));
+    assert_eq!(reviews(escaped.as_bytes()), reviews(plan.as_bytes()));
     for text in [
         pretty,
         sample("invalid-index-fails-plan", "log.jsonl"),
@@ -106,6 +110,9 @@ fn what_is_no_plan_is_refused_by_name() {
             r#"{"format_version":"1.2","resource_changes":[{"change":{"actions":["delete"],"\u0061ctions":[]}}]}"#,
             "`actions` only once",
         ),
+        (r#"{"format_version":"1.2","resource_changes":[{"change":{}}]}"#, "`actions` in each"),
+        (r#"{"format_version":"1.2","resource_changes":[{"change":{"actions":null}}]}"#, "damaged"),
+        (r#"{"format_version":"1.2","resource_changes":[{"change":{"actions":[1]}}]}"#, "damaged"),
         (&plan[..plan.len() / 2], "cut off"),
         (&format!("{plan}\nError: state is locked"), "follows the JSON"),
         (&format!("{plan}\n::error::Terraform exited with code 1."), "plans may be missing"),

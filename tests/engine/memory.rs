@@ -95,7 +95,7 @@ fn source_that_is_too_dense_to_parse_is_left_out_and_named() {
         ),
     ];
     check(&cases, |review| {
-        is_inferred(review) && review.notes.iter().any(|it| it.contains("is over the size limit"))
+        is_inferred(review) && review.notes.iter().any(|it| it.contains("is too large"))
     });
 }
 

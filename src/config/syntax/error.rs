@@ -18,7 +18,7 @@ pub struct ParseError {
 pub enum Problem {
     #[error("has a syntax error on line {line}")]
     Syntax { line: u32 },
-    #[error("is over the size limit")]
+    #[error("is too large, or too dense to parse within the limit of memory")]
     TooLarge,
     #[error("is nested too deeply, or chains too many operators, on line {line}")]
     TooDeep { line: u32 },

@@ -102,7 +102,7 @@ pub fn outputs(cursor: &mut Cursor<'_>) -> Result<BTreeMap<CompactString, Change
 }
 
 fn values(cursor: &mut Cursor<'_>) -> Result<Change> {
-    let mut change = Change::default();
+    let (mut change, mut steps) = (Change::default(), Vec::<CompactString>::new());
     let [mut before, mut after, mut marked_before, mut marked_after] = [Json::NULL; 4];
     let keys = [
         "actions",
@@ -116,7 +116,7 @@ fn values(cursor: &mut Cursor<'_>) -> Result<Change> {
     ];
     cursor.members(keys, |key, cursor| {
         match key {
-            "actions" => change.action = action(cursor.json()?),
+            "actions" => steps = cursor.parse()?,
             "before" => before = cursor.json()?,
             "after" => after = cursor.json_like(before)?,
             "after_unknown" => change.unknown = mask(cursor.json()?),
@@ -129,16 +129,16 @@ fn values(cursor: &mut Cursor<'_>) -> Result<Change> {
         }
         Ok(())
     })?;
+    if steps.is_empty() {
+        return Err(cursor.expected("`actions` in each change"));
+    }
+    change.action = Action::from_steps(&Vec::from_iter(steps.iter().map(CompactString::as_str)));
     change.before = before.into();
     if change.action != Action::NoOp || before.raw() != after.raw() {
         change.after = after.into();
     }
     change.sensitive = [marked_before, marked_after].map(mask);
     Ok(change)
-}
-
-fn action(steps: Json<'_>) -> Action {
-    Action::from_steps(&Vec::from_iter(steps.items().map(|step| step.raw().trim_matches('"'))))
 }
 
 pub fn mask(marks: Json<'_>) -> JsonBuf {

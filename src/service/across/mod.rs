@@ -19,14 +19,14 @@ pub use states::shows_state;
 
 use super::error::Result;
 use super::installations::Installations;
-use super::queue::{Job, Topic};
+use super::queue::{Job, JobKind, Topic};
 use super::verdicts::Verdicts;
 use crate::ids::{PlanId, RepositoryId};
 use crate::plan::Plan;
 use crate::review::across::{Commit, Known, Summary, Surroundings};
 use crate::review::{self, Review};
 use crate::store::{CrossChecked, KeySet, NewReview, Repository, Store, Synopsis};
-use crate::verdict::{self, Batch, PlanRecord};
+use crate::verdict::{self, Batch, Evaluation, PlanRecord, PullHistory, PullRequestState, Target};
 
 /// How often to start again when others cross-check the same plans at the same time.
 const ATTEMPTS: usize = 20;
@@ -86,6 +86,29 @@ impl Across {
             }
         }
         Err(anyhow!("the plans of this commit keep changing").into())
+    }
+
+    /// The target's verdict, for a pipeline that acts on it. An open pull request is cross-checked
+    /// first if a job may be about to, since it may have a new user.
+    pub async fn fresh_verdict(
+        &self,
+        repository: &Repository,
+        target: &Target,
+    ) -> Result<Option<Evaluation>> {
+        let kinds = [JobKind::Uses, JobKind::CrossCheck].map(<&str>::from);
+        let may_lag = self.store.has_waiting_job(&kinds).await?;
+        let Some(evaluation) = self.verdicts.of(repository, target).await? else { return Ok(None) };
+        let is_open = |pull: &PullHistory| {
+            pull.pull.facts.state == PullRequestState::Open
+                && pull.heads().contains(&&*evaluation.sha)
+        };
+        if may_lag
+            && evaluation.pull.as_ref().is_some_and(is_open)
+            && self.cross_check(repository.id, &evaluation.sha, Due::All).await?
+        {
+            return self.verdicts.of(repository, target).await;
+        }
+        Ok(Some(evaluation))
     }
 
     /// Follows a change of what one of the repository's workspaces is known to use.

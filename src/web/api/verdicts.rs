@@ -11,14 +11,16 @@ use super::plans::own_plan;
 use crate::ids::{PlanId, PullNumber};
 use crate::render::comment;
 use crate::service::{App, Error, Uploader};
-use crate::verdict::{Evaluation, Verdict};
+use crate::verdict::{Evaluation, Target, Verdict};
 use crate::web::{AppState, Problem};
 
 type Key<T> = Result<Path<T>, PathRejection>;
 
 async fn of_plan(app: &App, uploader: &Uploader, id: Key<PlanId>) -> Result<Evaluation, Problem> {
     let plan = own_plan(app, uploader, id).await?;
-    Ok(app.verdicts.of_plan(&uploader.repository, &plan).await?)
+    let target = Target::Plan { id: plan.id, sha: plan.sha };
+    let evaluation = app.across.fresh_verdict(&uploader.repository, &target).await?;
+    Ok(evaluation.ok_or_else(|| Error::NotFound("there is no such plan any more".into()))?)
 }
 
 async fn of_pull(
@@ -28,7 +30,8 @@ async fn of_pull(
 ) -> Result<Evaluation, Problem> {
     let unknown = || Error::NotFound("this token's repository has no such pull request".into());
     let Path(number) = number.map_err(|_| unknown())?;
-    Ok(app.verdicts.of_pull_request(&uploader.repository, number).await?.ok_or_else(unknown)?)
+    let target = Target::PullRequest(number);
+    Ok(app.across.fresh_verdict(&uploader.repository, &target).await?.ok_or_else(unknown)?)
 }
 
 async fn markdown(

@@ -113,6 +113,23 @@ async fn a_user_that_comes_while_the_plan_is_being_stored_is_found() {
 }
 
 #[tokio::test]
+async fn a_verdict_has_a_new_user_before_any_job_has_run() {
+    let solo = Solo::new(&[]).await;
+    solo.database.execute("CREATE FUNCTION later() RETURNS trigger LANGUAGE plpgsql
+                           AS 'BEGIN NEW.run_at = now() + interval ''1 hour''; RETURN NEW; END';
+                           CREATE TRIGGER later BEFORE INSERT ON jobs FOR EACH ROW EXECUTE FUNCTION later()").await;
+    let pipeline = solo.pipeline();
+    pipeline.upload(1, "pr=1&workspace=queue", queue("delete")).await;
+    let plan = pipeline.upload(2, "pr=2&workspace=queue", queue("delete")).await.json;
+    assert!(!pipeline.verdict(1).await.to_string().contains("used-elsewhere"));
+    pipeline.upload(3, "workspace=app", consumers(&[("a", "no-op")])).await;
+    let by_plan = format!("plans/{}/verdict", plan["id"].as_str().unwrap());
+    for verdict in [pipeline.verdict(1).await, pipeline.read(&by_plan).await.json] {
+        assert!(verdict.to_string().contains("used-elsewhere"), "{verdict}");
+    }
+}
+
+#[tokio::test]
 async fn a_plan_that_comes_out_of_order_changes_nothing() {
     let solo = Solo::new(&[]).await;
     let pipeline = solo.pipeline();

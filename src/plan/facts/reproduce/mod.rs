@@ -37,7 +37,7 @@ use crate::config::{
 };
 use crate::plan::graph::{Graph, ObjectId, ROOT};
 use crate::plan::wanted::Wishes;
-use crate::plan::{Action, Source};
+use crate::plan::{Action, Source, SourceGap};
 use modules::planned_module;
 use previous::PreviousState;
 use remedies::TrialContext;
@@ -96,7 +96,13 @@ fn attempt<'a>(
     explain: Explain,
 ) -> Result<Facts, String> {
     let modules = |key: &str| planned_module(graph, source, key);
-    let root = modules("").ok_or(NOT_PLANNED)?;
+    let is_refused =
+        graph.plan.source_gaps.iter().any(|it| matches!(it, SourceGap::Refused { .. }));
+    let root = modules("").ok_or(if is_refused {
+        "the root module's source was not used"
+    } else {
+        NOT_PLANNED
+    })?;
     let commits =
         Commits::new(checkout.map(|it| &*it.head), base, checkout.map_or("", |it| &it.root))
             .within(source.budget.clone());
