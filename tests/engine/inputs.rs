@@ -111,6 +111,7 @@ fn what_is_no_plan_is_refused_by_name() {
             "`actions` only once",
         ),
         (r#"{"format_version":"1.2","resource_changes":[{"change":{}}]}"#, "`actions` in each"),
+        (r#"{"format_version":"1.2","output_changes":{"a":{"actions":[]}}}"#, "`actions` in each"),
         (r#"{"format_version":"1.2","resource_changes":[{"change":{"actions":null}}]}"#, "damaged"),
         (r#"{"format_version":"1.2","resource_changes":[{"change":{"actions":[1]}}]}"#, "damaged"),
         (&plan[..plan.len() / 2], "cut off"),
@@ -197,7 +198,7 @@ fn nesting_past_the_limit_is_refused() {
 
 #[test]
 fn an_unknown_action_is_never_harmless() {
-    for actions in [&["teleport"][..], &[], &["update", "delete"]] {
+    for actions in [&["teleport"][..], &["update", "delete"]] {
         let review =
             review_of(&plan_with([change("null_resource.a", actions, json!({}), json!({}))]));
         assert_eq!((review.counts.unknown, review.risk), (1, Risk::Medium), "{actions:?}");

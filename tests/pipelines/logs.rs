@@ -45,7 +45,7 @@ fn prefixed(prefix: &str, log: &str) -> String {
 }
 
 fn errors(log: &str) -> Vec<Diagnostic> {
-    let plans = read_with_log(&case(CASCADE, "plan.json"), Some(log.as_bytes()), None);
+    let plans = read_with_log(case(CASCADE, "plan.json"), Some(log.as_bytes()), None);
     plans.unwrap().remove(0).diagnostics
 }
 

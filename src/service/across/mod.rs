@@ -26,7 +26,7 @@ use crate::plan::Plan;
 use crate::review::across::{Commit, Known, Summary, Surroundings};
 use crate::review::{self, Review};
 use crate::store::{CrossChecked, KeySet, NewReview, Repository, Store, Synopsis};
-use crate::verdict::{self, Batch, Evaluation, PlanRecord, PullHistory, PullRequestState, Target};
+use crate::verdict::{self, Batch, Evaluation, PlanRecord, Target};
 
 /// How often to start again when others cross-check the same plans at the same time.
 const ATTEMPTS: usize = 20;
@@ -98,12 +98,8 @@ impl Across {
         let kinds = [JobKind::Uses, JobKind::CrossCheck].map(<&str>::from);
         let may_lag = self.store.has_waiting_job(&kinds).await?;
         let Some(evaluation) = self.verdicts.of(repository, target).await? else { return Ok(None) };
-        let is_open = |pull: &PullHistory| {
-            pull.pull.facts.state == PullRequestState::Open
-                && pull.heads().contains(&&*evaluation.sha)
-        };
         if may_lag
-            && evaluation.pull.as_ref().is_some_and(is_open)
+            && evaluation.pull.as_ref().is_some_and(|pull| pull.is_open_at(&evaluation.sha))
             && self.cross_check(repository.id, &evaluation.sha, Due::All).await?
         {
             return self.verdicts.of(repository, target).await;

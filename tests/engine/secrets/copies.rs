@@ -65,7 +65,7 @@ fn the_value_that_a_secret_takes_the_place_of_goes_too() {
 fn a_log_loses_the_secrets_of_its_plan() {
     let plan = std::fs::read(case("secret-canaries").join("plan.json")).unwrap();
     let log = "Error: the server refused CANARY-forcing-new-e358\n";
-    let plan = read_with_log(&plan, Some(log.as_bytes()), None).unwrap().remove(0);
+    let plan = read_with_log(plan, Some(log.as_bytes()), None).unwrap().remove(0);
     assert!(
         plan.errored && plan.diagnostics[0].summary.starts_with("the server refused (sensitive ")
     );

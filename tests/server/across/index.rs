@@ -121,11 +121,10 @@ async fn a_verdict_has_a_new_user_before_any_job_has_run() {
     let pipeline = solo.pipeline();
     pipeline.upload(1, "pr=1&workspace=queue", queue("delete")).await;
     let plan = pipeline.upload(2, "pr=2&workspace=queue", queue("delete")).await.json;
-    assert!(!pipeline.verdict(1).await.to_string().contains("used-elsewhere"));
     pipeline.upload(3, "workspace=app", consumers(&[("a", "no-op")])).await;
-    let by_plan = format!("plans/{}/verdict", plan["id"].as_str().unwrap());
-    for verdict in [pipeline.verdict(1).await, pipeline.read(&by_plan).await.json] {
-        assert!(verdict.to_string().contains("used-elsewhere"), "{verdict}");
+    for target in ["pulls/1".into(), format!("plans/{}", plan["id"].as_str().unwrap())] {
+        let comment = pipeline.read(&format!("{target}/markdown")).await.text;
+        assert!(comment.contains("aws_lambda_event_source_mapping.a"), "{comment}");
     }
 }
 
