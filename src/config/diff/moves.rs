@@ -18,14 +18,16 @@ impl NewMoves {
         let mut moves = Self::default();
         for (from, block) in &head.redirects {
             let Some((to, line)) = target(block) else { continue };
-            if base.redirects.get(from).and_then(target).is_some_and(|(old, _)| old == to) {
+            let is_new = base.redirects.get(from).and_then(target).is_none_or(|(old, _)| old != to);
+            // A generated file counts as the base's too, but its moves take blocks away only now.
+            if !is_new && (!declares(base, block_of(from)) || declares(head, block_of(from))) {
                 continue;
             }
             let ends = [block_of(from), block_of(&to)];
             for [one, other] in [ends, [ends[1], ends[0]]] {
                 moves.partners.entry(one.into()).or_default().insert(other.into());
             }
-            moves.targets.insert(from.clone(), (to, line));
+            moves.targets.extend(is_new.then(|| (from.clone(), (to, line))));
         }
         moves
     }
@@ -49,6 +51,11 @@ pub(super) fn target(block: &Block) -> Option<(String, Location)> {
     let to = block.arguments.get("to")?;
     let address = to.value.as_str().map_or_else(|| to.value.to_string(), Into::into);
     Some((address, Location { file: to.file.to_string(), line: to.line }))
+}
+
+fn declares(module: &Module, block: &str) -> bool {
+    let call = block.strip_prefix("module.");
+    call.map_or_else(|| module.resources.contains_key(block), |it| module.calls.contains_key(it))
 }
 
 /// The address without the key that it ends in.

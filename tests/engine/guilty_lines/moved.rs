@@ -2,6 +2,7 @@
 
 use super::{assert_blames, review};
 use crate::expected::blame;
+use crate::terraform::{Workspace, expand_all};
 
 const TO_ROWS: &str = r#"<|moved {;from = R.a;to = R.x["a"];};moved {;from = R.b;to = R.x["b"];}>"#;
 const TWO_BLOCKS: &str = r#"<resource "terraform_data" "a" {;force = ["a", "eu"];};resource "terraform_data" "b" {;force = ["b", "eu"];}|>"#;
@@ -89,4 +90,20 @@ fn rows_that_swap_values_under_right_targets_are_blamed_themselves() {
         &[("main.tf", main), ("moved.tf", TO_ROWS)],
         &["forced_attribute proven main.tf:3", "forced_attribute proven main.tf:4"],
     )]);
+}
+
+#[test]
+fn moves_in_a_generated_file_prove_no_wrong_line() {
+    let blame_with = |main: &str, moved: &str| {
+        let workspace = Workspace::pull_request(&[("main.tf", main)]);
+        workspace.write(&expand_all(&[("moved.tf", moved)], true));
+        workspace.save_plan("");
+        blame(&workspace.review_with_base())
+    };
+    let swapped = blame_with(QUEUES, &moves("R.x", &["a", "c", "b"]));
+    assert_eq!(swapped, ["forced_attribute inferred main.tf:5 main.tf:6"]);
+    let merged = format!(
+        r#"<|resource "terraform_data" "x" {{;for_each = {{ a = "eu", b = "us" }};force = [each.key, each.value];}}>{TWO_BLOCKS}"#
+    );
+    assert_eq!(blame_with(&merged, TO_ROWS), ["forced_attribute proven main.tf:2"]);
 }

@@ -165,9 +165,13 @@ impl<'a, 'p> Reproducer<'a, 'p> {
 
     /// Why a leaf differs. None where evaluation cannot tell.
     pub fn reasons(&self, id: ObjectId, leaf: &Leaf<'_>) -> Option<Vec<Reason>> {
-        if let Some(reason) = self.of_misdirection(id, leaf) {
-            return Some(vec![reason]);
+        match self.right_place(id, leaf) {
+            Some(place) => self.of_misdirection(id, place, leaf),
+            None => self.of_difference(id, leaf),
         }
+    }
+
+    pub(super) fn of_difference(&self, id: ObjectId, leaf: &Leaf<'_>) -> Option<Vec<Reason>> {
         let (object, attribute) = (&self.subjects.graph.objects[id], leaf.path.attribute());
         let is_new = matches!(object.action(), Action::Create | Action::Read)
             && !self.state.predecessors.contains_key(&id);
