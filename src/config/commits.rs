@@ -80,6 +80,11 @@ impl<'a> Commits<'a> {
         self.edits.borrow().forwarding.contains(&id)
     }
 
+    /// Whether an edit stands for several new lines, of which only one may matter.
+    pub fn rewrites(&self, id: EditId) -> bool {
+        self.edits.borrow().rewriting.contains(&id)
+    }
+
     /// Those of the code that has been read so far.
     pub fn terms(&self) -> Rc<Terms> {
         self.edits().changed_code.drain(..).for_each(|code| self.terms.add(code, &self.budget));

@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use std::ptr;
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::expr::{is_one_line, name_of, reads_a_file};
 use super::shown::texts;
@@ -85,6 +85,8 @@ pub struct Terms {
     by_node: RefCell<HashMap<*const Expr, Rc<Term>>>,
     code: RefCell<Vec<ChangedCode>>,
     all: RefCell<Vec<Rc<Term>>>,
+    /// The block and the name of each term of the base.
+    names_in_base: RefCell<HashSet<(String, String)>>,
     bytes: Cell<usize>,
     is_cut_short: Cell<bool>,
 }
@@ -111,6 +113,22 @@ impl Terms {
     /// The term that this very node is.
     pub fn at(&self, node: &Expr) -> Option<Rc<Term>> {
         self.by_node.borrow().get(&ptr::from_ref(node)).cloned()
+    }
+
+    /// Whether `new` is another entry of a table than any that the base read, as `sizes.small` is
+    /// where that read `sizes.large` and had both. It then took the place of none of them.
+    pub fn is_other_entry(&self, new: &Term, read_in_base: &[Rc<Term>]) -> bool {
+        let shared_keys = |old: &Term| {
+            old.name.rsplit('.').zip(new.name.rsplit('.')).take_while(|(a, b)| a == b).count()
+        };
+        let literals = || read_in_base.iter().filter(|old| old.is_literal());
+        let Some(most) = literals().map(|old| shared_keys(old)).max() else { return false };
+        let Some(key) = new.name.rsplit('.').nth(most) else { return false };
+        literals().filter(|old| shared_keys(old) == most).any(|old| {
+            let mut keys = Vec::from_iter(old.name.split('.'));
+            keys.iter_mut().nth_back(most).map(|own| *own = key).is_some()
+                && self.names_in_base.borrow().contains(&(old.block.clone(), keys.join(".")))
+        })
     }
 
     pub fn are_complete(&self) -> bool {
@@ -167,7 +185,7 @@ impl Terms {
 
     fn list(&self, expr: &Expr, place: &Place<'_>) -> Option<Rc<Term>> {
         let file = place.code.files[place.side? as usize].to_string();
-        let texts = file.len() + place.code.block.len() + place.name.len();
+        let texts = file.len() + 2 * (place.code.block.len() + place.name.len());
         let bytes = 2 * size_of::<Term>() + texts + expr.bytes();
         self.bytes.set(self.bytes.get() + bytes);
         // Room is left for the files that are still to be read.
@@ -189,6 +207,9 @@ impl Terms {
             name: place.name.to_string(),
             extent: place.extent,
         });
+        if place.side == Some(Side::Base) {
+            self.names_in_base.borrow_mut().insert((term.block.clone(), term.name.clone()));
+        }
         all.push(term.clone());
         self.by_node.borrow_mut().insert(expr, term.clone());
         Some(term)

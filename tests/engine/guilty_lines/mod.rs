@@ -5,6 +5,7 @@ mod keys;
 mod moved;
 mod new_code;
 mod new_files;
+mod reshaped;
 
 use plancause::review::Review;
 

@@ -4,6 +4,7 @@
 mod blame;
 mod compare;
 mod edits;
+mod key_format;
 mod known;
 mod memory;
 mod modules;

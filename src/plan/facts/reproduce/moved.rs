@@ -2,7 +2,6 @@
 
 use foldhash::HashMap;
 
-use super::blame::Probe;
 use super::reproducer::Reproducer;
 use crate::config::{Data, Read, Side, Value, World};
 use crate::plan::facts::misdirected::misdirected;
@@ -20,19 +19,7 @@ impl Reproducer<'_, '_> {
             && !(world.flips() && exists.reads.iter().any(is_made))
     }
 
-    /// Whether the `forwarding` edits only add the block that an object moves to, and its value is
-    /// the old one there once the `others` are undone.
-    pub(super) fn is_harmless_move(
-        &self,
-        probe: &Probe<'_>,
-        planned: &World,
-        [forwarding, others]: [&[Read]; 2],
-    ) -> bool {
-        forwarding.iter().all(|&read| self.adds_a_block(read))
-            && probe(&planned.clone().flipping(others)) == probe(&World::BASE)
-    }
-
-    fn adds_a_block(&self, read: Read) -> bool {
+    pub(super) fn adds_a_block(&self, read: Read) -> bool {
         let edit = read.edit().map(|edit| self.configuration.tree.commits.edit(edit));
         edit.is_some_and(|edit| edit.is_block() && edit.base.is_none())
     }

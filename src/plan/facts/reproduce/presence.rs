@@ -34,7 +34,11 @@ impl Reproducer<'_, '_> {
                 return Some(reasons);
             }
             let asked = if is_created { Asked::Created } else { Asked::Deleted };
-            return Some(self.blamed_by((&probe, asked), "", Evidence::Exact));
+            let mut reasons = self.blamed_by((&probe, asked), "", Evidence::Exact);
+            for reason in reasons.iter_mut().filter(|_| !is_created) {
+                self.clear_key_formats(&change.address, &probe, reason);
+            }
+            return Some(reasons);
         }
         if !self.has_base() {
             return None;

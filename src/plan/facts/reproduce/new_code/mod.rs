@@ -2,15 +2,17 @@
 //! it reads is the one that forwards to the new code. But if the old value comes back once a term of
 //! that code is what it was, the move is harmless, and the line of that term is to blame.
 
+mod parts;
 mod search;
 
 use std::rc::Rc;
 
 use super::blame::{Asked, Probe, is_valid};
 use super::reproducer::Reproducer;
-use crate::config::{EditId, Location, Read, Reads, Term, Tracer, Value, World};
+use crate::config::{EditId, Read, Reads, Term, Tracer, Value, World};
 use crate::plan::facts::{Basis, Evidence};
 use crate::plan::redact::is_secret_name;
+use parts::Parts;
 use search::{Found, Search};
 
 impl Reproducer<'_, '_> {
@@ -28,20 +30,19 @@ impl Reproducer<'_, '_> {
         planned: &World,
         guilty: Vec<Read>,
     ) -> (Vec<Read>, Evidence) {
-        let commits = self.configuration.tree.commits;
-        let (forwarding, mut others): (Vec<Read>, Vec<Read>) =
-            guilty.iter().partition(|read| read.edit().is_some_and(|it| commits.forwards(it)));
-        if forwarding.is_empty()
+        let parts = self.parts_of_move((probe, asked), planned, &guilty);
+        if self.is_harmless((probe, asked), planned, &parts) {
+            return (parts.others, Evidence::Exact);
+        }
+        if parts.moving.is_empty()
             || asked == Asked::Created && self.memory.restoring.borrow().is_empty()
         {
             return (guilty, Evidence::Exact);
         }
-        if asked == Asked::Value && self.is_harmless_move(probe, planned, [&forwarding, &others]) {
-            return (others, Evidence::Exact);
-        }
-        let Some(search) = self.search((probe, asked), planned, [&forwarding, &others]) else {
+        let Some(search) = self.search((probe, asked), planned, &parts) else {
             return (guilty, Evidence::Exact);
         };
+        let Parts { moving, own_lines, mut others } = parts;
         if asked == Asked::Created {
             // A new key is put down to the term that took an old key away, and to no other.
             let restoring = self.memory.restoring.borrow();
@@ -60,18 +61,22 @@ impl Reproducer<'_, '_> {
             // A key that is left out has no line in the new code.
             return (guilty, Evidence::Exact);
         }
+        if !is_sure && own_lines.is_empty() && moving.len() == 1 {
+            // A value that is rewritten in its place holds the guilty line, whichever that is.
+            return (guilty, Evidence::Exact);
+        }
         // Where the reference also gives another value without the new line, both are guilty.
         let had_a_value = |found: &Found| {
-            let edit = found.term.edit.map(Read::Edit).filter(|it| !forwarding.contains(it));
+            let edit = found.term.edit.map(Read::Edit).filter(|it| !moving.contains(it));
             edit.is_some_and(|edit| search.differs_without(edit))
         };
         if !is_sure || found.is_empty() || found.iter().any(had_a_value) {
-            others.extend(&forwarding);
+            others.extend(&moving);
         } else {
             // An edit that only takes the value from its old place is a part of the move.
             others.retain(|&other| !search.restores_despite(&found, other));
         }
-        others.extend(found.iter().map(|found| Read::Edit(self.edit_of(found, asked))));
+        others.extend(found.iter().map(|found| Read::Edit(self.edit_of(found, asked, is_sure))));
         (others, Evidence::guessed_if(!is_sure, Basis::SharedInput))
     }
 
@@ -80,27 +85,19 @@ impl Reproducer<'_, '_> {
         &'s self,
         (probe, asked): (&'s Probe<'s>, Asked),
         planned: &World,
-        [forwarding, others]: [&[Read]; 2],
+        Parts { moving, own_lines, others }: &Parts,
     ) -> Option<Search<'s>> {
         let (commits, budget) = (self.configuration.tree.commits, self.configuration.budget);
-        let terms = commits.terms();
-        let terms_read = |value: Value| {
-            let reads = value.deep_reads();
-            let all = reads.iter().filter_map(Read::term).map(|id| terms.get(id));
-            (Vec::from_iter(all), terms.are_complete() && !reads.contains(Read::More))
-        };
-        let place = |read: &Read| commits.edit(read.edit()?).head.clone();
-        let own_lines: Vec<Location> = forwarding.iter().filter_map(place).collect();
         let world = self.traced(planned.clone().flipping(others), asked);
         let (new, old) = (probe(&world), probe(&World::BASE));
         if new == old || !is_valid(&new) {
             return None;
         }
-        let (head, is_complete) = terms_read(new);
+        let (head, is_complete) = self.terms_read(&new);
         if is_complete && head.iter().all(|term| own_lines.contains(&term.location)) {
             return None;
         }
-        let (base, is_base_complete) = terms_read(probe(&self.traced(World::BASE, asked)));
+        let (base, is_base_complete) = self.terms_read(&probe(&self.traced(World::BASE, asked)));
         let mut search = Search {
             probe,
             is_for_a_value: asked == Asked::Value,
@@ -108,7 +105,7 @@ impl Reproducer<'_, '_> {
             old,
             head,
             base,
-            own_lines,
+            own_lines: own_lines.clone(),
             is_complete: is_complete && is_base_complete,
             budget,
             steps_taken: &self.memory.search_steps,
@@ -116,14 +113,23 @@ impl Reproducer<'_, '_> {
         // A line that gave another value before it was edited is not one that the value moved to.
         let is_old_code = |term: &Rc<Term>| {
             let edit = term.edit.filter(|&edit| commits.edit(edit).base.is_some()).map(Read::Edit);
-            edit.is_some_and(|edit| !forwarding.contains(&edit) && search.differs_without(edit))
+            edit.is_some_and(|edit| !moving.contains(&edit) && search.differs_without(edit))
         };
         search.head = search.head.iter().filter(|term| !is_old_code(term)).cloned().collect();
         Some(search)
     }
 
-    fn edit_of(&self, Found { term, literal, old }: &Found, asked: Asked) -> EditId {
-        let edit = self.configuration.tree.commits.edit_of_term(term, old.as_deref());
+    /// The terms that a traced value reads, and whether those are all.
+    fn terms_read(&self, value: &Value) -> (Vec<Rc<Term>>, bool) {
+        let (terms, reads) = (self.configuration.tree.commits.terms(), value.deep_reads());
+        let all = reads.iter().filter_map(Read::term).map(|id| terms.get(id));
+        (Vec::from_iter(all), terms.are_complete() && !reads.contains(Read::More))
+    }
+
+    fn edit_of(&self, Found { term, literal, old }: &Found, asked: Asked, is_sure: bool) -> EditId {
+        // A line that is only suspected may never have had the old value.
+        let replaced = old.as_deref().filter(|_| is_sure);
+        let edit = self.configuration.tree.commits.edit_of_term(term, replaced);
         if asked == Asked::Deleted {
             self.memory.restoring.borrow_mut().insert(term.id, (literal.clone(), edit));
         }

@@ -48,9 +48,11 @@ impl Search<'_> {
         }
         let (literals, expressions): (Vec<_>, Vec<_>) =
             come.into_iter().partition(|term| term.is_literal());
-        let mut found = Vec::from_iter(literals.iter().filter_map(|term| self.alone(term, &gone)));
+        let mut changed = literals.clone();
+        changed.retain(|term| !self.is_other_entry(term));
+        let mut found = Vec::from_iter(changed.iter().filter_map(|term| self.alone(term, &gone)));
         if found.is_empty() {
-            match self.together(&literals, &gone) {
+            match self.together(&changed, &gone) {
                 Some(all) if all.iter().any(|it| self.may_have_shifted(it)) => {
                     return (found, false);
                 }
@@ -106,6 +108,11 @@ impl Search<'_> {
         let value = (self.probe)(world);
         self.steps_taken.set(self.steps_taken.get() + left - self.budget.steps_left());
         value
+    }
+
+    fn is_other_entry(&self, term: &Term) -> bool {
+        let terms = self.world.tracer.as_ref().map(|tracer| &tracer.terms);
+        !self.is_own(term) && terms.is_some_and(|terms| terms.is_other_entry(term, &self.base))
     }
 
     fn is_own(&self, term: &Term) -> bool {
