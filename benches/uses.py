@@ -22,7 +22,7 @@ from load import COMMITS, REPO, Client, Server, percentile, serve
 
 CASES = Path(__file__).parent.parent / "samples/workspace-cases"
 RESOURCES = 1000
-ROUNDS = 100
+ROUNDS = 300
 Json = dict[str, Any]
 
 

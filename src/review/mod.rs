@@ -27,7 +27,7 @@ pub use wanted::{read, read_with_log, wanted};
 
 use crate::plan::facts::BaseCommit;
 use crate::plan::{Action, Plan, SourceGap, bucket, parallel};
-use across::Surroundings;
+use across::{Outline, Surroundings};
 use fingerprint::Fingerprint;
 use graph::Graph;
 use prose::{code, count, names};
@@ -40,23 +40,27 @@ pub fn review(plan: &Plan) -> Review {
     review_with(plan, None)
 }
 
-/// The review of a plan, with what it does to other workspaces.
-pub fn review_among(plan: &Plan, surroundings: Surroundings<'_>) -> Review {
-    review_with(plan, Some(surroundings))
+/// The review of a plan, with what it does to other workspaces. `outline` is the plan's own.
+pub fn review_among(plan: &Plan, outline: &Outline, surroundings: Surroundings<'_>) -> Review {
+    if outline.is_over_budget {
+        refusal(plan)
+    } else {
+        review_with(plan, Some((outline, surroundings)))
+    }
 }
 
-fn review_with(plan: &Plan, surroundings: Option<Surroundings<'_>>) -> Review {
+fn review_with(plan: &Plan, among: Option<(&Outline, Surroundings<'_>)>) -> Review {
     if plan.facts.is_over_budget {
         return refusal(plan);
     }
     let graph = Graph::new(plan, catalogue::lookup);
-    let leaving = surroundings.map(Surroundings::leaving).unwrap_or_default();
+    let leaving = among.map(|(_, surroundings)| surroundings.leaving()).unwrap_or_default();
     let (explain, check) = (|| causes::explain(&graph, &leaving), || rules::check(&graph));
     let (causes::Explained { mut causes, moved }, mut raised) =
         parallel::join(graph.objects.len(), explain, check);
     let mut notes = notes(plan, !causes.is_empty() || !raised.is_empty() || plan.errored);
-    if let Some(surroundings) = surroundings {
-        let reach = across::reach(&graph, surroundings);
+    if let Some((outline, surroundings)) = among {
+        let reach = across::reach(&graph, outline, surroundings);
         reach.add_order(&mut causes);
         raised.extend(rules::used_elsewhere::raise(&graph, &reach));
         raised.sort_by_key(|raised| std::cmp::Reverse(raised.finding.risk));

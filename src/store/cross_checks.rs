@@ -1,7 +1,6 @@
 //! Which reviews have yet to be held against the other workspaces, and storing the result.
 
-use super::columns::hash;
-use super::{NewJob, NewReview, PlanContext, Result, Store, jobs};
+use super::{NewJob, NewReview, Result, Store, jobs};
 use crate::ids::{PlanId, RepositoryId};
 use crate::verdict::PlanRecord;
 
@@ -13,37 +12,7 @@ pub struct CrossChecked<'a> {
     pub new: Option<(NewReview, Option<u64>)>,
 }
 
-/// What a plan could be held against.
-#[derive(Debug, Clone, Copy)]
-pub struct Company {
-    /// How many plans its commit has.
-    pub plans: i64,
-    /// Stands for the uses of its keys in all other workspaces. None if there is none.
-    pub uses: Option<i64>,
-}
-
 impl Store {
-    pub async fn company<'a>(
-        &self,
-        context: &PlanContext,
-        keys: impl IntoIterator<Item = &'a String>,
-    ) -> Result<Company> {
-        sqlx::query_as!(
-            Company,
-            r#"SELECT (SELECT count(*) FROM plans WHERE repository_id = $1 AND sha = $2) AS "plans!",
-                      (SELECT bit_xor(hashint8extended(digest, state_id)) FROM unnest((SELECT $4::bigint[])) wanted,
-                       LATERAL (SELECT state_id, digest FROM uses WHERE key = wanted OFFSET 0) used
-                       WHERE state_id IS DISTINCT FROM (
-                           SELECT id FROM states WHERE (repository_id, workspace) = ($1, $3))) AS uses"#,
-            context.repository_id.0,
-            context.sha,
-            context.workspace,
-            &Vec::from_iter(keys.into_iter().map(hash)),
-        )
-        .fetch_one(&self.pool)
-        .await
-    }
-
     /// The commit's plans that take something away: all of them, or those that are behind on its
     /// other plans. One that has passed the gate keeps the review with which it did.
     pub async fn plans_to_cross_check(

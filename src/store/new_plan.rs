@@ -10,21 +10,26 @@ use super::PlanContext;
 use super::columns::{name_of, storable};
 use super::documents::{compress, with_compressor};
 use super::new_review::NewReview;
-use crate::plan::{Change, Plan, parallel};
+use crate::plan::{Change, Plan};
 use crate::review::Review;
 use crate::review::rules::state_has_objects;
 
 /// Few enough to unpack for one diff, and enough to compress well.
 pub(super) const CHANGES_IN_A_BATCH: usize = 64;
 
-/// Every row of a plan, ready to send.
+/// Every row of a reviewed plan, ready to send.
 pub struct NewPlan {
     pub context: PlanContext,
     pub review: NewReview,
-    pub(super) plan_document: Vec<u8>,
-    pub(super) digest: Vec<u8>,
     pub(super) has_objects: bool,
     pub(super) changes: ChangeColumns,
+}
+
+/// The plan itself. It needs no review, so it can be encoded while one waits for a lookup.
+pub struct PlanDocument {
+    pub(super) bytes: Vec<u8>,
+    /// Equal for a repeat of the same upload.
+    pub(super) digest: Vec<u8>,
 }
 
 #[derive(Default)]
@@ -45,26 +50,22 @@ impl NewPlan {
         review: Review,
         had_objects: bool,
     ) -> io::Result<Self> {
-        let (document, changes) = parallel::join(
-            plan.changes.len(),
-            || plan_document(plan),
-            || ChangeColumns::new(plan, &review),
-        );
-        let (plan_document, plan_digest) = document?;
-        let digest = plan_digest.chain_update(serde_json::to_vec(&context)?).finalize().to_vec();
+        let changes = ChangeColumns::new(plan, &review)?;
         let review = NewReview::new(plan, review, had_objects)?;
-        Ok(Self {
-            context,
-            review,
-            plan_document,
-            digest,
-            has_objects: state_has_objects(plan),
-            changes: changes?,
-        })
+        Ok(Self { context, review, has_objects: state_has_objects(plan), changes })
     }
 }
 
-fn plan_document(plan: &Plan) -> io::Result<(Vec<u8>, Sha256)> {
+impl PlanDocument {
+    /// It belongs on a blocking thread.
+    pub fn new(context: &PlanContext, plan: &Plan) -> io::Result<Self> {
+        let (bytes, digest) = compressed_with_digest(plan)?;
+        let digest = digest.chain_update(serde_json::to_vec(context)?).finalize().to_vec();
+        Ok(Self { bytes, digest })
+    }
+}
+
+fn compressed_with_digest(plan: &Plan) -> io::Result<(Vec<u8>, Sha256)> {
     struct Tee<'a>(zstd::Encoder<'a, Vec<u8>>, Sha256);
     impl Write for Tee<'_> {
         fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

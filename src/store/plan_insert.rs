@@ -5,7 +5,7 @@ use sqlx::{PgConnection, PgTransaction};
 use uuid::Uuid;
 
 use super::new_plan::CHANGES_IN_A_BATCH;
-use super::{NewJob, NewPlan, NewState, NewSummary, Result, Store};
+use super::{NewJob, NewPlan, NewState, NewSummary, PlanDocument, Result, Store};
 use super::{approvals, commits, jobs, pull_requests, workspaces};
 use crate::ids::PlanId;
 use crate::plan::FORMAT_VERSION;
@@ -29,6 +29,7 @@ pub struct PlanInsert<'a> {
     store: &'a Store,
     transaction: PgTransaction<'static>,
     new: &'a NewPlan,
+    document: &'a PlanDocument,
     id: PlanId,
     is_new: bool,
     /// Whether the stored review was made as this one was.
@@ -39,11 +40,13 @@ impl Store {
     pub async fn begin_plan<'a>(
         &'a self,
         new: &'a NewPlan,
+        document: &'a PlanDocument,
         with: Consequences<'_>,
     ) -> Result<PlanInsert<'a>> {
         let (context, new_id) = (&new.context, PlanId(Uuid::now_v7()));
         let mut transaction = self.pool.begin().await?;
-        let (id, is_current) = insert_header(&mut transaction, new_id, new, &with).await?;
+        let (id, is_current) =
+            insert_header(&mut transaction, new_id, new, &document.digest, &with).await?;
         if id == new_id {
             insert_changes(&mut transaction, id, new).await?;
             new.review.insert_items(&mut transaction, id).await?;
@@ -55,7 +58,15 @@ impl Store {
         if let Some(number) = context.pull_request.filter(|_| !context.gate) {
             pull_requests::note_upload(&mut transaction, context, number).await?;
         }
-        Ok(PlanInsert { store: self, transaction, new, id, is_new: id == new_id, is_current })
+        Ok(PlanInsert {
+            store: self,
+            transaction,
+            new,
+            document,
+            id,
+            is_new: id == new_id,
+            is_current,
+        })
     }
 }
 
@@ -68,9 +79,9 @@ impl PlanInsert<'_> {
         summary: &NewSummary,
         state: Option<(&NewState, NewJob)>,
     ) -> Result<(PlanId, bool)> {
-        let Self { store, mut transaction, new, id, is_new, is_current } = self;
+        let Self { store, mut transaction, new, document, id, is_new, is_current } = self;
         if is_new {
-            insert_documents(&mut transaction, id, new, summary).await?;
+            insert_documents(&mut transaction, id, new, document, summary).await?;
         } else if !is_current {
             new.review.replace(&mut transaction, id).await?;
             summary.replace(&mut transaction, id).await?;
@@ -93,6 +104,7 @@ async fn insert_header(
     connection: &mut PgConnection,
     id: PlanId,
     new: &NewPlan,
+    digest: &[u8],
     with: &Consequences<'_>,
 ) -> Result<(PlanId, bool)> {
     let (context, review) = (&new.context, &new.review.reviewed.review);
@@ -116,7 +128,7 @@ async fn insert_header(
         context.run_id,
         context.run_attempt,
         context.run_url,
-        new.digest,
+        digest,
         review.status as _,
         review.risk,
         Json(review.counts) as _,
@@ -163,15 +175,16 @@ async fn insert_documents(
     connection: &mut PgConnection,
     id: PlanId,
     new: &NewPlan,
+    document: &PlanDocument,
     summary: &NewSummary,
 ) -> Result<()> {
     sqlx::query!(
         "INSERT INTO plan_documents (plan_id, format_version, plan, review, damage,
-                                     summary, lookups, used_keys, departs, arrives)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+                                     summary, lookups, used_keys, departs, arrives, managed_keys)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
         id,
         FORMAT_VERSION as i32,
-        new.plan_document,
+        document.bytes,
         new.review.review_document,
         new.review.damage_document,
         summary.document,
@@ -179,6 +192,7 @@ async fn insert_documents(
         summary.used_keys,
         summary.departs,
         summary.arrives,
+        summary.managed_keys,
     )
     .execute(connection)
     .await

@@ -21,6 +21,7 @@ impl Store {
              workspace AS (DELETE FROM workspaces WHERE repository_id = $1),
              state AS (DELETE FROM states WHERE repository_id = $1 RETURNING id),
              used AS (DELETE FROM uses WHERE state_id IN (SELECT id FROM state)),
+             own AS (DELETE FROM managed WHERE state_id IN (SELECT id FROM state)),
              approval AS (DELETE FROM approvals WHERE repository_id = $1),
              waiver AS (DELETE FROM waivers WHERE repository_id = $1),
              command AS (DELETE FROM commands WHERE repository_id = $1),

@@ -1,6 +1,7 @@
 //! Keeping the index of what each workspace's latest known state uses.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use foldhash::{HashSet, HashSetExt};
@@ -8,9 +9,13 @@ use sqlx::PgConnection;
 
 use super::audit::AuditAction;
 use super::columns::hash;
+use super::managed::{self, Batch, Columns};
 use super::{Author, NewJob, PlanContext, Result, Store, jobs};
 use crate::ids::{PlanId, RepositoryId};
-use crate::review::across::{How, Summary, Tense, Use};
+use crate::review::across::{Outline, Tense, Use};
+
+/// The digest of a state that has no rows.
+const EMPTY: i64 = 1;
 
 /// A workspace's state, as one plan shows it.
 pub struct NewState {
@@ -18,23 +23,28 @@ pub struct NewState {
     pub(super) made_at: Option<DateTime<Utc>>,
     /// Each with its hash. Should a later compiler hash otherwise, the rows are written once more.
     uses: Vec<(i64, Use)>,
+    outline: Arc<Outline>,
+    /// Those of the outline's own objects.
+    batches: Vec<Batch>,
     digest: i64,
 }
 
 impl NewState {
     /// It hashes every use, so it belongs on a blocking thread.
-    pub fn new(summary: Summary, made_at: Option<DateTime<Utc>>) -> Self {
-        let row = |used: Use| {
+    pub fn new(outline: Arc<Outline>, made_at: Option<DateTime<Utc>>) -> Self {
+        let row = |used: &Use| {
             let tense = if used.tense == Tense::Ends { Tense::Ends } else { Tense::Stays };
-            let used = Use { tense, ..used };
+            let used = Use { tense, ..used.clone() };
             (BuildHasherDefault::<DefaultHasher>::new().hash_one(&used).cast_signed(), used)
         };
-        let mut uses = Vec::from_iter(summary.uses.into_iter().map(row));
+        let mut uses = Vec::from_iter(outline.summary.uses.iter().map(row));
+        let mut batches = managed::batches(&outline.summary.managed);
         // Uses that differed only in their tense may now be equal.
         let mut seen = HashSet::with_capacity(uses.len());
         uses.retain(|(digest, _)| seen.insert(*digest));
-        let digest = uses.iter().fold(1, |sum: i64, (row, _)| sum.wrapping_add(*row));
-        Self { made_at, uses, digest }
+        batches.retain(|batch| seen.insert(batch.digest));
+        let digest = seen.into_iter().fold(EMPTY, i64::wrapping_add);
+        Self { made_at, uses, outline, batches, digest }
     }
 
     /// Takes the place of what is known, unless that is later. Within one pipeline the run says
@@ -48,7 +58,7 @@ impl NewState {
         // It leaves the digest as it was, and the row locked.
         let state = sqlx::query!(
             "INSERT INTO states AS old (repository_id, workspace, plan_id, as_of, workflow, run_id, digest)
-             VALUES ($1, $2, $3, least($4, now()), $5, $6, 1)
+             VALUES ($1, $2, $3, least($4, now()), $5, $6, $7)
              ON CONFLICT (repository_id, workspace) DO UPDATE
              SET plan_id = $3, as_of = excluded.as_of, workflow = $5, run_id = $6
              WHERE CASE WHEN old.workflow = $5 AND old.run_id <> $6 THEN old.run_id < $6
@@ -60,42 +70,63 @@ impl NewState {
             self.made_at,
             context.workflow,
             context.run_id,
+            EMPTY,
         );
         match state.fetch_optional(&mut *connection).await? {
             Some(state) if state.digest != Some(self.digest) => {
-                self.write_uses(connection, state.id).await.map(|()| true)
+                self.write_uses(connection, state.id, state.digest).await.map(|()| true)
             }
             _ => Ok(false),
         }
     }
 
     /// Writes only the rows that differ.
-    async fn write_uses(&self, connection: &mut PgConnection, state: i64) -> Result<()> {
-        let old = sqlx::query_scalar!(
-            r#"SELECT ARRAY(SELECT digest FROM uses WHERE state_id = $1) AS "digests!""#,
-            state,
-        );
-        let mut old = HashSet::from_iter(old.fetch_one(&mut *connection).await?);
+    async fn write_uses(
+        &self,
+        connection: &mut PgConnection,
+        state: i64,
+        digest: Option<i64>,
+    ) -> Result<()> {
+        let mut old = HashSet::new();
+        if digest != Some(EMPTY) {
+            let rows = sqlx::query_scalar!(
+                r#"SELECT ARRAY(SELECT digest FROM uses WHERE state_id = $1
+                                UNION ALL SELECT digest FROM managed WHERE state_id = $1) AS "digests!""#,
+                state,
+            );
+            old.extend(rows.fetch_one(&mut *connection).await?);
+        }
         let new = self.uses.iter().filter(|(digest, _)| !old.remove(digest));
         let (digests, new): (Vec<i64>, Vec<&Use>) = new.map(|(digest, it)| (*digest, it)).unzip();
-        let gone = Vec::from_iter(old);
-        let managers = new.iter().map(|it| (it.how == How::Manages).then(|| hash(&it.address)));
+        let mut own = Columns::default();
+        for batch in self.batches.iter().filter(|it| !old.remove(&it.digest)) {
+            own.add(batch, &self.outline.summary.managed);
+        }
         sqlx::query!(
             "WITH state AS (UPDATE states SET digest = $2 WHERE id = $1),
-             gone AS (DELETE FROM uses WHERE state_id = $1 AND digest = ANY($3))
-             INSERT INTO uses (state_id, digest, key, manager, object, is_ending, used)
-             SELECT $1, digest, key, manager, object, is_ending, used
-             FROM unnest($4::bigint[], $5::bigint[], $6::bigint[], $7::bigint[], $8::boolean[], $9::bytea[])
-             AS new (digest, key, manager, object, is_ending, used)",
+             unused AS (DELETE FROM uses WHERE state_id = $1 AND digest = ANY($3)),
+             unmanaged AS (DELETE FROM managed WHERE state_id = $1 AND digest = ANY($3)),
+             used AS (
+                 INSERT INTO uses (state_id, digest, key, object, is_ending, used)
+                 SELECT $1, * FROM unnest($4::bigint[], $5::bigint[], $6::bigint[], $7::boolean[], $8::bytea[]))
+             INSERT INTO managed (state_id, digest, is_ending, entries, hashes)
+             SELECT $1, digest, is_ending, entries, ($14::bigint[])[first:last]
+             FROM unnest($9::bigint[], $10::boolean[], $11::bytea[], $12::integer[], $13::integer[])
+             AS new (digest, is_ending, entries, first, last)",
             state,
             self.digest,
-            &gone,
+            &Vec::from_iter(old),
             &digests,
             &Vec::from_iter(new.iter().map(|it| hash(&it.key))),
-            &Vec::from_iter(managers) as _,
             &Vec::from_iter(new.iter().map(|it| it.object().map(hash))) as _,
             &Vec::from_iter(new.iter().map(|it| it.tense == Tense::Ends)),
             &Vec::from_iter(new.iter().map(|it| encode(it))),
+            &own.digests,
+            &own.endings,
+            &own.entries,
+            &own.firsts,
+            &own.lasts,
+            &own.hashes,
         )
         .execute(connection)
         .await
@@ -114,14 +145,21 @@ pub(super) async fn note_applied(connection: &mut PgConnection, plan: PlanId) ->
         "WITH state AS (
              SELECT s.id FROM plans p JOIN states s USING (repository_id, workspace)
              WHERE p.id = $1 AND plan_id = $1 AND passed_at IS NOT NULL FOR NO KEY UPDATE OF s),
-         ended AS (DELETE FROM uses WHERE state_id IN (SELECT id FROM state) AND is_ending RETURNING state_id)
-         UPDATE states SET digest = 0 WHERE id IN (SELECT state_id FROM ended)",
+         ended AS (DELETE FROM uses WHERE state_id IN (SELECT id FROM state) AND is_ending RETURNING state_id),
+         destroyed AS (DELETE FROM managed WHERE state_id IN (SELECT id FROM state) AND is_ending RETURNING state_id)
+         UPDATE states SET digest = 0 WHERE id IN (TABLE ended UNION TABLE destroyed)",
         plan,
     );
     Ok(changed.execute(connection).await?.rows_affected() > 0)
 }
 
 impl Store {
+    /// Sorts the newest objects into the index. A search finds them without this, but more slowly.
+    pub async fn tidy_index(&self) -> Result<()> {
+        let tidy = sqlx::query!("SELECT FROM gin_clean_pending_list('managed_by_hash')");
+        tidy.execute(&self.pool).await.map(drop)
+    }
+
     /// The plans that an earlier release stored, and whose uses are still to be read.
     pub async fn unread_states(&self, most: i64) -> Result<Vec<(RepositoryId, PlanId)>> {
         let rows = sqlx::query!(
@@ -140,7 +178,7 @@ impl Store {
             plan,
         );
         if let Some(state) = unread.fetch_optional(&mut *transaction).await? {
-            new.write_uses(&mut transaction, state).await?;
+            new.write_uses(&mut transaction, state, None).await?;
             note_applied(&mut transaction, plan).await?;
             jobs::insert(&mut transaction, jobs).await?;
         }
@@ -158,14 +196,16 @@ impl Store {
     ) -> Result<bool> {
         let mut transaction = self.pool.begin().await?;
         let state = sqlx::query_scalar!(
-            "UPDATE states SET plan_id = NULL, as_of = now(), workflow = NULL, run_id = NULL, digest = 1
+            "UPDATE states SET plan_id = NULL, as_of = now(), workflow = NULL, run_id = NULL, digest = $3
              WHERE (repository_id, workspace) = ($1, $2) RETURNING id",
             repository.0,
             workspace,
+            EMPTY,
         );
         let state = state.fetch_optional(&mut *transaction).await?;
         let known = sqlx::query!(
-            "WITH used AS (DELETE FROM uses WHERE state_id = $3)
+            "WITH used AS (DELETE FROM uses WHERE state_id = $3),
+             own AS (DELETE FROM managed WHERE state_id = $3)
              DELETE FROM workspaces WHERE (repository_id, name) = ($1, $2)",
             repository.0,
             workspace,

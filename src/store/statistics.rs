@@ -5,7 +5,8 @@ use sqlx::AssertSqlSafe;
 use super::{Result, Store};
 
 /// Those to which uploads add rows, and in which they look for others.
-const GROWING: [&str; 6] = ["plans", "pull_requests", "pushes", "states", "uses", "workspaces"];
+const GROWING: [&str; 7] =
+    ["managed", "plans", "pull_requests", "pushes", "states", "uses", "workspaces"];
 
 impl Store {
     /// Analyses the tables that have tripled. A query's plan lasts until then, and one that was made for a

@@ -1,14 +1,15 @@
-//! Reading the index: who uses an object, and which workspace uses which.
+//! Who uses an object, by the index.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
+use std::io;
 
 use chrono::{DateTime, Utc};
 
 use super::columns::hash;
 use super::documents::blocking;
-use super::{Repository, Result, Store};
-use crate::ids::{PlanId, RepositoryId};
-use crate::review::across::{Use, key_by_name};
+use super::{Result, Store, managed};
+use crate::ids::RepositoryId;
+use crate::review::across::Use;
 
 /// A use in a workspace's latest known state.
 pub struct IndexedUse {
@@ -22,130 +23,172 @@ pub struct IndexedUse {
     pub used: Use,
 }
 
-/// A workspace whose state is known.
+/// The rows that a search has found. Two searches that found the same are equal.
 #[derive(Debug, Clone)]
-pub struct KnownState {
-    pub id: i64,
-    pub repository_id: RepositoryId,
-    pub repository: String,
-    pub workspace: String,
-    pub as_of: DateTime<Utc>,
-    /// The plan that showed it, unless retention has removed that.
-    pub plan_id: Option<PlanId>,
+pub struct FoundUses {
+    /// The keys that were looked for, by their hashes.
+    keys: HashMap<i64, String>,
+    rows: Vec<Row>,
 }
 
-/// A repository's workspaces, and those of the same owner that they are tied to.
-pub struct Dependencies {
-    /// By repository and name.
-    pub states: Vec<KnownState>,
-    /// The id of a state, and of one that it uses.
-    pub ties: Vec<(i64, i64)>,
+#[derive(Debug, Clone)]
+struct Row {
+    state_id: i64,
+    digest: i64,
+    repository_id: RepositoryId,
+    repository: String,
+    is_private: bool,
+    workspace: String,
+    as_of: DateTime<Utc>,
+    salt: String,
+    is_ending: bool,
+    /// One use, or a batch of a state's own objects.
+    json: Vec<u8>,
+    /// Only a batch has these.
+    hashes: Option<Vec<i64>>,
+}
+
+impl Row {
+    /// Those with one of these keys, each after the hash of its key.
+    fn uses(&self, is_wanted: impl Fn(i64) -> bool) -> io::Result<Vec<(i64, IndexedUse)>> {
+        let uses = match &self.hashes {
+            Some(hashes) => {
+                managed::unpack(&self.json, hashes, self.is_ending, |key, _| is_wanted(key))?
+            }
+            None => {
+                let used: Use = serde_json::from_slice(&self.json)?;
+                vec![(hash(&used.key), used)]
+            }
+        };
+        let indexed = |used| IndexedUse {
+            repository_id: self.repository_id,
+            repository: self.repository.clone(),
+            is_private: self.is_private,
+            workspace: self.workspace.clone(),
+            as_of: self.as_of,
+            salt: self.salt.clone(),
+            used,
+        };
+        Ok(uses.into_iter().map(|(key, used)| (key, indexed(used))).collect())
+    }
+}
+
+impl PartialEq for FoundUses {
+    fn eq(&self, other: &Self) -> bool {
+        let rows =
+            |it: &Self| BTreeSet::from_iter(it.rows.iter().map(|row| (row.state_id, row.digest)));
+        rows(self) == rows(other)
+    }
+}
+
+impl FoundUses {
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// It decodes them, so it belongs on a blocking thread.
+    pub fn uses(&self) -> io::Result<Vec<IndexedUse>> {
+        let mut all = Vec::new();
+        for row in &self.rows {
+            for (key, mut found) in row.uses(|key| self.keys.contains_key(&key))? {
+                found.used.key.clone_from(&self.keys[&key]);
+                all.push(found);
+            }
+        }
+        Ok(all)
+    }
 }
 
 impl Store {
-    /// The uses of these keys in all repositories of the owner.
-    pub async fn uses_of<'a>(
+    /// The uses of these keys in all repositories of this one's owner, but for those by its workspace `except`.
+    pub async fn find_uses<'a>(
         &self,
-        owner: &str,
+        repository: RepositoryId,
+        except: Option<&str>,
         keys: impl IntoIterator<Item = &'a String>,
-    ) -> Result<Vec<IndexedUse>> {
-        let keys = Vec::from_iter(keys.into_iter().map(hash).collect::<HashSet<_>>());
-        // One look-up for each key. With `key = ANY`, Postgres reads the whole table while its
-        // statistics are behind.
-        let rows = sqlx::query!(
-            r#"SELECT r.id, name, private, workspace, as_of, salt::text AS "salt!", used
-               FROM unnest((SELECT $1::bigint[])) wanted,
-               LATERAL (SELECT state_id, used FROM uses WHERE key = wanted OFFSET 0) found
-               JOIN states s ON s.id = state_id JOIN repositories r ON r.id = repository_id
-               WHERE lower(split_part(name, '/', 1)) = lower($2)"#,
-            &keys,
-            owner,
-        );
-        let uses = rows.fetch_all(&self.pool).await?.into_iter().map(|row| {
-            Ok(IndexedUse {
-                repository_id: row.id,
-                repository: row.name,
-                is_private: row.private,
-                workspace: row.workspace,
-                as_of: row.as_of,
-                salt: row.salt,
-                used: serde_json::from_slice(&row.used)?,
-            })
-        });
-        blocking(|| uses.collect()).await
+    ) -> Result<FoundUses> {
+        let keys: HashMap<_, _> =
+            HashMap::from_iter(keys.into_iter().map(|key| (hash(key), key.clone())));
+        let rows =
+            self.rows_with(repository, except, &Vec::from_iter(keys.keys().copied())).await?;
+        Ok(FoundUses { keys, rows })
     }
 
-    /// The keys of the object at this address, in each of the repository's workspaces that has one.
-    pub async fn keys_at(
+    /// The uses by other workspaces of the object at this address, each after the workspace that has the
+    /// object. None if the index knows no identifier of it in any of the repository's workspaces.
+    pub async fn uses_at(
         &self,
         repository: RepositoryId,
         address: &str,
-    ) -> Result<Vec<(String, String)>> {
-        let rows = sqlx::query!(
-            "SELECT workspace, used FROM uses JOIN states ON id = state_id WHERE manager = $2 AND repository_id = $1",
+    ) -> Result<Option<Vec<(String, IndexedUse)>>> {
+        let batches = sqlx::query!(
+            "SELECT workspace, entries, hashes FROM
+             (SELECT * FROM managed WHERE hashes @> ARRAY[(SELECT $2::bigint)] OFFSET 0) found
+             JOIN states ON id = state_id WHERE repository_id = $1",
             repository.0,
             hash(address),
         );
-        let keys = rows.fetch_all(&self.pool).await?.into_iter();
-        let keys =
-            keys.map(|row| Ok((row.workspace, serde_json::from_slice::<Use>(&row.used)?.key)));
-        blocking(|| keys.collect()).await
-    }
-
-    pub async fn dependencies(&self, repository: &Repository) -> Result<Dependencies> {
-        let states = sqlx::query_as!(
-            KnownState,
-            r#"SELECT s.id, repository_id, name AS repository, workspace, as_of,
-                      (SELECT id FROM plans WHERE id = plan_id) AS plan_id
-               FROM states s JOIN repositories r ON r.id = repository_id
-               WHERE plan_id IS NOT NULL AND lower(split_part(name, '/', 1)) = lower($1) ORDER BY name, workspace"#,
-            repository.owner(),
-        );
-        let mut states = states.fetch_all(&self.pool).await?;
-        let is_own = |state: &&KnownState| state.repository_id == repository.id;
-        let all = Vec::from_iter(states.iter().map(|state| state.id));
-        let own = Vec::from_iter(states.iter().filter(is_own).map(|state| state.id));
-        let by_object = sqlx::query!(
-            r#"SELECT DISTINCT used.state_id AS "user!", owned.state_id AS "supplier!"
-               FROM (SELECT DISTINCT state_id, object FROM uses WHERE manager IS NULL AND state_id = ANY($1)) used,
-               LATERAL (SELECT state_id FROM uses WHERE key = used.object AND manager IS NOT NULL OFFSET 0) owned
-               WHERE owned.state_id = ANY($1) AND owned.state_id <> used.state_id
-               AND (used.state_id = ANY($2) OR owned.state_id = ANY($2))"#,
-            &all,
-            &own,
-        );
-        let by_object = by_object.fetch_all(&self.pool).await?.into_iter();
-        let mut ties = Vec::from_iter(by_object.map(|row| (row.user, row.supplier)));
-        ties.extend(self.ties_by_name(&Vec::from_iter(states.iter().filter(is_own))).await?);
-        ties.sort_unstable();
-        ties.dedup();
-        let tied: HashSet<i64> =
-            ties.iter().flat_map(|(user, supplier)| [*user, *supplier]).collect();
-        states.retain(|state| state.repository_id == repository.id || tied.contains(&state.id));
-        Ok(Dependencies { states, ties })
-    }
-
-    /// Those of the readers of outputs that hold no identifier.
-    async fn ties_by_name(&self, states: &[&KnownState]) -> Result<Vec<(i64, i64)>> {
-        let names: HashMap<i64, &str> = states.iter().map(|it| (it.id, &*it.workspace)).collect();
-        let mut by_key: HashMap<_, Vec<i64>> = HashMap::new();
-        states
-            .iter()
-            .for_each(|it| by_key.entry(key_by_name(&it.workspace)).or_default().push(it.id));
-        let rows = sqlx::query!(
-            "SELECT state_id, used FROM uses WHERE manager IS NULL AND object IS NULL AND state_id = ANY($1)",
-            &Vec::from_iter(names.keys().copied()),
-        );
-        let mut ties = Vec::new();
-        for row in rows.fetch_all(&self.pool).await? {
-            let used: Use =
-                serde_json::from_slice(&row.used).map_err(|it| sqlx::Error::Decode(it.into()))?;
-            let suppliers = by_key.get(&Some(used.key.clone())).into_iter().flatten();
-            let is_read = |id: &&i64| {
-                **id != row.state_id && used.reads_state_of(names[&row.state_id], names[id])
-            };
-            ties.extend(suppliers.filter(is_read).map(|id| (row.state_id, *id)));
+        let (batches, address) = (batches.fetch_all(&self.pool).await?, address.to_owned());
+        let owners = blocking(move || {
+            let mut owners = HashMap::<i64, Vec<String>>::new();
+            for it in batches {
+                for (key, _) in
+                    managed::unpack(&it.entries, &it.hashes, false, |_, at| at == address)?
+                {
+                    owners.entry(key).or_default().push(it.workspace.clone());
+                }
+            }
+            Ok(owners)
+        });
+        let owners = owners.await?;
+        if owners.is_empty() {
+            return Ok(None);
         }
-        Ok(ties)
+        let rows =
+            self.rows_with(repository, None, &Vec::from_iter(owners.keys().copied())).await?;
+        blocking(move || {
+            let mut all = Vec::new();
+            for row in rows {
+                for (key, found) in row.uses(|key| owners.contains_key(&key))? {
+                    let is_other =
+                        |of: &&String| row.repository_id != repository || row.workspace != **of;
+                    all.extend(owners[&key].iter().find(is_other).map(|of| (of.clone(), found)));
+                }
+            }
+            Ok(Some(all))
+        })
+        .await
+    }
+
+    async fn rows_with(
+        &self,
+        repository: RepositoryId,
+        except: Option<&str>,
+        keys: &[i64],
+    ) -> Result<Vec<Row>> {
+        // One look-up for each key. Given all at once, Postgres reads the whole table.
+        let rows = sqlx::query_as!(
+            Row,
+            r#"SELECT state_id AS "state_id!", found.digest AS "digest!", repository_id, name AS repository,
+                      private AS is_private, workspace, as_of, salt::text AS "salt!",
+                      is_ending AS "is_ending!", json AS "json!", hashes
+               FROM (SELECT found.* FROM unnest((SELECT $3::bigint[])) wanted, LATERAL (
+                         SELECT state_id, digest, is_ending, used AS json, NULL::bigint[] AS hashes
+                         FROM uses WHERE key = wanted OFFSET 0) found
+                     UNION ALL
+                     SELECT batch.* FROM (
+                         SELECT DISTINCT found.* FROM unnest((SELECT $3::bigint[])) wanted, LATERAL (
+                             SELECT state_id, digest FROM managed WHERE hashes @> ARRAY[wanted] OFFSET 0) found) found,
+                     LATERAL (SELECT state_id, digest, is_ending, entries, hashes FROM managed
+                              WHERE (state_id, digest) = (found.state_id, found.digest) OFFSET 0) batch) found,
+               LATERAL (SELECT * FROM states WHERE id = state_id OFFSET 0) s
+               JOIN repositories r ON r.id = repository_id
+               WHERE (repository_id, workspace) IS DISTINCT FROM ($1, $2)
+               AND lower(split_part(name, '/', 1)) = (SELECT lower(split_part(name, '/', 1)) FROM repositories WHERE id = $1)"#,
+            repository.0,
+            except,
+            keys,
+        );
+        rows.fetch_all(&self.pool).await
     }
 }

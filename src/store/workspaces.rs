@@ -16,6 +16,11 @@ pub struct KnownWorkspace {
     pub is_proposed: bool,
     /// Whether all of those are from forks.
     pub is_of_fork: bool,
+    /// Whether the commit has a plan already.
+    pub has_plans: bool,
+    /// Whether the upload's own pull request is from a fork. None until GitHub has said.
+    pub pull_is_fork: Option<bool>,
+    pub is_on_github: bool,
 }
 
 impl Store {
@@ -40,10 +45,15 @@ impl Store {
                       EXISTS (SELECT FROM workspaces WHERE (repository_id, name) = ($1, $2) AND had_objects)
                       AS "had_objects!",
                       EXISTS (SELECT FROM approvals WHERE (repository_id, workspace) = ($1, $2) AND NOT rejected
-                              AND revoked_at IS NULL AND applied_at IS NULL) AS "has_approvals!""#,
+                              AND revoked_at IS NULL AND applied_at IS NULL) AS "has_approvals!",
+                      EXISTS (SELECT FROM plans WHERE (repository_id, sha) = ($1, $3)) AS "has_plans!",
+                      (SELECT fork FROM pull_requests WHERE (repository_id, number) = ($1, $4) AND synced_at IS NOT NULL)
+                      AS pull_is_fork,
+                      EXISTS (SELECT FROM repositories WHERE id = $1 AND github_id IS NOT NULL) AS "is_on_github!""#,
             context.repository_id.0,
             context.workspace,
             context.sha,
+            context.pull_request as _,
         )
         .fetch_one(&self.pool)
         .await

@@ -3,7 +3,7 @@
 use std::io::{Cursor, Write};
 
 use plancause::plan::Source;
-use plancause::review::across::{How, Summary};
+use plancause::review::across::{How, Outline};
 use plancause::review::{Confidence, Review, Status, read, review};
 use serde_json::{Map, Value, json};
 
@@ -145,7 +145,7 @@ fn thousands_of_instances_that_each_read_their_own_data_source_are_within_the_bu
     let results = Vec::from_iter((0..1000).map(result));
     plan["prior_state"] = json!({"values": {"root_module": {"resources": results}}});
 
-    let summary = Summary::of(&read(plan.to_string().as_bytes(), None).unwrap()[0]);
+    let summary = Outline::of(&read(plan.to_string().as_bytes(), None).unwrap()[0]).summary;
     let last = summary.uses.iter().filter(|it| it.address == format!("{name}[999]"));
     let last = Vec::from_iter(last.map(|it| (it.key.clone(), it.how.clone())));
     assert_eq!(last, [(arn(999), How::LooksUp)]);

@@ -4,25 +4,23 @@ use anyhow::{Result, bail};
 use rayon::prelude::*;
 
 use super::Workspace;
-use crate::review::across::{Commit, Summary, Surroundings};
+use crate::review::across::{Commit, Outline, Surroundings};
 use crate::review::prose::visible;
-use crate::review::{Failure, Review, refusal, review, review_among};
+use crate::review::{Failure, Review, review, review_among};
 
 /// One for each workspace, in their order.
 pub fn review_together(workspaces: &[Workspace]) -> Vec<Review> {
     if let [only] = workspaces {
         return vec![review(&only.plan)];
     }
-    let summaries: Vec<Summary> =
-        workspaces.par_iter().map(|workspace| Summary::of(&workspace.plan)).collect();
-    let commit = Commit::new(workspaces.iter().map(|workspace| &*workspace.name).zip(&summaries));
-    let among = |(Workspace { name, plan, .. }, summary): (&Workspace, &Summary)| match summary
-        .is_over_budget
-    {
-        true => refusal(plan),
-        false => review_among(plan, Surroundings { workspace: name, commit: &commit, known: &[] }),
+    let outlines: Vec<Outline> =
+        workspaces.par_iter().map(|workspace| Outline::of(&workspace.plan)).collect();
+    let names = workspaces.iter().map(|workspace| &*workspace.name);
+    let commit = Commit::new(names.zip(outlines.iter().map(|outline| &outline.summary)));
+    let among = |(Workspace { name, plan, .. }, outline): (&Workspace, &Outline)| {
+        review_among(plan, outline, Surroundings { workspace: name, commit: &commit, known: &[] })
     };
-    workspaces.par_iter().zip(&summaries).map(among).collect()
+    workspaces.par_iter().zip(&outlines).map(among).collect()
 }
 
 /// Fails for a plan that was not reviewed, since that would have taken too much work.

@@ -140,10 +140,10 @@ impl<'a> Json<'a> {
         })
     }
 
-    /// As [`Self::entries`], without those whose values were not sent.
-    pub fn sent_entries(self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> {
-        let sent =
-            self.members().filter(|(key, value)| !key.lists_withheld() && !value.is_withheld());
+    /// As [`Self::entries`], without those whose values were not sent or have fewer bytes than this.
+    pub fn sent_entries(self, least: usize) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> {
+        let long = self.members().filter(move |(_, value)| value.raw.len() >= least);
+        let sent = long.filter(|(key, value)| !key.lists_withheld() && !value.is_withheld());
         sent.map(|(key, value)| (key.text(), value))
     }
 

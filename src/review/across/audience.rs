@@ -20,11 +20,12 @@ pub struct Reading<'a> {
 pub struct Audience<'a>(BTreeMap<Reading<'a>, Vec<Seen<'a>>>);
 
 impl<'a> Audience<'a> {
-    pub fn of(identity: &Identity<'_>, find: impl Fn(&str) -> Vec<Seen<'a>>) -> Self {
+    pub fn of(identity: &Identity, workspace: &str, find: impl Fn(&str) -> Vec<Seen<'a>>) -> Self {
         let mut audience = Self::default();
-        for seen in BTreeSet::from_iter(identity.keys()).iter().flat_map(|key| find(key)) {
+        for seen in BTreeSet::from_iter(identity.keys(workspace)).iter().flat_map(|key| find(key)) {
             let How::Reads { path, state, shows_identifier } = &seen.used.how else { continue };
-            if identity.is_read_by(seen.repository().is_none().then_some(seen.workspace), state) {
+            let reader = seen.repository().is_none().then_some(seen.workspace);
+            if identity.is_read_by(workspace, reader, state) {
                 let is_repetition = matches!(&*seen.used.attribute, "count" | "for_each");
                 let reading = Reading { path, shows_identifier: *shows_identifier, is_repetition };
                 audience.0.entry(reading).or_default().push(seen);

@@ -28,7 +28,7 @@ impl<'a> Commit<'a> {
         let mut commit = Self { relocations: pairing::pair(&summaries), ..Self::default() };
         for (workspace, summary) in summaries {
             commit.whole.extend(summary.is_whole.then_some(workspace));
-            for it in &summary.uses {
+            for it in summary.uses.iter().chain(&summary.managed) {
                 commit.uses.entry(&it.key).or_default().push((workspace, it));
             }
         }
@@ -54,7 +54,7 @@ pub struct Surroundings<'a> {
     /// That of the plan under review.
     pub workspace: &'a str,
     pub commit: &'a Commit<'a>,
-    /// The uses that have one of the plan's [`super::lookups`] as their key. More do no harm. Those
+    /// The uses that have one of the plan's [`super::Outline::lookups`] as their key. More do no harm. Those
     /// of a workspace that the commit has a whole plan of are passed over.
     pub known: &'a [Known],
 }
@@ -85,7 +85,7 @@ impl<'a> Seen<'a> {
 
 impl<'a> Surroundings<'a> {
     /// Changes with anything here that could change the review of a plan with these
-    /// [`super::lookups`]. None if the review is that of the plan by itself.
+    /// [`super::Outline::lookups`]. None if the review is that of the plan by itself.
     pub fn digest(self, lookups: &BTreeSet<String>) -> Option<u64> {
         let find = self.finder();
         let uses = lookups.iter().flat_map(|key| find(key)).map(|seen| {

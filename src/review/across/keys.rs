@@ -55,7 +55,7 @@ fn artifact_repository(address: &str) -> Option<String> {
 }
 
 pub fn is_host(key: &str) -> bool {
-    key.contains('.') && !key.contains(['/', ':', '@'])
+    !key.contains(['/', ':', '@']) && key.contains('.')
 }
 
 /// The object that this key names a part or a version of, such as the bucket of `BUCKET/*`.

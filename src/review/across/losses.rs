@@ -2,36 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet, HashSetExt};
 
 use super::keys::{is_host, key, whole};
 use super::owned::{held, own_keys};
 use super::state::Identity;
 use super::suppliers::Suppliers;
-use crate::plan::{Action, Path, Plan, Step, identifiers_of, parallel};
+use super::uses::Identifiers;
+use crate::plan::{Action, Path, Plan, Step, identifiers_of};
 use crate::review::catalogue;
 use crate::review::graph::{Graph, ObjectId, ROOT};
 use crate::review::impact::is_deleted;
 
-/// The keys of the uses that can matter to a plan's review. Empty if none can, and None past the budget of work.
-pub fn lookups(workspace: &str, plan: &Plan) -> Option<BTreeSet<String>> {
-    let graph = may_take_away(plan).then(|| Graph::new(plan, catalogue::lookup));
-    let losses = graph.as_ref().and_then(|graph| Losses::of(graph, workspace));
-    if graph.as_ref().is_some_and(|graph| graph.budget.is_exceeded()) {
-        return None;
-    }
-    let Some(losses) = losses else { return Some(BTreeSet::new()) };
-    let given = losses.parts.iter().flat_map(|part| losses.only_in(part)).cloned();
-    let readers = losses.identity.keys().filter(|_| !losses.parts.is_empty());
-    let relays = losses.relays.iter().chain(&losses.aliases).map(|(key, _)| key);
-    Some(losses.objects.keys().chain(relays).cloned().chain(given).chain(readers).collect())
-}
-
-fn may_take_away(plan: &Plan) -> bool {
+/// Whether the plan's review may depend on other workspaces' uses. It takes no work.
+pub fn may_take_away(plan: &Plan) -> bool {
     plan.destroy_count() > 0 || plan.outputs.iter().any(|it| it.action != Action::Create)
 }
 
-pub struct Losses<'a> {
+pub struct Losses {
     /// The destroyed objects, by their keys.
     pub objects: BTreeMap<String, ObjectId>,
     /// The keys of objects that stay, each with a destroyed one that it publishes a value of.
@@ -39,7 +27,7 @@ pub struct Losses<'a> {
     /// The keys of aliases, each with the destroyed object that it stood for.
     pub aliases: Vec<(String, ObjectId)>,
     pub parts: Vec<Part>,
-    pub identity: Identity<'a>,
+    pub identity: Identity,
     /// The keys in the outputs that stay.
     offered: HashSet<String>,
 }
@@ -69,24 +57,24 @@ pub enum Lost {
     Output(String, Fate),
 }
 
-impl<'a> Losses<'a> {
+impl Losses {
     /// None if the plan takes nothing away.
-    pub fn of<'p: 'a>(graph: &Graph<'p>, workspace: &'a str) -> Option<Self> {
+    pub fn of(graph: &Graph<'_>, identifiers: &[Identifiers<'_>]) -> Option<Self> {
         let plan = graph.plan;
         if !may_take_away(plan) {
             return None;
         }
-        let (mut objects, mut kept) = (BTreeMap::new(), HashSet::default());
-        let managed = graph.objects.iter().enumerate().filter(|(_, it)| !it.is_data());
-        for (id, keys) in parallel::map(managed.collect(), |(id, object)| (id, own_keys(object))) {
-            match is_deleted(&graph.objects[id]) {
-                true => objects.extend(keys.into_iter().map(|key| (key, id))),
+        let (mut objects, mut kept) = (BTreeMap::new(), HashSet::with_capacity(identifiers.len()));
+        for (id, object) in graph.objects.iter().enumerate().filter(|(_, it)| !it.is_data()) {
+            let keys = identifiers[id].own.iter().map(|it| it.key.to_string());
+            match is_deleted(object) {
+                true => objects.extend(keys.map(|key| (key, id))),
                 false => kept.extend(keys),
             }
         }
         objects.retain(|key, _| !kept.contains(key));
         kept.extend(objects.keys().cloned());
-        let identity = Identity::new(workspace, &plan.links.outputs, kept);
+        let identity = Identity::new(&plan.links.outputs, kept);
         let (relays, parts, offered) = (relays(graph), Vec::new(), HashSet::default());
         let aliases = aliases(graph, &objects);
         let mut losses = Self { objects, relays, aliases, parts, identity, offered };
@@ -95,6 +83,14 @@ impl<'a> Losses<'a> {
             losses.add_outputs(graph);
         }
         Some(losses)
+    }
+
+    /// The keys of the uses that can matter.
+    pub fn lookups(&self, workspace: &str) -> BTreeSet<String> {
+        let given = self.parts.iter().flat_map(|part| self.only_in(part)).cloned();
+        let readers = self.identity.keys(workspace).filter(|_| !self.parts.is_empty());
+        let relays = self.relays.iter().chain(&self.aliases).map(|(key, _)| key);
+        self.objects.keys().chain(relays).cloned().chain(given).chain(readers).collect()
     }
 
     /// The keys of its own objects that no output has any more under a name that it had.

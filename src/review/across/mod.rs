@@ -1,7 +1,7 @@
 //! What crosses workspaces: objects that move between them, and who uses what one of them loses.
 //!
-//! Each plan gives a [`Summary`]. Those of one commit make a [`Commit`], which is a part of the
-//! [`Surroundings`] that [`super::review_among`] takes.
+//! Each plan gives an [`Outline`] with a [`Summary`]. Those of one commit make a [`Commit`], which is a
+//! part of the [`Surroundings`] that [`super::review_among`] takes.
 
 mod audience;
 mod commit;
@@ -9,6 +9,7 @@ mod effect;
 mod keys;
 mod losses;
 mod movable;
+mod outline;
 mod owned;
 mod pairing;
 mod reach;
@@ -21,9 +22,9 @@ mod uses;
 
 pub use commit::{Commit, Known, Surroundings};
 pub(super) use effect::Effect;
-pub use losses::lookups;
+pub use losses::may_take_away;
 pub(super) use losses::{Fate, Lost};
-pub use movable::departs;
+pub use outline::Outline;
 pub(super) use pairing::Relocation;
 pub(super) use reach::{Reach, Reached, reach};
 pub use state::key_by_name;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::keys::{self, Place};
 use super::owned::own_keys;
-use crate::plan::{Action, Change, Json, Path, Plan, Step, has_secret, is_identifier};
+use crate::plan::{Action, Change, Json, Path, Step, has_secret, is_identifier};
 use crate::review::Loss;
 use crate::review::catalogue::{self, PLACING};
 use crate::review::fingerprint::Fingerprint;
@@ -64,12 +64,6 @@ pub fn departures(graph: &Graph<'_>) -> Vec<Departure> {
         }
     };
     graph.objects.iter().filter(|it| is_departing(it)).map(departure).collect()
-}
-
-/// What [`super::Summary::departs`] will say, at a fraction of the cost.
-pub fn departs(plan: &Plan) -> bool {
-    plan.changes.iter().any(|change| change.action == Action::Delete)
-        && Graph::new(plan, catalogue::lookup).objects.iter().any(is_departing)
 }
 
 fn is_departing(object: &Object<'_>) -> bool {

@@ -20,10 +20,8 @@ pub fn held<'p>(
     side: Json<'p>,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Vec<Held<'p>> {
-    let mut held = Vec::with_capacity(8);
-    for (attribute, value) in
-        side.sent_entries().filter(|it| it.1.raw().len() >= MIN_IDENTIFIER && is_wanted(&it.0))
-    {
+    let mut held = Vec::with_capacity(4);
+    for (attribute, value) in side.sent_entries(MIN_IDENTIFIER).filter(|it| is_wanted(&it.0)) {
         // Only at the top is `id` sure to be the provider's.
         let name = if attribute == "id" { "own_id" } else { &attribute };
         let keys = identifiers_of(name, value).into_iter().map(key_in);
@@ -42,23 +40,23 @@ pub fn own_keys(object: &Object<'_>) -> Vec<String> {
     let known_by = catalogue::across().known_by(&object.change.resource_type);
     let (change, is_own) = (object.change, |name: &str| known_by.iter().any(|it| it == name));
     let held = held(change, change.before(), |name| is_own(name) || is_argument(object, name));
-    own(object, &held).into_iter().map(|it| (*it.key).into()).collect()
+    own(object, &held).into_iter().map(|it| it.key.into()).collect()
 }
 
 /// Many a policy, attachment or association has the id of what it is set on. That one is not its own.
-pub fn own<'h, 'p>(object: &Object<'_>, held: &'h [Held<'p>]) -> Vec<&'h Held<'p>> {
+pub fn own<'p>(object: &Object<'_>, held: &[Held<'p>]) -> Vec<Held<'p>> {
     if held.is_empty() || object.kind.is_some_and(|kind| kind.setting || kind.grant.is_some()) {
         return Vec::new();
     }
     let known_by = catalogue::across().known_by(&object.change.resource_type);
-    let mut own =
-        Vec::from_iter(held.iter().filter(|it| known_by.iter().any(|name| *name == it.attribute)));
     let project = stated_project(object);
-    own.retain(|it| {
+    let mut own = Vec::<Held<'p>>::with_capacity(2);
+    for it in held.iter().filter(|it| known_by.iter().any(|name| *name == it.attribute)) {
         // A DNS zone or a record may be named after any host.
-        !(is_host(&it.key) && matches!(&*it.attribute, "id" | "name"))
-            && project.as_deref() != Some(&*it.key)
-    });
+        let is_foreign = matches!(&*it.attribute, "id" | "name") && is_host(&it.key)
+            || project.as_deref() == Some(&*it.key);
+        own.extend((!is_foreign).then(|| it.clone()));
+    }
     own.sort_by(|a, b| a.key.cmp(&b.key));
     own.dedup_by(|a, b| a.key == b.key);
     own.retain(|it| {

@@ -8,7 +8,8 @@ use foldhash::{HashMap, HashSet};
 use super::audience::{Audience, Reading};
 use super::commit::{Seen, Surroundings};
 use super::effect::Effect;
-use super::losses::{Fate, Losses, Lost, Part};
+use super::losses::{Fate, Lost, Part};
+use super::outline::Outline;
 use super::usage::{How, Tense};
 use crate::review::graph::{Graph, ObjectId};
 use crate::review::prose::names;
@@ -34,8 +35,12 @@ const BYTES_PER_USER: usize = 400;
 
 type Users<'a> = BTreeMap<(Option<&'a str>, &'a str, &'a str), Vec<Seen<'a>>>;
 
-pub fn reach<'a>(graph: &Graph<'_>, surroundings: Surroundings<'a>) -> Reach<'a> {
-    let Some(losses) = Losses::of(graph, surroundings.workspace) else { return Reach::default() };
+pub fn reach<'a>(
+    graph: &Graph<'_>,
+    outline: &Outline,
+    surroundings: Surroundings<'a>,
+) -> Reach<'a> {
+    let Some(losses) = &outline.losses else { return Reach::default() };
     let finder = surroundings.finder();
     let find = |key: &str| {
         Some(finder(key))
@@ -81,7 +86,7 @@ pub fn reach<'a>(graph: &Graph<'_>, surroundings: Surroundings<'a>) -> Reach<'a>
     let audience = if losses.parts.is_empty() {
         Audience::default()
     } else {
-        Audience::of(&losses.identity, find)
+        Audience::of(&losses.identity, surroundings.workspace, find)
     };
     let mut told_unknown = HashSet::default();
     for part in &losses.parts {

@@ -1,6 +1,7 @@
 //! Which workspace a remote state or a dependency is. No plan says so: it is told by the identifiers
 //! in the outputs, or else by the state's key or path.
 
+use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
@@ -82,27 +83,26 @@ fn key_of(sign: &str) -> String {
 }
 
 /// A workspace, as its readers may know it.
-pub struct Identity<'a> {
-    workspace: &'a str,
+pub struct Identity {
     /// The keys in each output.
-    outputs: HashMap<&'a str, HashSet<String>>,
+    outputs: HashMap<CompactString, HashSet<String>>,
     /// The keys of its objects.
     pub manages: HashSet<String>,
 }
 
-impl<'a> Identity<'a> {
-    pub fn new(workspace: &'a str, outputs: &'a Outputs, manages: HashSet<String>) -> Self {
-        let outputs = outputs.iter().map(|(name, all)| (name.as_str(), keys_of(all))).collect();
-        Self { workspace, outputs, manages }
+impl Identity {
+    pub fn new(outputs: &Outputs, manages: HashSet<String>) -> Self {
+        let outputs = outputs.iter().map(|(name, all)| (name.clone(), keys_of(all))).collect();
+        Self { outputs, manages }
     }
 
     /// The keys of all uses of its outputs, and of some uses of others'.
-    pub fn keys(&self) -> impl Iterator<Item = String> {
-        self.outputs.values().flatten().map(|sign| key_of(sign)).chain(key_by_name(self.workspace))
+    pub fn keys(&self, workspace: &str) -> impl Iterator<Item = String> {
+        self.outputs.values().flatten().map(|sign| key_of(sign)).chain(key_by_name(workspace))
     }
 
     /// `reader` is the reading workspace. It is none in another repository, where names say nothing.
-    pub fn is_read_by(&self, reader: Option<&str>, clues: &StateClues) -> bool {
+    pub fn is_read_by(&self, workspace: &str, reader: Option<&str>, clues: &StateClues) -> bool {
         let (mut has_all, mut shares_an_object, mut differs) = (true, false, false);
         for (name, seen) in &clues.outputs {
             let own = self.outputs.get(name.as_str());
@@ -113,7 +113,7 @@ impl<'a> Identity<'a> {
                 differs |= !is_same;
             }
         }
-        let is_named = reader.is_some_and(|reader| names(&clues.place, reader, self.workspace));
+        let is_named = reader.is_some_and(|reader| names(&clues.place, reader, workspace));
         if shares_an_object { has_all || is_named } else { is_named && !differs }
     }
 }

@@ -1,6 +1,6 @@
 //! What each resource of a plan uses outside its own workspace.
 
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 
 use super::keys;
 use super::owned::{Held, held, own, project};
@@ -12,18 +12,21 @@ use crate::review::catalogue::across;
 use crate::review::graph::{Graph, Object};
 use crate::review::impact::loss;
 
-pub fn of(graph: &Graph<'_>) -> Vec<Use> {
+/// The uses of what lies outside the workspace, and those by which it manages its own objects.
+pub fn of<'p>(graph: &Graph<'p>, identifiers: &[Identifiers<'p>]) -> (Vec<Use>, Vec<Use>) {
     // An old state keeps a data source whose block is gone.
     let is_stale = |it: &Object<'_>| {
         it.is_data() && it.block.is_none() && graph.plan.configuration.root.is_some()
     };
-    let objects = graph.objects.iter().filter(|it| !is_stale(it));
-    let objects = Vec::from_iter(objects.map(|object| (object, identifiers(object))));
-    let managed = objects.iter().filter(|(object, _)| !object.is_data());
-    let managed = HashSet::from_iter(managed.flat_map(|(_, (own, _))| own).map(|it| &*it.key));
-    let (mut readers, mut uses) = (Readers::new(graph), Vec::with_capacity(managed.len()));
-    for (object, (own, holds)) in &objects {
-        let mut found = Found { object, loses: None, managed: &managed, uses: &mut uses };
+    let objects = || graph.objects.iter().zip(identifiers).filter(|(object, _)| !is_stale(object));
+    let own = objects().filter(|(object, _)| !object.is_data()).flat_map(|(_, it)| &it.own);
+    let mut own_keys = HashSet::with_capacity(own.clone().count());
+    own_keys.extend(own.map(|it| &*it.key));
+    let (mut uses, mut managed) = (Vec::new(), Vec::with_capacity(own_keys.len()));
+    let mut readers = Readers::new(graph);
+    for (object, Identifiers { own, holds }) in objects() {
+        let (uses, managed) = (&mut uses, &mut managed);
+        let mut found = Found { object, loses: None, own_keys: &own_keys, uses, managed };
         found.add_own(own);
         let supplies = readers.of(object);
         holds.iter().for_each(|(held, tense)| found.add_held(held, *tense, &supplies));
@@ -33,30 +36,37 @@ pub fn of(graph: &Graph<'_>) -> Vec<Use> {
     }
     uses.sort_unstable();
     uses.dedup();
-    uses
+    (uses, managed)
 }
 
 /// An object's own identifiers, and those that it holds of other objects.
-fn identifiers<'p>(object: &Object<'p>) -> (Vec<Held<'p>>, Vec<(Held<'p>, Tense)>) {
-    // What a data source only lists or passes on is used by whoever reads it.
-    let known_by = object.is_data().then(|| across().known_by(&object.change.resource_type));
-    let counts = |name: &str| known_by.is_none_or(|all| all.iter().any(|it| it == name));
-    let before = held(object.change, object.change.before(), counts);
-    let own = own(object, &before);
-    let mut holds = if object.is_data() { Vec::new() } else { tenses(object.change, &before) };
-    holds.retain(|(held, _)| own.iter().all(|own| own.key != held.key));
-    (own.into_iter().cloned().collect(), holds)
+pub struct Identifiers<'p> {
+    pub own: Vec<Held<'p>>,
+    holds: Vec<(Held<'p>, Tense)>,
+}
+
+impl<'p> Identifiers<'p> {
+    pub fn of(object: &Object<'p>) -> Self {
+        // What a data source only lists or passes on is used by whoever reads it.
+        let known_by = object.is_data().then(|| across().known_by(&object.change.resource_type));
+        let counts = |name: &str| known_by.is_none_or(|all| all.iter().any(|it| it == name));
+        let before = held(object.change, object.change.before(), counts);
+        let own = own(object, &before);
+        let mut holds = if object.is_data() { Vec::new() } else { tenses(object.change, before) };
+        holds.retain(|(held, _)| own.iter().all(|own| own.key != held.key));
+        Self { own, holds }
+    }
 }
 
 /// Each identifier on either side of a change, with what the change does to it.
-fn tenses<'p>(change: &'p Change, before: &[Held<'p>]) -> Vec<(Held<'p>, Tense)> {
+fn tenses<'p>(change: &'p Change, before: Vec<Held<'p>>) -> Vec<(Held<'p>, Tense)> {
     // A forgotten object lives on, and so does what it uses.
     if matches!(change.action, Action::NoOp | Action::Forget) {
-        return before.iter().map(|it| (it.clone(), Tense::Stays)).collect();
+        return before.into_iter().map(|it| (it, Tense::Stays)).collect();
     }
     let after = held(change, change.after(), |_| true);
     let [old, new]: [HashSet<&str>; 2] =
-        [before, &after].map(|side| side.iter().map(|it| &*it.key).collect());
+        [&before, &after].map(|side| side.iter().map(|it| &*it.key).collect());
     let kept = after
         .iter()
         .map(|it| (it.clone(), if old.contains(&*it.key) { Tense::Stays } else { Tense::Begins }));
@@ -73,16 +83,19 @@ struct Found<'a, 'p> {
     object: &'a Object<'p>,
     loses: Option<Loss>,
     /// The keys of the workspace's own objects. What it uses of itself is left out.
-    managed: &'a HashSet<&'a str>,
+    own_keys: &'a HashSet<&'a str>,
     uses: &'a mut Vec<Use>,
+    managed: &'a mut Vec<Use>,
 }
 
 impl Found<'_, '_> {
     fn add(&mut self, key: &str, attribute: &str, how: How, tense: Tense) {
-        if how != How::Manages && self.managed.contains(key) {
-            return;
-        }
-        self.uses.push(Use {
+        let list = match how {
+            How::Manages => &mut *self.managed,
+            _ if self.own_keys.contains(key) => return,
+            _ => &mut *self.uses,
+        };
+        list.push(Use {
             key: key.into(),
             address: (*self.object.change.key()).into(),
             resource_type: self.object.change.resource_type.clone(),

@@ -1,12 +1,16 @@
 //! What a review may learn from the index, and what of that it may name.
 
 use std::collections::BTreeSet;
+use std::io;
+
+use tokio::task::spawn_blocking;
 
 use super::Across;
+use crate::ids::RepositoryId;
 use crate::review::across::{Known, Use};
 use crate::service::error::{Error, Result};
 use crate::service::vault::digest;
-use crate::store::{IndexedUse, Repository};
+use crate::store::{FoundUses, IndexedUse, Repository};
 use crate::verdict::{Batch, PullRequest, PullRequestState};
 
 impl Across {
@@ -16,14 +20,13 @@ impl Across {
         batch: &Batch,
         keys: &BTreeSet<&String>,
     ) -> Result<Vec<Known>> {
-        let mut uses = self.store.uses_of(repository.owner(), keys.iter().copied()).await?;
-        if let [alone] = &batch.beside[..] {
-            uses.retain(|it| it.repository_id != repository.id || it.workspace != alone.workspace);
-        }
-        if uses.is_empty() || self.is_of_fork(repository, batch).await? {
+        let (id, alone) = (repository.id, batch.beside.first().filter(|_| batch.beside.len() == 1));
+        let except = alone.map(|plan| &*plan.workspace);
+        let found = self.store.find_uses(id, except, keys.iter().copied()).await?;
+        if found.is_empty() || self.is_of_fork(repository, batch).await? {
             return Ok(Vec::new());
         }
-        Ok(uses.into_iter().map(|used| as_read_in(repository, used)).collect())
+        Ok(spawn_blocking(move || as_read_in(id, &found)).await?.map_err(anyhow::Error::from)?)
     }
 
     /// Anybody can write a fork's plan, and could ask with it who uses what. But a fork can also
@@ -58,9 +61,13 @@ impl Across {
 
 /// Every reader of a repository sees its reviews, so these name only what is its own or public.
 /// The names of the rest are gone before the review starts.
-pub(super) fn as_read_in(repository: &Repository, found: IndexedUse) -> Known {
+pub(super) fn as_read_in(repository: RepositoryId, found: &FoundUses) -> io::Result<Vec<Known>> {
+    Ok(found.uses()?.into_iter().map(|it| named_or_hidden(repository, it)).collect())
+}
+
+fn named_or_hidden(repository: RepositoryId, found: IndexedUse) -> Known {
     let IndexedUse { workspace, as_of, used, .. } = found;
-    let is_own = found.repository_id == repository.id;
+    let is_own = found.repository_id == repository;
     if is_own || !found.is_private {
         let repository = (!is_own).then_some(found.repository);
         return Known { workspace, repository, as_of, is_hidden: false, used };

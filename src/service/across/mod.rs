@@ -23,9 +23,9 @@ use super::queue::{Job, JobKind, Topic};
 use super::verdicts::Verdicts;
 use crate::ids::{PlanId, RepositoryId};
 use crate::plan::Plan;
-use crate::review::across::{Commit, Known, Summary, Surroundings};
+use crate::review::across::{Commit, Known, Outline, Summary, Surroundings};
 use crate::review::{self, Review};
-use crate::store::{CrossChecked, KeySet, NewReview, Repository, Store, Synopsis};
+use crate::store::{AskedKeys, CrossChecked, NewReview, Repository, Store, Synopsis};
 use crate::verdict::{self, Batch, Evaluation, PlanRecord, Target};
 
 /// How often to start again when others cross-check the same plans at the same time.
@@ -40,7 +40,7 @@ pub enum Due {
     All,
 }
 
-type AtHand = Option<(PlanId, Arc<Plan>)>;
+type AtHand = Option<(PlanId, Arc<Plan>, Arc<Outline>)>;
 
 #[derive(Clone)]
 pub struct Across {
@@ -110,7 +110,11 @@ impl Across {
     /// Follows a change of what one of the repository's workspaces is known to use.
     pub async fn cross_check_open_work(&self, changed: RepositoryId) -> Result<()> {
         let repository = self.store.repository(changed).await?;
-        self.installations.queue.cross_check_open_work(repository.owner()).await
+        self.installations.queue.cross_check_open_work(repository.owner()).await?;
+        if let Err(error) = self.store.tidy_index().await {
+            tracing::warn!(%error, "the index of uses is left for Postgres to tidy");
+        }
+        Ok(())
     }
 
     /// False if somebody else was quicker, whose knowledge may have been older.
@@ -132,7 +136,7 @@ impl Across {
                     && synopses.get(&plan.id).is_some_and(|it| it.arrives)
         }));
         let asking = Vec::from_iter(plans.iter().filter_map(|plan| synopses.get(&plan.id)));
-        let told = Arc::new(self.gather(repository, batch, &asking, &synopses).await?);
+        let told = Arc::new(self.gather(repository, batch, &asking, &synopses, at_hand).await?);
 
         let digests: HashMap<PlanId, Option<u64>> = {
             let commit = told.commit();
@@ -171,12 +175,13 @@ impl Across {
         batch: &Batch,
         asking: &[&Synopsis],
         synopses: &HashMap<PlanId, Synopsis>,
+        at_hand: &AtHand,
     ) -> Result<Told> {
         let lookups = BTreeSet::from_iter(asking.iter().flat_map(|it| &it.lookups));
         let known = self.known(repository, batch, &lookups).await?;
         let here = known.iter().filter(|it| it.repository.is_none());
         let known_here = BTreeSet::from_iter(here.map(|it| &it.workspace));
-        let keys = KeySet::from_iter(lookups);
+        let keys = AskedKeys::of(asking);
         let may_move =
             synopses.values().any(|it| it.departs) && synopses.values().any(|it| it.arrives);
         let is_alone = batch.beside.len() == 1;
@@ -185,10 +190,16 @@ impl Across {
                 may_move && (it.departs || it.arrives)
                     || known_here.contains(&plan.workspace)
                     || it.uses_any(&keys)
+                    || it.manages_any(&keys)
             })
         }));
         let mut read =
             self.store.summaries(&Vec::from_iter(bearing.iter().map(|it| it.id))).await?;
+        for (id, summary) in read.iter_mut().filter(|(id, _)| synopses[*id].manages_any(&keys)) {
+            let (_, outline) = self.outlined(*id, at_hand).await?;
+            let asked = outline.summary.managed.iter().filter(|it| lookups.contains(&it.key));
+            summary.managed.extend(asked.cloned());
+        }
         let named = |plan: &&PlanRecord| Some((plan.workspace.clone(), read.remove(&plan.id)?));
         Ok(Told { summaries: bearing.iter().filter_map(named).collect(), known })
     }
@@ -199,17 +210,23 @@ impl Across {
         told: Arc<Told>,
         at_hand: &AtHand,
     ) -> Result<NewReview> {
-        let plan = match at_hand {
-            Some((id, plan)) if *id == record.id => plan.clone(),
-            _ => Arc::new(self.store.redacted_plan(record.id).await?),
-        };
+        let (plan, outline) = self.outlined(record.id, at_hand).await?;
         let (had_objects, workspace) =
             (self.store.had_objects(record.id).await?, record.workspace.clone());
         let new = spawn_blocking(move || {
-            let review = review::review_among(&plan, told.around(&workspace, &told.commit()));
+            let review =
+                review::review_among(&plan, &outline, told.around(&workspace, &told.commit()));
             new_review(&plan, review, had_objects)
         });
         Ok(new.await?.map_err(anyhow::Error::from)?)
+    }
+
+    async fn outlined(&self, id: PlanId, at_hand: &AtHand) -> Result<(Arc<Plan>, Arc<Outline>)> {
+        if let Some((_, plan, outline)) = at_hand.as_ref().filter(|it| it.0 == id) {
+            return Ok((plan.clone(), outline.clone()));
+        }
+        let plan = Arc::new(self.store.redacted_plan(id).await?);
+        Ok(spawn_blocking(move || (plan.clone(), Outline::of(&plan).into())).await?)
     }
 }
 

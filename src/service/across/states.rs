@@ -3,7 +3,7 @@
 use tokio::task::spawn_blocking;
 
 use super::Across;
-use crate::review::across::Summary;
+use crate::review::across::Outline;
 use crate::service::error::Result;
 use crate::service::queue::Job;
 use crate::store::{self, KnownWorkspace, NewState, PlanContext};
@@ -23,16 +23,16 @@ impl Across {
     pub async fn read_states(&self) -> Result<()> {
         let unread = self.store.unread_states(AT_ONCE).await?;
         for &(repository, id) in &unread {
-            let summary = match self.store.redacted_plan(id).await {
-                Ok(plan) => spawn_blocking(move || Summary::of(&plan)).await?,
+            let outline = match self.store.redacted_plan(id).await {
+                Ok(plan) => spawn_blocking(move || Outline::of(&plan)).await?,
                 // One plan that is gone or unreadable must not hold up the others.
                 Err(error @ (store::Error::Decode(_) | store::Error::RowNotFound)) => {
                     tracing::error!(%error, plan_id = %id, "its workspace's uses stay unknown");
-                    Summary::default()
+                    Outline::default()
                 }
                 Err(error) => return Err(error.into()),
             };
-            let state = spawn_blocking(|| NewState::new(summary, None)).await?;
+            let state = spawn_blocking(|| NewState::new(outline.into(), None)).await?;
             self.store.fill_state(id, &state, &[Job::Uses { repository }.row()]).await?;
         }
         let more = (unread.len() as i64 == AT_ONCE).then(|| Job::ReadStates.row());

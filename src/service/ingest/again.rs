@@ -44,9 +44,13 @@ impl Ingest {
             (self.store.redacted_plan(record.id).await?, record.workspace.clone());
         let had_objects = self.store.had_objects(record.id).await?;
         let new = spawn_blocking(move || {
-            let received = Received::new(plan, &workspace);
+            let mut received = Received::new(plan);
+            let outlined = received.outline(&workspace, false)?;
+            if received.needs_refusal(&outlined) {
+                received = received.over_budget();
+            }
             let review = new_review(&received.plan, review::review(&received.plan), had_objects)?;
-            std::io::Result::Ok((review, received.summarise(false)?.summary))
+            std::io::Result::Ok((review, outlined.summary))
         });
         Ok(new.await?.map_err(anyhow::Error::from)?)
     }

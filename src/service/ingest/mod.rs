@@ -107,11 +107,10 @@ impl Ingest {
                 None => 0,
             };
         let room = Arc::new(self.reviewing.reserve(size, timeout).await?);
-        let workspace = context.workspace.clone();
         let reading = room.compute(move || {
             let plan = read(parts, sizes, configuration)?;
             drop(reservation);
-            Result::Ok(Arc::new(Received::new(plan, &workspace)))
+            Result::Ok(Arc::new(Received::new(plan)))
         });
         let known = self.store.known_workspace(&context).await?;
         let Self { store, installations, verdicts, across, .. } = self;
@@ -126,16 +125,15 @@ impl Ingest {
             room: &room,
         };
         let received = reading.await??;
-        let Stored { id, is_new, mut review, foreseen } = storing.run(&received).await?;
+        let Stored { id, is_new, mut review, outlined, foreseen } = storing.run(&received).await?;
 
-        let (repository, lookups) = (context.repository_id, received.lookups.as_ref());
+        let (repository, lookups) = (context.repository_id, outlined.lookups.as_ref());
         let cross_check = async {
             let due = match is_new {
-                true => self.across.due_after(&context, lookups, &foreseen).await?,
-                false => Some(Due::All),
+                true => self.across.due_after(&context, lookups, foreseen.as_deref()).await?,
+                false => Due::All,
             };
-            let Some(due) = due else { return Ok(false) };
-            let at_hand = Some((id, received.plan.clone()));
+            let at_hand = Some((id, received.plan.clone(), outlined.outline.clone()));
             self.across.cross_check_with(at_hand, repository, &context.sha, due).await
         };
         match cross_check.await {
@@ -152,7 +150,7 @@ impl Ingest {
             Err(error) => return Err(error),
         }
         // Freeing a large plan takes too long for an async thread.
-        room.compute(move || drop(received));
+        room.compute(move || drop((received, outlined, foreseen)));
         metrics::counter!("plancause_plans_total", "risk" => <&str>::from(review.risk))
             .increment(is_new.into());
         metrics::histogram!("plancause_ingest_seconds").record(started.elapsed());

@@ -11,7 +11,7 @@ use super::unpack;
 use crate::plan::facts::Facts;
 use crate::plan::{self, Plan, Source};
 use crate::review;
-use crate::review::across::{self, Commit, Summary};
+use crate::review::across::{Commit, Outline, Surroundings};
 use crate::service::across::{Foreseen, with_its_past};
 use crate::service::error::{Error, Result};
 use crate::store::{NewPlan, NewState, NewSummary, PlanContext};
@@ -20,59 +20,66 @@ use crate::store::{NewPlan, NewState, NewSummary, PlanContext};
 pub struct Received {
     pub plan: Arc<Plan>,
     made_at: Option<DateTime<Utc>>,
-    /// The keys of what it takes away. None if it takes nothing.
-    pub lookups: Option<BTreeSet<String>>,
 }
 
-pub struct Summarised {
+/// A plan's outline, and what is stored of that.
+pub struct Outlined {
+    pub outline: Arc<Outline>,
+    /// The keys of what it takes away. None if it takes nothing.
+    pub lookups: Option<BTreeSet<String>>,
     pub summary: NewSummary,
     pub state: Option<NewState>,
-    /// The summary passed the budget of work, which the plan does not say yet.
-    pub needs_refusal: bool,
 }
 
 impl Received {
-    pub fn new(mut plan: Plan, workspace: &str) -> Self {
+    pub fn new(mut plan: Plan) -> Self {
         // Without it, a plan that is made again and comes out the same is a repeat.
         let made_at = plan.timestamp.take().and_then(|text| text.parse().ok());
-        let keys = across::lookups(workspace, &plan);
-        if keys.is_none() {
-            plan.facts = Facts::over_budget();
-        }
-        let lookups = keys.filter(|keys| !keys.is_empty() || across::departs(&plan));
-        Self { plan: plan.into(), made_at, lookups }
+        Self { plan: plan.into(), made_at }
+    }
+
+    /// Whether the outline passed the budget of work, and the plan does not say so yet.
+    pub fn needs_refusal(&self, outlined: &Outlined) -> bool {
+        outlined.outline.is_over_budget && !self.plan.facts.is_over_budget
     }
 
     /// The stored plan then says so, and every later review of it is a refusal too.
     pub fn over_budget(&self) -> Self {
         let plan = Plan { facts: Facts::over_budget(), ..Plan::clone(&self.plan) };
-        Self { plan: plan.into(), made_at: self.made_at, lookups: None }
+        Self { plan: plan.into(), made_at: self.made_at }
     }
 
     /// Also gives what stands for the surroundings that the review was told of.
     pub fn review(
         &self,
         context: PlanContext,
-        foreseen: &Foreseen,
+        among: Option<(&Outlined, &Foreseen)>,
         had_objects: bool,
     ) -> io::Result<(NewPlan, Option<u64>)> {
-        let commit = Commit::default();
-        let surroundings = foreseen.surroundings(&context.workspace, &commit);
-        let digest = surroundings.zip(self.lookups.as_ref()).and_then(|(it, keys)| it.digest(keys));
-        let review = match surroundings {
-            Some(surroundings) => review::review_among(&self.plan, surroundings),
-            None => review::review(&self.plan),
+        let (review, digest) = match among {
+            Some((Outlined { outline, lookups: Some(lookups), .. }, foreseen)) => {
+                let (commit, known) = (&Commit::default(), &foreseen.known()?);
+                let surroundings = Surroundings { workspace: &context.workspace, commit, known };
+                (
+                    review::review_among(&self.plan, outline, surroundings),
+                    surroundings.digest(lookups),
+                )
+            }
+            _ => (review::review(&self.plan), None),
         };
         let review = with_its_past(review, had_objects);
         Ok((NewPlan::new(context, &self.plan, review, had_objects)?, digest))
     }
 
-    pub fn summarise(&self, shows_state: bool) -> io::Result<Summarised> {
-        let summary = Summary::of(&self.plan);
-        Ok(Summarised {
-            summary: NewSummary::new(&summary, self.lookups.as_ref())?,
-            needs_refusal: summary.is_over_budget && !self.plan.facts.is_over_budget,
-            state: (shows_state && summary.is_whole).then(|| NewState::new(summary, self.made_at)),
+    pub fn outline(&self, workspace: &str, shows_state: bool) -> io::Result<Outlined> {
+        let outline = Arc::new(Outline::of(&self.plan));
+        let lookups = outline.lookups(workspace);
+        let has_state = shows_state && outline.summary.is_whole;
+        Ok(Outlined {
+            summary: NewSummary::new(&outline.summary, lookups.as_ref())?,
+            state: has_state.then(|| NewState::new(outline.clone(), self.made_at)),
+            outline,
+            lookups,
         })
     }
 }

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use anyhow::Context;
+use futures_util::future::{FutureExt, ready};
 
-use super::prepare::{Received, Summarised};
+use super::prepare::{Outlined, Received};
 use crate::ids::PlanId;
 use crate::plan::Action;
+use crate::review::across::may_take_away;
 use crate::review::{Review, Status};
 use crate::service::across::{Across, Foreseen, shows_state};
 use crate::service::budget::Reservation;
@@ -14,7 +16,7 @@ use crate::service::error::Result;
 use crate::service::installations::Installations;
 use crate::service::queue::{Job, Topic};
 use crate::service::verdicts::Verdicts;
-use crate::store::{Consequences, KnownWorkspace, NewPlan, PlanContext, Store};
+use crate::store::{Consequences, KnownWorkspace, NewPlan, PlanContext, PlanDocument, Store};
 use crate::verdict::{self, Arrival, UsedUp};
 
 const NOT_ENCODED: &str = "cannot encode the plan";
@@ -34,7 +36,8 @@ pub struct Stored {
     pub id: PlanId,
     pub is_new: bool,
     pub review: Arc<Review>,
-    pub foreseen: Foreseen,
+    pub outlined: Arc<Outlined>,
+    pub foreseen: Option<Arc<Foreseen>>,
 }
 
 impl Storing<'_> {
@@ -47,35 +50,48 @@ impl Storing<'_> {
         Ok(self.store_within_budget(&refused).await?.context("a refusal takes no work")?)
     }
 
-    /// None, with nothing stored, if the plan's summary passes the budget of work.
+    /// None, with nothing stored, if the plan's outline passes the budget of work.
     async fn store_within_budget(&self, received: &Arc<Received>) -> Result<Option<Stored>> {
         let Self { context, declared, known, room, .. } = *self;
-        // It is made on another thread while the plan is reviewed and written.
-        let (plan, shows_state) = (received.clone(), shows_state(context, known));
-        let summarising = room.compute(move || plan.summarise(shows_state));
-
-        let foreseen = self.across.foresee(context, received.lookups.as_ref()).await?;
+        // It is made on another thread while the plan is encoded, reviewed and written.
         let (plan, own) = (received.clone(), context.clone());
-        let reviewing =
-            room.compute(move || (plan.review(own, &foreseen, known.had_objects), foreseen));
-        let (new, foreseen) = reviewing.await?;
-        let (new, surroundings) = new.context(NOT_ENCODED)?;
+        let outlining =
+            room.compute(move || plan.outline(&own.workspace, shows_state(&own, known)));
+        let outlining = async { Result::Ok(Arc::new(outlining.await?.context(NOT_ENCODED)?)) };
+        let (plan, own) = (received.plan.clone(), context.clone());
+        let encoding = room.compute(move || PlanDocument::new(&own, &plan));
 
-        let used_up = &self.used_up(received, &new).await?;
+        // Only a review that may depend on other workspaces waits for the outline.
+        let (early, outlining) = if may_take_away(&received.plan) {
+            let outlined = outlining.await?;
+            (Some(outlined.clone()), ready(Ok(outlined)).left_future())
+        } else {
+            (None, outlining.right_future())
+        };
+        let lookups = early.as_ref().and_then(|it| it.lookups.as_ref());
+        let foreseen = self.across.foresee(context, known, lookups).await?.map(Arc::new);
+        let reviewed_among = lookups.map(|_| foreseen.is_some().into());
+        let document = encoding.await?.context(NOT_ENCODED)?;
+        let (plan, own, told) = (received.clone(), context.clone(), foreseen.clone());
+        let reviewing = room.compute(move || {
+            plan.review(own, early.as_deref().zip(told.as_deref()), known.had_objects)
+        });
+        let (new, surroundings) = reviewing.await?.context(NOT_ENCODED)?;
+
+        let used_up = &self.used_up(received, &new, reviewed_among.is_some()).await?;
         let jobs = &self.installations.rows(self.jobs(used_up)).await?;
-        let reviewed_among = received.lookups.as_ref().map(|_| foreseen.is_complete().into());
         let with = Consequences { reviewed_among, surroundings, declared, used_up, jobs };
-        let insert = self.store.begin_plan(&new, with).await?;
-        let Summarised { summary, state, needs_refusal } =
-            summarising.await?.context(NOT_ENCODED)?;
-        if needs_refusal {
+        let insert = self.store.begin_plan(&new, &document, with).await?;
+        let outlined = outlining.await?;
+        if received.needs_refusal(&outlined) {
             return Ok(None);
         }
         let follower = Job::Uses { repository: context.repository_id }.row();
-        let (id, is_new) = insert.commit(&summary, state.as_ref().map(|it| (it, follower))).await?;
+        let state = outlined.state.as_ref().map(|state| (state, follower));
+        let (id, is_new) = insert.commit(&outlined.summary, state).await?;
         let review = new.review.reviewed.review.clone();
-        room.compute(move || drop((new, state)));
-        Ok(Some(Stored { id, is_new, review, foreseen }))
+        room.compute(move || drop(new));
+        Ok(Some(Stored { id, is_new, review, outlined, foreseen }))
     }
 
     fn jobs(&self, used_up: &[UsedUp]) -> Vec<Job> {
@@ -91,7 +107,12 @@ impl Storing<'_> {
         jobs
     }
 
-    async fn used_up(&self, received: &Received, new: &NewPlan) -> Result<Vec<UsedUp>> {
+    async fn used_up(
+        &self,
+        received: &Received,
+        new: &NewPlan,
+        takes_away: bool,
+    ) -> Result<Vec<UsedUp>> {
         if !self.known.has_approvals {
             return Ok(Vec::new());
         }
@@ -104,7 +125,7 @@ impl Storing<'_> {
             gate: context.gate,
             is_complete: reviewed.review.status == Status::Complete,
             damage: &reviewed.damage,
-            takes_away: received.lookups.is_some(),
+            takes_away,
             creates: &creates.map(|it| it.address.as_str().into()).collect(),
         };
         let repository = self.store.repository(context.repository_id).await?;

@@ -38,22 +38,16 @@ pub struct User {
 impl Users {
     pub async fn of(store: &Store, reader: &Reader, address: &str, here: &Uri) -> Result<Self> {
         let repository = &reader.repository;
-        let keys = store.keys_at(repository.id, address).await?;
-        let uses = store.uses_of(repository.owner(), keys.iter().map(|(_, key)| key)).await?;
-        let owners = BTreeMap::from_iter(keys.iter().map(|(workspace, key)| (key, workspace)));
-        let (mut shown, mut hidden) = (BTreeMap::new(), BTreeSet::new());
-        for found in uses {
+        let uses = store.uses_at(repository.id, address).await?;
+        let (is_known, mut shown, mut hidden) = (uses.is_some(), BTreeMap::new(), BTreeSet::new());
+        for (of, found) in uses.into_iter().flatten() {
             let IndexedUse { repository_id, repository: name, workspace, as_of, used, .. } = found;
-            let Some(&of) = owners.get(&used.key) else { continue };
-            let place = (of, name.clone(), workspace.clone(), used.address.clone());
-            if repository_id == repository.id && workspace == *of {
-                continue;
-            } else if reader.viewer.role_in(repository_id).is_none() {
+            let place = (of.clone(), name.clone(), workspace.clone(), used.address.clone());
+            if reader.viewer.role_in(repository_id).is_none() {
                 hidden.insert(place);
                 continue;
             }
-            let tie = used_elsewhere::tie(&used);
-            let (of, address) = (of.clone(), used.address);
+            let (tie, address) = (used_elsewhere::tie(&used), used.address);
             shown.entry(place).or_insert(User {
                 of,
                 repository: name,
@@ -66,7 +60,7 @@ impl Users {
         let page = parameter(here, PAGE).and_then(|it| it.parse().ok()).unwrap_or_default();
         let (rows, pages) = Pages::window(here, PAGE, page, ROWS, shown.len());
         Ok(Self {
-            is_known: !keys.is_empty(),
+            is_known,
             pages,
             listed: shown.into_values().skip(rows.start).take(ROWS).collect(),
             hidden: hidden.len(),

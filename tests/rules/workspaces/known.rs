@@ -2,7 +2,7 @@
 
 use chrono::DateTime;
 use plancause::plan::Plan;
-use plancause::review::across::{Known, Summary, lookups};
+use plancause::review::across::{Known, Outline};
 use plancause::review::{Finding, Risk};
 use serde_json::json;
 
@@ -16,8 +16,10 @@ fn core() -> Plan {
 }
 
 fn known(workspace: &str, day: i64) -> Known {
-    let used =
-        Summary::of(&of([keep("aws_instance.a", json!({"subnet_id": SUBNET}))])).uses.remove(0);
+    let used = Outline::of(&of([keep("aws_instance.a", json!({"subnet_id": SUBNET}))]))
+        .summary
+        .uses
+        .remove(0);
     let as_of = DateTime::from_timestamp(day * 86_400, 0).unwrap();
     Known { workspace: workspace.into(), repository: None, as_of, is_hidden: false, used }
 }
@@ -63,8 +65,7 @@ fn a_whole_plan_of_the_commit_supersedes_what_was_known() {
 
 #[test]
 fn only_a_plan_that_takes_something_away_looks_anything_up() {
-    assert_eq!(Vec::from_iter(lookups("core", &core()).unwrap()), [SUBNET]);
-    assert!(
-        lookups("core", &of([keep("aws_subnet.a", json!({"id": SUBNET}))])).unwrap().is_empty()
-    );
+    let lookups = |plan| Outline::of(&plan).lookups("core").map(Vec::from_iter);
+    assert_eq!(lookups(core()).unwrap(), [SUBNET]);
+    assert_eq!(lookups(of([keep("aws_subnet.a", json!({"id": SUBNET}))])), None);
 }

@@ -2,15 +2,8 @@
 
 use serde_json::json;
 
-use super::{case_plan, change, consumers, made_on, queue, users};
-use crate::harness::{Pipeline, REPO, Solo, World, eventually, plan_of, sha};
-
-/// The users that a new pull request which deletes the queue is told of.
-async fn known(pipeline: Pipeline<'_>) -> Vec<String> {
-    let number = 1000 + pipeline.database.count("plans").await as u32;
-    let query = format!("pr={number}&workspace=queue");
-    users(&pipeline.upload(number, &query, queue("delete")).await.json)
-}
+use super::{case_plan, change, consumers, known, made_on, queue, users};
+use crate::harness::{REPO, Solo, World, eventually, plan_of, sha};
 
 async fn approve(world: &World) {
     let command = world.suggested_approval(1).await;

@@ -2,12 +2,13 @@
 
 mod commit;
 mod index;
+mod managed;
 mod pages;
 mod readers;
 
 use serde_json::{Value, json};
 
-use crate::harness::{cases, plan_of};
+use crate::harness::{Pipeline, cases, plan_of};
 
 const QUEUE: &str = "arn:aws:sqs:eu-west-1:123456789012:jobs";
 
@@ -56,4 +57,11 @@ fn users(answer: &Value) -> Vec<String> {
         format!("{} {}", user["workspace"].as_str().unwrap(), address.rsplit('.').next().unwrap())
     };
     users.map(name).collect()
+}
+
+/// The users that a new pull request which deletes the queue is told of.
+async fn known(pipeline: Pipeline<'_>) -> Vec<String> {
+    let number = 1000 + pipeline.database.count("plans").await as u32;
+    let query = format!("pr={number}&workspace=queue");
+    users(&pipeline.upload(number, &query, queue("delete")).await.json)
 }

@@ -1,0 +1,37 @@
+-- The hashes of the keys of the plan's own objects, eight bytes each. Its summary leaves those
+-- objects out, and so does used_keys. A plan from before this migration has them in both.
+ALTER TABLE plan_documents ADD managed_keys bytea NOT NULL DEFAULT '';
+ALTER TABLE plan_documents ALTER managed_keys SET STORAGE EXTERNAL;
+
+-- Each state's own objects. They far outnumber its ties to others, so a row holds a batch of them.
+CREATE TABLE managed (
+    state_id bigint NOT NULL,
+    digest bigint NOT NULL,
+    -- The plan that showed them would end them.
+    is_ending boolean NOT NULL,
+    -- As JSON: for each key of each object, its address, the attribute with that key, and what the object loses.
+    entries bytea NOT NULL,
+    -- Those of the entries' keys in the same order, and then those of their addresses.
+    hashes bigint[] NOT NULL,
+    PRIMARY KEY (state_id, digest)
+) WITH (toast_tuple_target = 8160);
+-- Compressing a row would take longer than writing it, and hashes have no statistics worth gathering.
+ALTER TABLE managed ALTER entries SET STORAGE EXTERNAL, ALTER hashes SET STORAGE EXTERNAL,
+    ALTER hashes SET STATISTICS 0;
+
+INSERT INTO managed (state_id, digest, is_ending, entries, hashes)
+SELECT state_id, min(digest), is_ending,
+       convert_to(json_agg(json_build_array(used->'address', used->'attribute', used->'loses') ORDER BY digest)::text, 'UTF8'),
+       array_agg(key ORDER BY digest) || array_agg(DISTINCT manager)
+FROM (
+    SELECT state_id, digest, is_ending, key, manager,
+           row_number() OVER (PARTITION BY state_id, is_ending ORDER BY digest) / 48 AS batch,
+           -- Postgres refuses NUL in JSON, so it is spelt out, as in other columns.
+           replace(replace(convert_from(used, 'UTF8'), '\\', '\u005c'), '\u0000', '\u005cu0000')::json AS used
+    FROM uses WHERE manager IS NOT NULL) own
+GROUP BY state_id, is_ending, batch;
+-- New entries are only appended to a list, which each search reads too, until they are sorted in.
+CREATE INDEX managed_by_hash ON managed USING gin (hashes) WITH (gin_pending_list_limit = 256);
+
+DELETE FROM uses WHERE manager IS NOT NULL;
+ALTER TABLE uses DROP manager;

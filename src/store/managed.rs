@@ -1,0 +1,101 @@
+//! A state's own objects in the index, in batches.
+
+use std::borrow::Cow;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::io;
+use std::ops::Range;
+
+use foldhash::quality::FixedState;
+
+use super::columns::hash;
+use crate::plan::Address;
+use crate::review::Loss;
+use crate::review::across::{How, Tense, Use};
+
+/// One address in so many ends a batch, so that a new object changes no batch but its own.
+const OBJECTS_IN_A_BATCH: u64 = 32;
+const MAX_ENTRIES: usize = 128;
+
+/// An address, the attribute that has the key, and what the object loses.
+type Entry<'a> = (Cow<'a, str>, Cow<'a, str>, Loss);
+
+pub(super) struct Batch {
+    /// Should a later release hash otherwise, the rows are written once more.
+    pub digest: i64,
+    pub is_ending: bool,
+    /// Its place among the uses that it was made of.
+    range: Range<usize>,
+}
+
+pub(super) fn batches(managed: &[Use]) -> Vec<Batch> {
+    let (state, mut start) = (FixedState::default(), 0);
+    let is_ending = |used: &Use| used.tense == Tense::Ends;
+    let runs = managed.chunk_by(|a, b| {
+        a.address == b.address
+            || is_ending(a) == is_ending(b)
+                && !state.hash_one(&a.address).is_multiple_of(OBJECTS_IN_A_BATCH)
+    });
+    let batch = |uses: &[Use]| {
+        let (mut hasher, is_ending) = (state.build_hasher(), is_ending(&uses[0]));
+        is_ending.hash(&mut hasher);
+        uses.iter()
+            .for_each(|it| (&it.key, &it.address, &it.attribute, it.loses).hash(&mut hasher));
+        start += uses.len();
+        Batch { digest: hasher.finish().cast_signed(), is_ending, range: start - uses.len()..start }
+    };
+    runs.flat_map(|run| run.chunks(MAX_ENTRIES)).map(batch).collect()
+}
+
+/// Some batches, as the columns of one statement.
+#[derive(Default)]
+pub(super) struct Columns {
+    pub digests: Vec<i64>,
+    pub endings: Vec<bool>,
+    pub entries: Vec<Vec<u8>>,
+    /// Those of all batches, since Postgres has no array of arrays that differ in length.
+    pub hashes: Vec<i64>,
+    /// Where each batch's hashes start and end, counted from one.
+    pub firsts: Vec<i32>,
+    pub lasts: Vec<i32>,
+}
+
+impl Columns {
+    pub fn add(&mut self, batch: &Batch, managed: &[Use]) {
+        let uses = &managed[batch.range.clone()];
+        let entries =
+            uses.iter().map(|it| ((&*it.address).into(), (&*it.attribute).into(), it.loses));
+        let entries = Vec::<Entry<'_>>::from_iter(entries);
+        self.digests.push(batch.digest);
+        self.endings.push(batch.is_ending);
+        self.entries.push(serde_json::to_vec(&entries).expect("an entry is plain data"));
+        self.firsts.push(self.hashes.len() as i32 + 1);
+        self.hashes.extend(uses.iter().map(|it| hash(&it.key)));
+        let objects = uses.chunk_by(|a, b| a.address == b.address);
+        self.hashes.extend(objects.map(|it| hash(&it[0].address)));
+        self.lasts.push(self.hashes.len() as i32);
+    }
+}
+
+/// The uses in a stored batch, each after the hash of its key. Their own `key` is empty.
+pub(super) fn unpack(
+    entries: &[u8],
+    hashes: &[i64],
+    is_ending: bool,
+    is_wanted: impl Fn(i64, &str) -> bool,
+) -> io::Result<Vec<(i64, Use)>> {
+    let entries = hashes.iter().copied().zip(serde_json::from_slice::<Vec<Entry<'_>>>(entries)?);
+    let used = |(key, (address, attribute, loses)): (i64, Entry<'_>)| {
+        let address = Address::from(address.into_owned());
+        let used = Use {
+            key: String::new(),
+            resource_type: address.local_block().split('.').next().unwrap_or_default().into(),
+            address: address.to_string(),
+            attribute: attribute.into(),
+            how: How::Manages,
+            loses,
+            tense: if is_ending { Tense::Ends } else { Tense::Stays },
+        };
+        (key, used)
+    };
+    Ok(entries.filter(|(key, (address, ..))| is_wanted(*key, address)).map(used).collect())
+}
