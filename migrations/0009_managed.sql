@@ -11,18 +11,18 @@ CREATE TABLE managed (
     is_ending boolean NOT NULL,
     -- As JSON: for each key of each object, its address, the attribute with that key, and what the object loses.
     entries bytea NOT NULL,
-    -- Those of the entries' keys in the same order, and then those of their addresses.
-    hashes bigint[] NOT NULL,
+    -- The hashes of the entries' keys, in the same order, and those of their addresses.
+    keys bigint[] NOT NULL,
+    addresses bigint[] NOT NULL,
     PRIMARY KEY (state_id, digest)
 ) WITH (toast_tuple_target = 8160);
 -- Compressing a row would take longer than writing it, and hashes have no statistics worth gathering.
-ALTER TABLE managed ALTER entries SET STORAGE EXTERNAL, ALTER hashes SET STORAGE EXTERNAL,
-    ALTER hashes SET STATISTICS 0;
+ALTER TABLE managed ALTER entries SET STORAGE EXTERNAL, ALTER keys SET STATISTICS 0, ALTER addresses SET STATISTICS 0;
 
-INSERT INTO managed (state_id, digest, is_ending, entries, hashes)
+INSERT INTO managed (state_id, digest, is_ending, entries, keys, addresses)
 SELECT state_id, min(digest), is_ending,
        convert_to(json_agg(json_build_array(used->'address', used->'attribute', used->'loses') ORDER BY digest)::text, 'UTF8'),
-       array_agg(key ORDER BY digest) || array_agg(DISTINCT manager)
+       array_agg(key ORDER BY digest), array_agg(DISTINCT manager)
 FROM (
     SELECT state_id, digest, is_ending, key, manager,
            row_number() OVER (PARTITION BY state_id, is_ending ORDER BY digest) / 48 AS batch,
@@ -31,7 +31,7 @@ FROM (
     FROM uses WHERE manager IS NOT NULL) own
 GROUP BY state_id, is_ending, batch;
 -- New entries are only appended to a list, which each search reads too, until they are sorted in.
-CREATE INDEX managed_by_hash ON managed USING gin (hashes) WITH (gin_pending_list_limit = 256);
+CREATE INDEX managed_by_key ON managed USING gin (keys) WITH (gin_pending_list_limit = 256);
 
 DELETE FROM uses WHERE manager IS NOT NULL;
 ALTER TABLE uses DROP manager;

@@ -45,7 +45,7 @@ impl Store {
         let by_object = sqlx::query!(
             r#"SELECT DISTINCT used.state_id AS "user!", owned.state_id AS "supplier!"
                FROM (SELECT DISTINCT state_id, object FROM uses WHERE object IS NOT NULL AND state_id = ANY($1)) used,
-               LATERAL (SELECT state_id FROM managed WHERE hashes @> ARRAY[used.object] OFFSET 0) owned
+               LATERAL (SELECT state_id FROM managed WHERE keys @> ARRAY[used.object] OFFSET 0) owned
                WHERE owned.state_id = ANY($1) AND owned.state_id <> used.state_id
                AND (used.state_id = ANY($2) OR owned.state_id = ANY($2))"#,
             &all,

@@ -52,11 +52,25 @@ pub(super) struct Columns {
     pub digests: Vec<i64>,
     pub endings: Vec<bool>,
     pub entries: Vec<Vec<u8>>,
-    /// Those of all batches, since Postgres has no array of arrays that differ in length.
-    pub hashes: Vec<i64>,
-    /// Where each batch's hashes start and end, counted from one.
+    pub keys: Hashes,
+    pub addresses: Hashes,
+}
+
+/// A list for each batch. They are sent as one, since Postgres has no array of arrays that differ in length.
+#[derive(Default)]
+pub(super) struct Hashes {
+    pub all: Vec<i64>,
+    /// Where each list starts and ends, counted from one.
     pub firsts: Vec<i32>,
     pub lasts: Vec<i32>,
+}
+
+impl Hashes {
+    fn add<'a>(&mut self, texts: impl Iterator<Item = &'a String>) {
+        self.firsts.push(self.all.len() as i32 + 1);
+        self.all.extend(texts.map(hash));
+        self.lasts.push(self.all.len() as i32);
+    }
 }
 
 impl Columns {
@@ -68,22 +82,19 @@ impl Columns {
         self.digests.push(batch.digest);
         self.endings.push(batch.is_ending);
         self.entries.push(serde_json::to_vec(&entries).expect("an entry is plain data"));
-        self.firsts.push(self.hashes.len() as i32 + 1);
-        self.hashes.extend(uses.iter().map(|it| hash(&it.key)));
-        let objects = uses.chunk_by(|a, b| a.address == b.address);
-        self.hashes.extend(objects.map(|it| hash(&it[0].address)));
-        self.lasts.push(self.hashes.len() as i32);
+        self.keys.add(uses.iter().map(|it| &it.key));
+        self.addresses.add(uses.chunk_by(|a, b| a.address == b.address).map(|it| &it[0].address));
     }
 }
 
 /// The uses in a stored batch, each after the hash of its key. Their own `key` is empty.
 pub(super) fn unpack(
     entries: &[u8],
-    hashes: &[i64],
+    keys: &[i64],
     is_ending: bool,
     is_wanted: impl Fn(i64, &str) -> bool,
 ) -> io::Result<Vec<(i64, Use)>> {
-    let entries = hashes.iter().copied().zip(serde_json::from_slice::<Vec<Entry<'_>>>(entries)?);
+    let entries = keys.iter().copied().zip(serde_json::from_slice::<Vec<Entry<'_>>>(entries)?);
     let used = |(key, (address, attribute, loses)): (i64, Entry<'_>)| {
         let address = Address::from(address.into_owned());
         let used = Use {

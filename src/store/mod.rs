@@ -40,6 +40,7 @@ mod samples;
 mod search;
 mod sessions;
 mod sign_in_links;
+mod state_change;
 mod states;
 mod statistics;
 mod summaries;

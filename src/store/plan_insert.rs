@@ -1,5 +1,7 @@
 //! The transaction that stores a plan. Its summary comes last, so that it can be made meanwhile.
 
+use std::sync::Arc;
+
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgTransaction};
 use uuid::Uuid;
@@ -77,20 +79,25 @@ impl PlanInsert<'_> {
     pub async fn commit(
         self,
         summary: &NewSummary,
-        state: Option<(&NewState, NewJob)>,
+        state: Option<(&Arc<NewState>, NewJob)>,
     ) -> Result<(PlanId, bool)> {
         let Self { store, mut transaction, new, document, id, is_new, is_current } = self;
+        // Late, since it locks the workspace's row. A repeat may be of any age, unless it says when it was made.
+        let change = match state.filter(|(it, _)| is_new || it.made_at.is_some()) {
+            Some((state, job)) => {
+                state.begin(&mut transaction, &new.context, id).await?.zip(Some(job))
+            }
+            None => None,
+        };
         if is_new {
             insert_documents(&mut transaction, id, new, document, summary).await?;
         } else if !is_current {
             new.review.replace(&mut transaction, id).await?;
             summary.replace(&mut transaction, id).await?;
         }
-        // Last, since it locks the workspace's row. A repeat may be of any age, unless it says when it was made.
-        if let Some((state, job)) = state.filter(|(it, _)| is_new || it.made_at.is_some())
-            && state.write(&mut transaction, &new.context, id).await?
-        {
+        if let Some((change, job)) = change {
             jobs::insert(&mut transaction, &[job]).await?;
+            change.write(&mut transaction).await?;
         }
         transaction.commit().await?;
         if is_new {

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use chrono::{DateTime, Utc};
 use foldhash::{HashSet, HashSetExt};
 use sqlx::PgConnection;
+use tokio::task::spawn_blocking;
 
 use super::audit::AuditAction;
-use super::columns::hash;
-use super::managed::{self, Batch, Columns};
+use super::managed::{self, Batch};
+use super::state_change::{ChangedRows, StateChange};
 use super::{Author, NewJob, PlanContext, Result, Store, jobs};
 use crate::ids::{PlanId, RepositoryId};
 use crate::review::across::{Outline, Tense, Use};
@@ -48,13 +49,13 @@ impl NewState {
     }
 
     /// Takes the place of what is known, unless that is later. Within one pipeline the run says
-    /// which is later, and otherwise the time of the plan. Says whether any use has changed.
-    pub(super) async fn write(
-        &self,
+    /// which is later, and otherwise the time of the plan. None if no use has changed.
+    pub(super) async fn begin(
+        self: &Arc<Self>,
         connection: &mut PgConnection,
         context: &PlanContext,
         plan: PlanId,
-    ) -> Result<bool> {
+    ) -> Result<Option<StateChange>> {
         // It leaves the digest as it was, and the row locked.
         let state = sqlx::query!(
             "INSERT INTO states AS old (repository_id, workspace, plan_id, as_of, workflow, run_id, digest)
@@ -74,19 +75,18 @@ impl NewState {
         );
         match state.fetch_optional(&mut *connection).await? {
             Some(state) if state.digest != Some(self.digest) => {
-                self.write_uses(connection, state.id, state.digest).await.map(|()| true)
+                self.change_from(connection, state.id, state.digest).await.map(Some)
             }
-            _ => Ok(false),
+            _ => Ok(None),
         }
     }
 
-    /// Writes only the rows that differ.
-    async fn write_uses(
-        &self,
+    async fn change_from(
+        self: &Arc<Self>,
         connection: &mut PgConnection,
         state: i64,
         digest: Option<i64>,
-    ) -> Result<()> {
+    ) -> Result<StateChange> {
         let mut old = HashSet::new();
         if digest != Some(EMPTY) {
             let rows = sqlx::query_scalar!(
@@ -96,46 +96,26 @@ impl NewState {
             );
             old.extend(rows.fetch_one(&mut *connection).await?);
         }
-        let new = self.uses.iter().filter(|(digest, _)| !old.remove(digest));
-        let (digests, new): (Vec<i64>, Vec<&Use>) = new.map(|(digest, it)| (*digest, it)).unzip();
-        let mut own = Columns::default();
-        for batch in self.batches.iter().filter(|it| !old.remove(&it.digest)) {
-            own.add(batch, &self.outline.summary.managed);
-        }
-        sqlx::query!(
-            "WITH state AS (UPDATE states SET digest = $2 WHERE id = $1),
-             unused AS (DELETE FROM uses WHERE state_id = $1 AND digest = ANY($3)),
-             unmanaged AS (DELETE FROM managed WHERE state_id = $1 AND digest = ANY($3)),
-             used AS (
-                 INSERT INTO uses (state_id, digest, key, object, is_ending, used)
-                 SELECT $1, * FROM unnest($4::bigint[], $5::bigint[], $6::bigint[], $7::boolean[], $8::bytea[]))
-             INSERT INTO managed (state_id, digest, is_ending, entries, hashes)
-             SELECT $1, digest, is_ending, entries, ($14::bigint[])[first:last]
-             FROM unnest($9::bigint[], $10::boolean[], $11::bytea[], $12::integer[], $13::integer[])
-             AS new (digest, is_ending, entries, first, last)",
+        let new = self.clone();
+        Ok(StateChange {
             state,
-            self.digest,
-            &Vec::from_iter(old),
-            &digests,
-            &Vec::from_iter(new.iter().map(|it| hash(&it.key))),
-            &Vec::from_iter(new.iter().map(|it| it.object().map(hash))) as _,
-            &Vec::from_iter(new.iter().map(|it| it.tense == Tense::Ends)),
-            &Vec::from_iter(new.iter().map(|it| encode(it))),
-            &own.digests,
-            &own.endings,
-            &own.entries,
-            &own.firsts,
-            &own.lasts,
-            &own.hashes,
-        )
-        .execute(connection)
-        .await
-        .map(drop)
+            digest: self.digest,
+            rows: spawn_blocking(move || new.rows_beside(old)),
+        })
     }
-}
 
-fn encode(used: &Use) -> Vec<u8> {
-    serde_json::to_vec(used).expect("a use is plain data")
+    /// `old` has the digests of the rows that are stored.
+    fn rows_beside(&self, mut old: HashSet<i64>) -> ChangedRows {
+        let mut rows = ChangedRows::default();
+        for (digest, used) in self.uses.iter().filter(|(digest, _)| !old.remove(digest)) {
+            rows.add_use(*digest, used);
+        }
+        for batch in self.batches.iter().filter(|it| !old.remove(&it.digest)) {
+            rows.managed.add(batch, &self.outline.summary.managed);
+        }
+        rows.gone.extend(old);
+        rows
+    }
 }
 
 /// A plan that has passed the gate is taken to be applied, so the uses that it ends are gone. If
@@ -156,7 +136,7 @@ pub(super) async fn note_applied(connection: &mut PgConnection, plan: PlanId) ->
 impl Store {
     /// Sorts the newest objects into the index. A search finds them without this, but more slowly.
     pub async fn tidy_index(&self) -> Result<()> {
-        let tidy = sqlx::query!("SELECT FROM gin_clean_pending_list('managed_by_hash')");
+        let tidy = sqlx::query!("SELECT FROM gin_clean_pending_list('managed_by_key')");
         tidy.execute(&self.pool).await.map(drop)
     }
 
@@ -171,14 +151,19 @@ impl Store {
     }
 
     /// Does nothing if a later plan has come meanwhile.
-    pub async fn fill_state(&self, plan: PlanId, new: &NewState, jobs: &[NewJob]) -> Result<()> {
+    pub async fn fill_state(
+        &self,
+        plan: PlanId,
+        new: &Arc<NewState>,
+        jobs: &[NewJob],
+    ) -> Result<()> {
         let mut transaction = self.pool.begin().await?;
         let unread = sqlx::query_scalar!(
             "SELECT id FROM states WHERE plan_id = $1 AND digest IS NULL FOR NO KEY UPDATE",
             plan,
         );
         if let Some(state) = unread.fetch_optional(&mut *transaction).await? {
-            new.write_uses(&mut transaction, state, None).await?;
+            new.change_from(&mut transaction, state, None).await?.write(&mut transaction).await?;
             note_applied(&mut transaction, plan).await?;
             jobs::insert(&mut transaction, jobs).await?;
         }

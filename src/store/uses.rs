@@ -44,16 +44,16 @@ struct Row {
     is_ending: bool,
     /// One use, or a batch of a state's own objects.
     json: Vec<u8>,
-    /// Only a batch has these.
-    hashes: Option<Vec<i64>>,
+    /// The hashes of a batch's keys.
+    keys: Option<Vec<i64>>,
 }
 
 impl Row {
     /// Those with one of these keys, each after the hash of its key.
     fn uses(&self, is_wanted: impl Fn(i64) -> bool) -> io::Result<Vec<(i64, IndexedUse)>> {
-        let uses = match &self.hashes {
-            Some(hashes) => {
-                managed::unpack(&self.json, hashes, self.is_ending, |key, _| is_wanted(key))?
+        let uses = match &self.keys {
+            Some(keys) => {
+                managed::unpack(&self.json, keys, self.is_ending, |key, _| is_wanted(key))?
             }
             None => {
                 let used: Use = serde_json::from_slice(&self.json)?;
@@ -122,9 +122,9 @@ impl Store {
         address: &str,
     ) -> Result<Option<Vec<(String, IndexedUse)>>> {
         let batches = sqlx::query!(
-            "SELECT workspace, entries, hashes FROM
-             (SELECT * FROM managed WHERE hashes @> ARRAY[(SELECT $2::bigint)] OFFSET 0) found
-             JOIN states ON id = state_id WHERE repository_id = $1",
+            "SELECT workspace, entries, keys FROM states,
+             LATERAL (SELECT entries, keys FROM managed WHERE state_id = id AND $2 = ANY(addresses) OFFSET 0) found
+             WHERE repository_id = $1",
             repository.0,
             hash(address),
         );
@@ -133,7 +133,7 @@ impl Store {
             let mut owners = HashMap::<i64, Vec<String>>::new();
             for it in batches {
                 for (key, _) in
-                    managed::unpack(&it.entries, &it.hashes, false, |_, at| at == address)?
+                    managed::unpack(&it.entries, &it.keys, false, |_, at| at == address)?
                 {
                     owners.entry(key).or_default().push(it.workspace.clone());
                 }
@@ -171,15 +171,15 @@ impl Store {
             Row,
             r#"SELECT state_id AS "state_id!", found.digest AS "digest!", repository_id, name AS repository,
                       private AS is_private, workspace, as_of, salt::text AS "salt!",
-                      is_ending AS "is_ending!", json AS "json!", hashes
+                      is_ending AS "is_ending!", json AS "json!", keys
                FROM (SELECT found.* FROM unnest((SELECT $3::bigint[])) wanted, LATERAL (
-                         SELECT state_id, digest, is_ending, used AS json, NULL::bigint[] AS hashes
+                         SELECT state_id, digest, is_ending, used AS json, NULL::bigint[] AS keys
                          FROM uses WHERE key = wanted OFFSET 0) found
                      UNION ALL
                      SELECT batch.* FROM (
                          SELECT DISTINCT found.* FROM unnest((SELECT $3::bigint[])) wanted, LATERAL (
-                             SELECT state_id, digest FROM managed WHERE hashes @> ARRAY[wanted] OFFSET 0) found) found,
-                     LATERAL (SELECT state_id, digest, is_ending, entries, hashes FROM managed
+                             SELECT state_id, digest FROM managed WHERE keys @> ARRAY[wanted] OFFSET 0) found) found,
+                     LATERAL (SELECT state_id, digest, is_ending, entries, keys FROM managed
                               WHERE (state_id, digest) = (found.state_id, found.digest) OFFSET 0) batch) found,
                LATERAL (SELECT * FROM states WHERE id = state_id OFFSET 0) s
                JOIN repositories r ON r.id = repository_id

@@ -60,16 +60,17 @@ pub fn is_host(key: &str) -> bool {
 
 /// The object that this key names a part or a version of, such as the bucket of `BUCKET/*`.
 pub fn whole(key: &str) -> Option<&str> {
-    let before = |separator: char, position: usize| {
-        key.match_indices(separator).nth(position).map(|(at, _)| &key[..at])
+    let before = |separator: u8, position: usize| {
+        memchr::memchr_iter(separator, key.as_bytes()).nth(position).map(|at| &key[..at])
     };
-    let mut fields = key.strip_prefix("arn:").into_iter().flat_map(|rest| rest.split(':')).skip(1);
+    let fields = key.strip_prefix("arn:").unwrap_or_default().as_bytes();
+    let mut fields = fields.split(|byte| *byte == b':').skip(1);
     match fields.next() {
-        Some("s3") if fields.take(2).eq(["", ""]) => before('/', 0),
-        Some("dynamodb" | "es" | "kinesis") => before('/', 1),
-        Some("lambda" | "logs" | "secretsmanager") => before(':', 6),
-        Some("sns") => before(':', 5),
-        _ if key.contains(".vault.azure.net/") => before('/', 4),
+        Some(b"s3") if fields.take(2).eq([b"", b""]) => before(b'/', 0),
+        Some(b"dynamodb" | b"es" | b"kinesis") => before(b'/', 1),
+        Some(b"lambda" | b"logs" | b"secretsmanager") => before(b':', 6),
+        Some(b"sns") => before(b':', 5),
+        _ if key.contains(".vault.azure.net/") => before(b'/', 4),
         _ if key.starts_with("projects/") => {
             ["/cryptoKeyVersions/", "/versions/"].iter().find_map(|it| Some(key.split_once(it)?.0))
         }

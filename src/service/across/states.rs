@@ -32,7 +32,7 @@ impl Across {
                 }
                 Err(error) => return Err(error.into()),
             };
-            let state = spawn_blocking(|| NewState::new(outline.into(), None)).await?;
+            let state = spawn_blocking(|| NewState::new(outline.into(), None).into()).await?;
             self.store.fill_state(id, &state, &[Job::Uses { repository }.row()]).await?;
         }
         let more = (unread.len() as i64 == AT_ONCE).then(|| Job::ReadStates.row());

@@ -28,7 +28,7 @@ pub struct Outlined {
     /// The keys of what it takes away. None if it takes nothing.
     pub lookups: Option<BTreeSet<String>>,
     pub summary: NewSummary,
-    pub state: Option<NewState>,
+    pub state: Option<Arc<NewState>>,
 }
 
 impl Received {
@@ -77,7 +77,7 @@ impl Received {
         let has_state = shows_state && outline.summary.is_whole;
         Ok(Outlined {
             summary: NewSummary::new(&outline.summary, lookups.as_ref())?,
-            state: has_state.then(|| NewState::new(outline.clone(), self.made_at)),
+            state: has_state.then(|| NewState::new(outline.clone(), self.made_at).into()),
             outline,
             lookups,
         })
