@@ -14,7 +14,8 @@ CREATE TABLE managed (
     -- The hashes of the entries' keys, in the same order, and those of their addresses.
     keys bigint[] NOT NULL,
     addresses bigint[] NOT NULL,
-    PRIMARY KEY (state_id, digest)
+    -- A resource's page looks through all addresses of a repository, and so reads only this index.
+    PRIMARY KEY (state_id, digest) INCLUDE (addresses)
 ) WITH (toast_tuple_target = 8160);
 -- Compressing a row would take longer than writing it, and hashes have no statistics worth gathering.
 ALTER TABLE managed ALTER entries SET STORAGE EXTERNAL, ALTER keys SET STATISTICS 0, ALTER addresses SET STATISTICS 0;
@@ -33,5 +34,9 @@ GROUP BY state_id, is_ending, batch;
 -- New entries are only appended to a list, which each search reads too, until they are sorted in.
 CREATE INDEX managed_by_key ON managed USING gin (keys) WITH (gin_pending_list_limit = 256);
 
-DELETE FROM uses WHERE manager IS NOT NULL;
+-- A delete would leave nearly all of the table as empty pages.
+CREATE TEMPORARY TABLE ties ON COMMIT DROP AS
+SELECT state_id, digest, key, object, is_ending, used FROM uses WHERE manager IS NULL;
+TRUNCATE uses;
 ALTER TABLE uses DROP manager;
+INSERT INTO uses TABLE ties;

@@ -55,8 +55,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
+use futures_util::TryFutureExt;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{ConnectOptions, Connection, PgPool, PgTransaction};
+use sqlx::{ConnectOptions, Connection, Executor, PgPool, PgTransaction};
 
 pub use api_lists::{ApprovalFilter, ListedApproval, PlanFilter, PlanHeader};
 pub use audit::{ActorKind, AuditEntry, Author};
@@ -104,6 +105,10 @@ impl Store {
         let connected = PgPoolOptions::new()
             .max_connections(connections)
             .acquire_timeout(Duration::from_secs(15))
+            // Postgres overrates the cost of searching an array, and would compile such a query for longer than it runs.
+            .after_connect(|connection, _| {
+                Box::pin(connection.execute("SET jit = off").map_ok(drop))
+            })
             // One that has only just been used needs no test, which would take a round trip.
             .test_before_acquire(false)
             .before_acquire(|connection, known| {

@@ -123,7 +123,8 @@ impl Store {
     ) -> Result<Option<Vec<(String, IndexedUse)>>> {
         let batches = sqlx::query!(
             "SELECT workspace, entries, keys FROM states,
-             LATERAL (SELECT entries, keys FROM managed WHERE state_id = id AND $2 = ANY(addresses) OFFSET 0) found
+             LATERAL (SELECT digest FROM managed WHERE state_id = id AND $2 = ANY(addresses) OFFSET 0) found,
+             LATERAL (SELECT entries, keys FROM managed WHERE (state_id, digest) = (id, found.digest) OFFSET 0) batch
              WHERE repository_id = $1",
             repository.0,
             hash(address),
@@ -169,22 +170,25 @@ impl Store {
         // One look-up for each key. Given all at once, Postgres reads the whole table.
         let rows = sqlx::query_as!(
             Row,
-            r#"SELECT state_id AS "state_id!", found.digest AS "digest!", repository_id, name AS repository,
+            r#"WITH own AS (SELECT id FROM states WHERE (repository_id, workspace) = ($1, $2)),
+               batches AS (
+                   SELECT DISTINCT found.* FROM unnest((SELECT $3::bigint[])) wanted,
+                   LATERAL (SELECT state_id, digest FROM managed WHERE keys @> ARRAY[wanted] OFFSET 0) found
+                   WHERE state_id IS DISTINCT FROM (TABLE own)),
+               found AS (
+                   SELECT found.* FROM unnest((SELECT $3::bigint[])) wanted,
+                   LATERAL (SELECT state_id, digest, is_ending, used AS json, NULL::bigint[] AS keys
+                            FROM uses WHERE key = wanted OFFSET 0) found
+                   WHERE state_id IS DISTINCT FROM (TABLE own)
+                   UNION ALL SELECT found.* FROM batches b,
+                   LATERAL (SELECT state_id, digest, is_ending, entries, keys
+                            FROM managed WHERE (state_id, digest) = (b.state_id, b.digest) OFFSET 0) found)
+               SELECT state_id AS "state_id!", found.digest AS "digest!", repository_id, name AS repository,
                       private AS is_private, workspace, as_of, salt::text AS "salt!",
                       is_ending AS "is_ending!", json AS "json!", keys
-               FROM (SELECT found.* FROM unnest((SELECT $3::bigint[])) wanted, LATERAL (
-                         SELECT state_id, digest, is_ending, used AS json, NULL::bigint[] AS keys
-                         FROM uses WHERE key = wanted OFFSET 0) found
-                     UNION ALL
-                     SELECT batch.* FROM (
-                         SELECT DISTINCT found.* FROM unnest((SELECT $3::bigint[])) wanted, LATERAL (
-                             SELECT state_id, digest FROM managed WHERE keys @> ARRAY[wanted] OFFSET 0) found) found,
-                     LATERAL (SELECT state_id, digest, is_ending, entries, keys FROM managed
-                              WHERE (state_id, digest) = (found.state_id, found.digest) OFFSET 0) batch) found,
-               LATERAL (SELECT * FROM states WHERE id = state_id OFFSET 0) s
+               FROM found, LATERAL (SELECT * FROM states WHERE id = state_id OFFSET 0) s
                JOIN repositories r ON r.id = repository_id
-               WHERE (repository_id, workspace) IS DISTINCT FROM ($1, $2)
-               AND lower(split_part(name, '/', 1)) = (SELECT lower(split_part(name, '/', 1)) FROM repositories WHERE id = $1)"#,
+               WHERE lower(split_part(name, '/', 1)) = (SELECT lower(split_part(name, '/', 1)) FROM repositories WHERE id = $1)"#,
             repository.0,
             except,
             keys,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::keys::{self, Place};
 use super::owned::own_keys;
+use super::uses::Identifiers;
 use crate::plan::{Action, Change, Json, Path, Step, has_secret, is_identifier};
 use crate::review::Loss;
 use crate::review::catalogue::{self, PLACING};
@@ -46,9 +47,9 @@ pub struct Arrival {
     pub keys: Option<Vec<String>>,
 }
 
-pub fn departures(graph: &Graph<'_>) -> Vec<Departure> {
-    let departure = |object: &Object<'_>| {
-        let keys = own_keys(object);
+pub fn departures(graph: &Graph<'_>, identifiers: &[Identifiers<'_>]) -> Vec<Departure> {
+    let departure = |(object, identifiers): (&Object<'_>, &Identifiers<'_>)| {
+        let keys = Vec::from_iter(identifiers.own.iter().map(|it| it.key.to_string()));
         let mut places =
             Vec::from_iter(keys.iter().flat_map(|key| keys::places(key)).map(keys::place));
         places.extend(stated_places(object.change.before()));
@@ -63,7 +64,13 @@ pub fn departures(graph: &Graph<'_>) -> Vec<Departure> {
             keys,
         }
     };
-    graph.objects.iter().filter(|it| is_departing(it)).map(departure).collect()
+    graph
+        .objects
+        .iter()
+        .zip(identifiers)
+        .filter(|(it, _)| is_departing(it))
+        .map(departure)
+        .collect()
 }
 
 fn is_departing(object: &Object<'_>) -> bool {

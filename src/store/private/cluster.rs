@@ -126,7 +126,7 @@ impl Cluster {
         (self.command("postgres").arg("-D").arg(self.folder.join("data")))
             .args(["-k".as_ref(), self.folder.as_os_str()])
             .args(["-p5432", "--listen_addresses=", "--fsync=on", "--synchronous_commit=on"])
-            .args(["--jit=off", "--log_checkpoints=off"])
+            .arg("--log_checkpoints=off")
             .stdout(Stdio::null())
             .stderr(log)
             // Out of reach of Ctrl-C, so that requests can still finish.
