@@ -117,7 +117,7 @@ pub struct Edits {
     in_new_code: HashMap<Location, EditId>,
     /// The edits that bring a reference, a file or a block, from which a value may now come.
     pub(super) forwarding: HashSet<EditId>,
-    /// The edits that replace a value as a whole with one of several lines, as a list with a map.
+    /// The edits that write a value of several lines as a whole, as a new row or a map for a list.
     pub(super) rewriting: HashSet<EditId>,
     /// What has not been searched for terms yet.
     pub(super) changed_code: Vec<ChangedCode>,

@@ -175,7 +175,7 @@ impl<'a> Differ<'a> {
         });
         if head.is_some_and(|head| forwards(base, head)) {
             self.edits.forwarding.insert(edit);
-        } else if base.is_some() && head.is_some_and(|head| !is_one_line(head)) {
+        } else if head.is_some_and(|head| !is_one_line(head)) {
             self.edits.rewriting.insert(edit);
         }
         edit

@@ -2,9 +2,11 @@
 //! the way, no edit holds both its old and its new form, but two terms do.
 
 use std::cell::{Cell, RefCell};
+use std::hash::BuildHasher;
 use std::ptr;
 use std::rc::Rc;
 
+use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 
 use super::expr::{is_one_line, name_of, reads_a_file};
@@ -37,7 +39,15 @@ pub struct Term {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Item {
     node: *const Expr,
+    list: *const Expr,
     pub list_length: usize,
+}
+
+impl Item {
+    /// Whether the two are different items of one list.
+    pub fn is_beside(self, other: Self) -> bool {
+        self.list == other.list && self.node != other.node
+    }
 }
 
 impl Term {
@@ -71,7 +81,12 @@ impl Term {
             head: Some(self.location.clone()),
             block: shown.block.clone(),
             name: shown.name.clone(),
-            extent: shown.extent,
+            // With no old item, it may as well stand in the place of a part of an old text.
+            extent: if old.is_none() && shown.extent == Extent::Item {
+                Extent::Part
+            } else {
+                shown.extent
+            },
             old: was,
             new: is,
             versions: None,
@@ -87,6 +102,8 @@ pub struct Terms {
     all: RefCell<Vec<Rc<Term>>>,
     /// The block and the name of each term of the base.
     names_in_base: RefCell<HashSet<(String, String)>>,
+    /// The hash of the block, the name and the expression of each that stands in a list.
+    items_in_base: RefCell<HashSet<u64>>,
     bytes: Cell<usize>,
     is_cut_short: Cell<bool>,
 }
@@ -131,6 +148,11 @@ impl Terms {
         })
     }
 
+    /// Whether `old` is in a list of the base, in which some item had the value of `new` in that place.
+    pub fn was_beside(&self, new: &Term, old: &Term) -> bool {
+        old.item.is_some() && self.items_in_base.borrow().contains(&item_hash(old, &new.expr))
+    }
+
     pub fn are_complete(&self) -> bool {
         !self.is_cut_short.get()
     }
@@ -165,7 +187,7 @@ impl Terms {
             }
             (Op::Tuple | Op::Blocks, items) => {
                 for node in items {
-                    let own = Item { node, list_length: items.len() };
+                    let own = Item { node, list: expr, list_length: items.len() };
                     let item = (expr.op == Op::Tuple).then_some(own).or(place.item);
                     self.walk(node, &Place { item, ..inner(place.name.clone(), Extent::Item) });
                 }
@@ -209,11 +231,16 @@ impl Terms {
         });
         if place.side == Some(Side::Base) {
             self.names_in_base.borrow_mut().insert((term.block.clone(), term.name.clone()));
+            self.items_in_base.borrow_mut().extend(term.item.map(|_| item_hash(&term, expr)));
         }
         all.push(term.clone());
         self.by_node.borrow_mut().insert(expr, term.clone());
         Some(term)
     }
+}
+
+fn item_hash(place: &Term, value: &Expr) -> u64 {
+    FixedState::default().hash_one((&place.block, &place.name, value))
 }
 
 fn is_literal(expr: &Expr) -> bool {

@@ -33,6 +33,6 @@ pub fn parse_expression(text: &str) -> Option<Expr> {
     native::expression(text, &ParseBudget::default()).ok()
 }
 
-pub(super) fn parse_json(text: &str) -> Result<Expr, Problem> {
+pub(crate) fn parse_json(text: &str) -> Result<Expr, Problem> {
     json::parse(text, &ParseBudget::default())
 }

@@ -6,7 +6,7 @@ use super::reproducer::Reproducer;
 use super::shared_worlds::MIN_EDITS_TO_SHARE;
 use crate::config::{Data, Read, World};
 use crate::plan::Address;
-use crate::plan::facts::Reason;
+use crate::plan::facts::{Basis, Evidence, Reason};
 
 impl Reproducer<'_, '_> {
     /// Takes the edits that only change keys out of the reason for a deletion, if another drops the object.
@@ -16,9 +16,11 @@ impl Reproducer<'_, '_> {
         exists: &Probe<'_>,
         reason: &mut Reason,
     ) {
-        // Each edit takes a world of its own, which is too much for a table full of them.
-        let edit_count = self.configuration.tree.commits.edit_count();
-        if reason.edits.len() < 2 || edit_count >= MIN_EDITS_TO_SHARE {
+        if reason.edits.len() < 2 {
+            return;
+        }
+        if !self.can_try_alone(&reason.edits) {
+            reason.evidence = reason.evidence.and(Evidence::Guessed(Basis::SharedInput));
             return;
         }
         let old = self.instances_on_the_way(address, &World::BASE);
@@ -30,6 +32,15 @@ impl Reproducer<'_, '_> {
         if reason.edits.iter().filter_map(instances_left).any(|left| left < old) {
             reason.edits.retain(|position| instances_left(position) != Some(old));
         }
+    }
+
+    /// Each edit takes a world of its own, which is too much for a table full of them.
+    fn can_try_alone(&self, edits: &[usize]) -> bool {
+        let mut tried = self.memory.tried_alone.borrow_mut();
+        let new = edits.iter().filter(|edit| !tried.contains(*edit)).count();
+        let has_room = tried.len() + new <= MIN_EDITS_TO_SHARE;
+        tried.extend(edits.iter().filter(|_| has_room));
+        has_room
     }
 
     /// How many instances the object's block and the calls that lead to it have together.

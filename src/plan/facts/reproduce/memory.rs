@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::config::syntax::Op;
 use crate::config::{EditId, Read, Reads, TermId};
@@ -17,6 +17,8 @@ pub struct Memory {
     pub shown_terms: RefCell<HashMap<EditId, Option<Reads>>>,
     /// The steps that searches in new code have taken.
     pub search_steps: Cell<usize>,
+    /// The listed edits that were tried for whether they only change keys.
+    pub tried_alone: RefCell<HashSet<usize>>,
     /// By module instance and block.
     pub rekeyed: RefCell<HashMap<(String, String), Rc<Rekeyed>>>,
     /// Where each object belongs that is moved to a wrong address.

@@ -72,6 +72,7 @@ fn sentence(edit: &Edit, side: Side) -> String {
         (false, _, Some(what), ..) if edit.is_block() => format!("adds {what}"),
         (false, _, Some(what), _, Some(new), Extent::Whole) => format!("sets {what} to {new}"),
         (false, _, Some(what), _, None, Extent::Whole) => format!("sets {what}"),
+        (false, _, Some(what), _, Some(new), Extent::Part) => format!("puts {new} in {what}"),
         (false, _, Some(what), _, new, _) => {
             format!("adds {} to {what}", new.unwrap_or("an item".into()))
         }

@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 use super::blame::{Asked, Probe, is_valid};
 use super::reproducer::Reproducer;
+use crate::config::syntax::Op;
 use crate::config::{EditId, Read, Reads, Term, Tracer, Value, World};
 use crate::plan::facts::{Basis, Evidence};
 use crate::plan::redact::is_secret_name;
@@ -42,7 +43,7 @@ impl Reproducer<'_, '_> {
         let Some(search) = self.search((probe, asked), planned, &parts) else {
             return (guilty, Evidence::Exact);
         };
-        let Parts { moving, own_lines, mut others } = parts;
+        let Parts { moving, mut others, .. } = parts;
         if asked == Asked::Created {
             // A new key is put down to the term that took an old key away, and to no other.
             let restoring = self.memory.restoring.borrow();
@@ -61,8 +62,9 @@ impl Reproducer<'_, '_> {
             // A key that is left out has no line in the new code.
             return (guilty, Evidence::Exact);
         }
-        if !is_sure && own_lines.is_empty() && moving.len() == 1 {
-            // A value that is rewritten in its place holds the guilty line, whichever that is.
+        let has_old_line = is_sure && found.iter().all(|found| found.literal != Op::Null);
+        if !has_old_line && moving.iter().all(|it| self.adds_lines(*it)) {
+            // What is added as a whole is guilty as a whole, unless it gives an old value anew.
             return (guilty, Evidence::Exact);
         }
         // Where the reference also gives another value without the new line, both are guilty.

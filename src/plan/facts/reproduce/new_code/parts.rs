@@ -39,6 +39,12 @@ impl Reproducer<'_, '_> {
         Parts { moving, own_lines, others }
     }
 
+    /// Whether it is an edit that adds a member, an item or an argument of several lines.
+    pub(super) fn adds_lines(&self, read: Read) -> bool {
+        let commits = self.configuration.tree.commits;
+        read.edit().is_some_and(|edit| commits.rewrites(edit) && commits.edit(edit).base.is_none())
+    }
+
     /// Whether the move keeps the old value, and only passes on what other edits do to it. It does
     /// more if they bring another part of its lines into play, such as a branch of a condition.
     pub(super) fn is_harmless(

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use crate::config::convert::to_text;
-use crate::config::syntax::Op;
+use crate::config::syntax::{Op, parse_json};
 use crate::config::{Budget, Data, Location, Read, Term, TermId, Value, World};
 use crate::plan::facts::reproduce::blame::{Probe, is_valid};
 
@@ -122,14 +122,28 @@ impl Search<'_> {
     /// Whether the term may be an unchanged item, which only took the position of another. It is
     /// not if the value also reads something of that item that stays, such as its name.
     fn may_have_shifted(&self, Found { term, literal, old }: &Found) -> bool {
-        let Some(item) = term.item.filter(|_| self.is_for_a_value && !self.is_own(term)) else {
+        if !self.is_for_a_value || self.is_own(term) {
             return false;
+        }
+        let Some(item) = term.item else {
+            // The list has become a map, and another of its items had this value.
+            let terms = self.world.tracer.as_ref().map(|tracer| &tracer.terms);
+            return terms.zip(old.as_ref()).is_some_and(|(terms, old)| terms.was_beside(term, old));
         };
         let old_length = old.as_ref().and_then(|old| old.item).map_or(1, |it| it.list_length);
         let stays = |it: &Rc<Term>| self.base.iter().any(|old| old.expr == it.expr);
+        // Where the list is joined into what was one text, the other items are seen to keep their places.
+        let is_beside = |it: &Rc<Term>| it.item.is_some_and(|other| other.is_beside(item));
+        let is_joined = old.is_none() && self.head.iter().any(is_beside) && !self.was_an_item();
         item.list_length != old_length
+            && !is_joined
             && *literal != Op::Null
             && !self.head.iter().any(|it| it.item == Some(item) && stays(it))
+    }
+
+    /// Whether the base took any of the value from a list.
+    fn was_an_item(&self) -> bool {
+        self.base.iter().any(|term| term.item.is_some())
     }
 
     /// Whether the value has left the forwarding lines, and is not only added to there.
@@ -163,6 +177,7 @@ impl Search<'_> {
             .or_else(|| attempt(opposite?, None))
             .or_else(|| attempt(whole()?, None))
             .or_else(|| attempt(self.part_of_old_text(term)?, None))
+            .or_else(|| attempt(self.with_old_text(term)?, None))
     }
 
     /// What the old text has in the place where the term's text ends up.
@@ -170,10 +185,25 @@ impl Search<'_> {
         let old = to_text(&self.old.data).filter(|_| self.is_for_a_value)?;
         let marked = self.value_with(&[(term.id, Op::String(MARK.into()))]);
         let (start, end) = marked.as_str()?.split_once(MARK)?;
-        let part = old.strip_prefix(start)?.strip_suffix(end)?;
+        let between = |start: &str, end: &str| old.strip_prefix(start)?.strip_suffix(end);
+        let Some(part) = between(start, end) else {
+            // An encoder quotes the mark, as it did not the number or the flag that stood there.
+            let part = between(start.strip_suffix('"')?, end.strip_prefix('"')?)?;
+            let literal = parse_json(part).ok()?.op;
+            return matches!(literal, Op::Number(_) | Op::Bool(_)).then_some(literal);
+        };
         // A line of text can be new by itself. Any other addition is made by the line that puts it in.
         let is_line = term.expr.as_str().is_some_and(|text| text.ends_with('\n'));
         (is_line || !part.is_empty()).then(|| Op::String(part.into()))
+    }
+
+    /// The term's text with the old value where it has the new one, as for a field in a line of a table.
+    fn with_old_text(&self, term: &Term) -> Option<Op> {
+        // A line may only have taken the position of an item that is left out.
+        let text = term.expr.as_str().filter(|_| self.is_for_a_value && !self.was_an_item())?;
+        let (old, new) = (to_text(&self.old.data)?, to_text(&self.value_with(&[]).data)?);
+        let (start, end) = text.split_once(&*new).filter(|_| !new.is_empty())?;
+        Some(Op::String([start, &old, end].concat().into()))
     }
 
     /// Several literals that changed, paired with the old ones by their names and else in order.
