@@ -25,8 +25,7 @@ impl Verdicts {
     }
 
     pub async fn of_plan(&self, repository: &Repository, plan: &PlanRecord) -> Result<Evaluation> {
-        let evaluation =
-            self.of(repository, &Target::Plan { id: plan.id, sha: plan.sha.clone() }).await?;
+        let evaluation = self.of(repository, &plan.into()).await?;
         evaluation.ok_or_else(|| Error::NotFound("retention has just removed this plan".into()))
     }
 

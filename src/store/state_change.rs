@@ -42,10 +42,11 @@ impl StateChange {
     pub async fn write(self, connection: &mut PgConnection) -> Result<()> {
         let rows = self.rows.await.map_err(io::Error::other)?;
         let managed::Columns { digests, endings, entries, keys, addresses } = &rows.managed;
+        // Where it sees that no row goes, Postgres plans the statement anew each time.
         sqlx::query!(
             "WITH state AS (UPDATE states SET digest = $2 WHERE id = $1),
-             unused AS (DELETE FROM uses WHERE state_id = $1 AND digest = ANY($3)),
-             unmanaged AS (DELETE FROM managed WHERE state_id = $1 AND digest = ANY($3)),
+             unused AS (DELETE FROM uses WHERE state_id = $1 AND digest = ANY((SELECT $3::bigint[])::bigint[])),
+             unmanaged AS (DELETE FROM managed WHERE state_id = $1 AND digest = ANY((SELECT $3::bigint[])::bigint[])),
              used AS (
                  INSERT INTO uses (state_id, digest, key, object, is_ending, used)
                  SELECT $1, * FROM unnest($4::bigint[], $5::bigint[], $6::bigint[], $7::boolean[], $8::bytea[]))

@@ -47,7 +47,7 @@ impl Store {
                       EXISTS (SELECT FROM approvals WHERE (repository_id, workspace) = ($1, $2) AND NOT rejected
                               AND revoked_at IS NULL AND applied_at IS NULL) AS "has_approvals!",
                       EXISTS (SELECT FROM plans WHERE (repository_id, sha) = ($1, $3)) AS "has_plans!",
-                      (SELECT fork FROM pull_requests WHERE (repository_id, number) = ($1, $4) AND synced_at IS NOT NULL)
+                      (SELECT fork FROM pull_requests WHERE (repository_id, number) = ($1, (SELECT $4::bigint)) AND synced_at IS NOT NULL)
                       AS pull_is_fork,
                       EXISTS (SELECT FROM repositories WHERE id = $1 AND github_id IS NOT NULL) AS "is_on_github!""#,
             context.repository_id.0,

@@ -7,7 +7,7 @@ use super::input::{Extent, VerdictInput, merge_queue, pull_requests_of};
 use super::model::{Outcome, PlanState};
 use super::outcome::judge;
 use super::policy::QueuePlans;
-use super::records::{PullHistory, PullRequestState, Runs, Waiver};
+use super::records::{PlanRecord, PullHistory, PullRequestState, Runs, Waiver};
 use crate::ids::{PlanId, PullNumber};
 use crate::review::prose::{code, names};
 
@@ -19,6 +19,12 @@ pub enum Target {
     Plan { id: PlanId, sha: String },
     /// The check of a commit: a merge queue's, or the head of open pull requests.
     Commit(String),
+}
+
+impl From<&PlanRecord> for Target {
+    fn from(plan: &PlanRecord) -> Self {
+        Self::Plan { id: plan.id, sha: plan.sha.clone() }
+    }
 }
 
 /// The target's verdict, or `None` if there is no such target.

@@ -17,8 +17,7 @@ use crate::web::{AppState, Problem};
 type Key<T> = Result<Path<T>, PathRejection>;
 
 async fn of_plan(app: &App, uploader: &Uploader, id: Key<PlanId>) -> Result<Evaluation, Problem> {
-    let plan = own_plan(app, uploader, id).await?;
-    let target = Target::Plan { id: plan.id, sha: plan.sha };
+    let target = Target::from(&own_plan(app, uploader, id).await?);
     let evaluation = app.across.fresh_verdict(&uploader.repository, &target).await?;
     Ok(evaluation.ok_or_else(|| Error::NotFound("there is no such plan any more".into()))?)
 }
