@@ -88,8 +88,8 @@ impl Across {
         Err(anyhow!("the plans of this commit keep changing").into())
     }
 
-    /// The target's verdict, for a pipeline that acts on it. An open pull request is cross-checked
-    /// first if a job may be about to, since it may have a new user.
+    /// The target's verdict, for a pipeline that acts on it. A gate or an open pull request may have a
+    /// new user, so it is cross-checked first, unless it is sure that a job has done that.
     pub async fn fresh_verdict(
         &self,
         repository: &Repository,
@@ -98,10 +98,12 @@ impl Across {
         let kinds = [JobKind::Uses, JobKind::CrossCheck].map(<&str>::from);
         let may_lag = self.store.has_waiting_job(&kinds).await?;
         let Some(evaluation) = self.verdicts.of(repository, target).await? else { return Ok(None) };
-        if may_lag
-            && evaluation.pull.as_ref().is_some_and(|pull| pull.is_open_at(&evaluation.sha))
-            && self.cross_check(repository.id, &evaluation.sha, Due::All).await?
-        {
+        // Jobs follow only the gates that wait, and in the end only the pull requests that GitHub has told of.
+        let may_be_stale = evaluation.plans.iter().any(|it| it.plan.gate)
+            || evaluation.pull.as_ref().is_some_and(|it| {
+                it.is_open_at(&evaluation.sha) && (may_lag || it.pull.synced_at.is_none())
+            });
+        if may_be_stale && self.cross_check(repository.id, &evaluation.sha, Due::All).await? {
             return self.verdicts.of(repository, target).await;
         }
         Ok(Some(evaluation))

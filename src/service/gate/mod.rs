@@ -74,8 +74,10 @@ impl Gate {
         Ok(Answer::of(&evaluation, &self.links))
     }
 
-    /// The present answer for a plan that was sent to the gate. It changes nothing.
+    /// The present answer for a plan that was sent to the gate. It records neither a wait nor a pass.
     pub async fn ask(&self, repository: RepositoryId, id: PlanId) -> Result<Answer> {
+        // The plan may have a new user.
+        self.across.cross_check(repository, &self.plan(repository, id).await?.sha, Due::All).await?;
         Ok(Answer::of(&self.evaluate(repository, id).await?, &self.links))
     }
 

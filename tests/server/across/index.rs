@@ -122,6 +122,36 @@ async fn a_verdict_has_a_new_user_before_any_job_has_run() {
 }
 
 #[tokio::test]
+async fn an_approved_gate_that_nobody_waits_at_is_shut_by_a_new_user() {
+    let solo = Solo::new(&[]).await;
+    let (pipeline, operator) = (solo.pipeline(), solo.server.operator().await);
+    let questions = [("gates/ID", "state", ["open", "waiting"]), ("plans/ID/verdict", "outcome", ["pass", "block"])];
+    for (commit, (path, field, [before, after])) in [10, 20].into_iter().zip(questions) {
+        let query = format!("workspace=queue{commit}&if_shut=end");
+        let id = pipeline.enter_gate(commit, &query, queue("delete")).await.id();
+        operator.decide(&format!("/plans/{id}"), "approve", "").await.expect(303);
+        let path = path.replace("ID", &id);
+        assert_eq!(pipeline.read(&path).await.json[field], before);
+        let app = format!("workspace=app{commit}");
+        pipeline.upload(commit + 1, &app, consumers(&[("a", "no-op")])).await;
+        solo.database.await_lists().await;
+        assert_eq!(pipeline.read(&path).await.json[field], after);
+    }
+}
+
+#[tokio::test]
+async fn an_old_pull_request_that_no_job_follows_is_told_of_a_new_user() {
+    let solo = Solo::new(&[]).await;
+    let pipeline = solo.pipeline();
+    pipeline.upload(1, "pr=1&workspace=queue", queue("delete")).await;
+    solo.database.execute("UPDATE pull_requests SET updated_at = now() - interval '40 days'").await;
+    pipeline.upload(2, "workspace=app", consumers(&[("a", "no-op")])).await;
+    solo.database.await_lists().await;
+    let comment = pipeline.read("pulls/1/markdown").await.text;
+    assert!(comment.contains("aws_lambda_event_source_mapping.a"), "{comment}");
+}
+
+#[tokio::test]
 async fn a_plan_that_comes_out_of_order_changes_nothing() {
     let solo = Solo::new(&[]).await;
     let pipeline = solo.pipeline();
