@@ -2,12 +2,13 @@
 
 use std::cell::Cell;
 use std::collections::HashMap;
-use std::io;
+use std::io::{self, Read};
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zstd::bulk::Compressor;
+use zstd::zstd_safe::DCtx;
 
 use super::review_cache::Key;
 use super::{Result, Store};
@@ -17,6 +18,7 @@ use crate::review::{self, Review};
 use crate::verdict::{PlanRecord, Reviewed};
 
 const COMPRESSION: i32 = 1;
+const MAX_KEPT_WINDOW: usize = 128 << 10;
 
 /// Making a context takes longer than compressing a small document, so each thread keeps one.
 pub(super) fn with_compressor<T>(
@@ -34,7 +36,11 @@ pub(super) fn compress(value: &impl Serialize) -> io::Result<(Vec<u8>, usize)> {
 }
 
 pub(super) fn decompress<T: DeserializeOwned>(document: &[u8]) -> io::Result<(T, usize)> {
-    let json = zstd::decode_all(document)?;
+    thread_local!(static KEPT: Cell<Option<DCtx<'static>>> = const { Cell::new(None) });
+    let (mut context, mut json) = (KEPT.take().unwrap_or_default(), Vec::new());
+    zstd::Decoder::with_context(document, &mut context).read_to_end(&mut json)?;
+    // A large document leaves a large window behind.
+    KEPT.set(Some(context).filter(|_| json.len() <= MAX_KEPT_WINDOW));
     Ok((serde_json::from_slice(&json)?, json.len()))
 }
 

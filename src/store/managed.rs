@@ -1,13 +1,15 @@
 //! A state's own objects in the index, in batches.
 
-use std::borrow::Cow;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::io;
 use std::ops::Range;
+use std::sync::OnceLock;
 
+use compact_str::CompactString;
 use foldhash::quality::FixedState;
 
 use super::columns::hash;
+use super::documents::{compress, decompress};
 use crate::plan::Address;
 use crate::review::Loss;
 use crate::review::across::{How, Tense, Use};
@@ -17,7 +19,7 @@ const OBJECTS_IN_A_BATCH: u64 = 32;
 const MAX_ENTRIES: usize = 128;
 
 /// An address, the attribute that has the key, and what the object loses.
-type Entry<'a> = (Cow<'a, str>, Cow<'a, str>, Loss);
+type Entry = (CompactString, CompactString, Loss);
 
 pub(super) struct Batch {
     /// Should a later release hash otherwise, the rows are written once more.
@@ -25,6 +27,30 @@ pub(super) struct Batch {
     pub is_ending: bool,
     /// Its place among the uses that it was made of.
     range: Range<usize>,
+    encoded: OnceLock<Encoded>,
+}
+
+pub(super) struct Encoded {
+    entries: Vec<u8>,
+    keys: Vec<i64>,
+    addresses: Vec<i64>,
+}
+
+impl Batch {
+    /// Most batches are stored already, so one is encoded only when it is first asked for.
+    pub fn encoded(&self, managed: &[Use]) -> &Encoded {
+        self.encoded.get_or_init(|| {
+            let uses = &managed[self.range.clone()];
+            let entries =
+                Vec::from_iter(uses.iter().map(|it| (&it.address, &it.attribute, it.loses)));
+            let objects = uses.chunk_by(|a, b| a.address == b.address);
+            Encoded {
+                entries: compress(&entries).expect("entries are plain data").0,
+                keys: uses.iter().map(|it| hash(&it.key)).collect(),
+                addresses: objects.map(|it| hash(&it[0].address)).collect(),
+            }
+        })
+    }
 }
 
 pub(super) fn batches(managed: &[Use]) -> Vec<Batch> {
@@ -41,7 +67,12 @@ pub(super) fn batches(managed: &[Use]) -> Vec<Batch> {
         uses.iter()
             .for_each(|it| (&it.key, &it.address, &it.attribute, it.loses).hash(&mut hasher));
         start += uses.len();
-        Batch { digest: hasher.finish().cast_signed(), is_ending, range: start - uses.len()..start }
+        Batch {
+            digest: hasher.finish().cast_signed(),
+            is_ending,
+            range: start - uses.len()..start,
+            encoded: OnceLock::new(),
+        }
     };
     runs.flat_map(|run| run.chunks(MAX_ENTRIES)).map(batch).collect()
 }
@@ -66,24 +97,21 @@ pub(super) struct Hashes {
 }
 
 impl Hashes {
-    fn add<'a>(&mut self, texts: impl Iterator<Item = &'a String>) {
+    fn add(&mut self, hashes: &[i64]) {
         self.firsts.push(self.all.len() as i32 + 1);
-        self.all.extend(texts.map(hash));
+        self.all.extend(hashes);
         self.lasts.push(self.all.len() as i32);
     }
 }
 
 impl Columns {
     pub fn add(&mut self, batch: &Batch, managed: &[Use]) {
-        let uses = &managed[batch.range.clone()];
-        let entries =
-            uses.iter().map(|it| ((&*it.address).into(), (&*it.attribute).into(), it.loses));
-        let entries = Vec::<Entry<'_>>::from_iter(entries);
+        let Encoded { entries, keys, addresses } = batch.encoded(managed);
         self.digests.push(batch.digest);
         self.endings.push(batch.is_ending);
-        self.entries.push(serde_json::to_vec(&entries).expect("an entry is plain data"));
-        self.keys.add(uses.iter().map(|it| &it.key));
-        self.addresses.add(uses.chunk_by(|a, b| a.address == b.address).map(|it| &it[0].address));
+        self.entries.push(entries.clone());
+        self.keys.add(keys);
+        self.addresses.add(addresses);
     }
 }
 
@@ -94,14 +122,14 @@ pub(super) fn unpack(
     is_ending: bool,
     is_wanted: impl Fn(i64, &str) -> bool,
 ) -> io::Result<Vec<(i64, Use)>> {
-    let entries = keys.iter().copied().zip(serde_json::from_slice::<Vec<Entry<'_>>>(entries)?);
-    let used = |(key, (address, attribute, loses)): (i64, Entry<'_>)| {
-        let address = Address::from(address.into_owned());
+    let entries = keys.iter().copied().zip(decompress::<Vec<Entry>>(entries)?.0);
+    let used = |(key, (address, attribute, loses)): (i64, Entry)| {
+        let address = Address::from(address.into_string());
         let used = Use {
             key: String::new(),
             resource_type: address.local_block().split('.').next().unwrap_or_default().into(),
             address: address.to_string(),
-            attribute: attribute.into(),
+            attribute,
             how: How::Manages,
             loses,
             tense: if is_ending { Tense::Ends } else { Tense::Stays },

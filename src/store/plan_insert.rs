@@ -75,18 +75,17 @@ impl Store {
 impl PlanInsert<'_> {
     /// Gives the plan's id, and false if the same upload was here before. Such a repeat takes the
     /// place of a review that was made otherwise, so that its answer is what is stored. `state` is
-    /// what the plan shows of its workspace, with the job that follows a change of that.
+    /// what the plan shows of its workspace.
     pub async fn commit(
         self,
         summary: &NewSummary,
-        state: Option<(&Arc<NewState>, NewJob)>,
+        state: Option<&Arc<NewState>>,
+        if_state_changes: &[NewJob],
     ) -> Result<(PlanId, bool)> {
         let Self { store, mut transaction, new, document, id, is_new, is_current } = self;
         // Late, since it locks the workspace's row. A repeat may be of any age, unless it says when it was made.
-        let change = match state.filter(|(it, _)| is_new || it.made_at.is_some()) {
-            Some((state, job)) => {
-                state.begin(&mut transaction, &new.context, id).await?.zip(Some(job))
-            }
+        let change = match state.filter(|it| is_new || it.made_at.is_some()) {
+            Some(state) => state.begin(&mut transaction, &new.context, id).await?,
             None => None,
         };
         if is_new {
@@ -95,8 +94,8 @@ impl PlanInsert<'_> {
             new.review.replace(&mut transaction, id).await?;
             summary.replace(&mut transaction, id).await?;
         }
-        if let Some((change, job)) = change {
-            jobs::insert(&mut transaction, &[job]).await?;
+        if let Some(change) = change {
+            jobs::insert(&mut transaction, if_state_changes).await?;
             change.write(&mut transaction).await?;
         }
         transaction.commit().await?;

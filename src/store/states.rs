@@ -48,6 +48,11 @@ impl NewState {
         Self { made_at, uses, outline, batches, digest }
     }
 
+    /// Encodes what is otherwise left until it is known to be new. It belongs on a blocking thread.
+    pub fn encode_all(&self) {
+        self.batches.iter().for_each(|batch| _ = batch.encoded(&self.outline.summary.managed));
+    }
+
     /// Takes the place of what is known, unless that is later. Within one pipeline the run says
     /// which is later, and otherwise the time of the plan. None if no use has changed.
     pub(super) async fn begin(

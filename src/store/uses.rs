@@ -42,8 +42,8 @@ struct Row {
     as_of: DateTime<Utc>,
     salt: String,
     is_ending: bool,
-    /// One use, or a batch of a state's own objects.
-    json: Vec<u8>,
+    /// One use as JSON, or the entries of a batch of a state's own objects.
+    content: Vec<u8>,
     /// The hashes of a batch's keys.
     keys: Option<Vec<i64>>,
 }
@@ -53,10 +53,10 @@ impl Row {
     fn uses(&self, is_wanted: impl Fn(i64) -> bool) -> io::Result<Vec<(i64, IndexedUse)>> {
         let uses = match &self.keys {
             Some(keys) => {
-                managed::unpack(&self.json, keys, self.is_ending, |key, _| is_wanted(key))?
+                managed::unpack(&self.content, keys, self.is_ending, |key, _| is_wanted(key))?
             }
             None => {
-                let used: Use = serde_json::from_slice(&self.json)?;
+                let used: Use = serde_json::from_slice(&self.content)?;
                 vec![(hash(&used.key), used)]
             }
         };
@@ -177,7 +177,7 @@ impl Store {
                    WHERE state_id IS DISTINCT FROM (TABLE own)),
                found AS (
                    SELECT found.* FROM unnest((SELECT $3::bigint[])) wanted,
-                   LATERAL (SELECT state_id, digest, is_ending, used AS json, NULL::bigint[] AS keys
+                   LATERAL (SELECT state_id, digest, is_ending, used AS content, NULL::bigint[] AS keys
                             FROM uses WHERE key = wanted OFFSET 0) found
                    WHERE state_id IS DISTINCT FROM (TABLE own)
                    UNION ALL SELECT found.* FROM batches b,
@@ -185,7 +185,7 @@ impl Store {
                             FROM managed WHERE (state_id, digest) = (b.state_id, b.digest) OFFSET 0) found)
                SELECT state_id AS "state_id!", found.digest AS "digest!", repository_id, name AS repository,
                       private AS is_private, workspace, as_of, salt::text AS "salt!",
-                      is_ending AS "is_ending!", json AS "json!", keys
+                      is_ending AS "is_ending!", content AS "content!", keys
                FROM found, LATERAL (SELECT * FROM states WHERE id = state_id OFFSET 0) s
                JOIN repositories r ON r.id = repository_id
                WHERE lower(split_part(name, '/', 1)) = (SELECT lower(split_part(name, '/', 1)) FROM repositories WHERE id = $1)"#,

@@ -16,6 +16,8 @@ pub struct KnownWorkspace {
     pub is_proposed: bool,
     /// Whether all of those are from forks.
     pub is_of_fork: bool,
+    /// Whether the index knows a state of it.
+    pub has_state: bool,
     /// Whether the commit has a plan already.
     pub has_plans: bool,
     /// Whether the upload's own pull request is from a fork. None until GitHub has said.
@@ -46,6 +48,8 @@ impl Store {
                       AS "had_objects!",
                       EXISTS (SELECT FROM approvals WHERE (repository_id, workspace) = ($1, $2) AND NOT rejected
                               AND revoked_at IS NULL AND applied_at IS NULL) AS "has_approvals!",
+                      EXISTS (SELECT FROM states WHERE (repository_id, workspace) = ($1, $2) AND plan_id IS NOT NULL)
+                      AS "has_state!",
                       EXISTS (SELECT FROM plans WHERE (repository_id, sha) = ($1, $3)) AS "has_plans!",
                       (SELECT fork FROM pull_requests WHERE (repository_id, number) = ($1, (SELECT $4::bigint)) AND synced_at IS NOT NULL)
                       AS pull_is_fork,

@@ -77,7 +77,9 @@ impl Gate {
     /// The present answer for a plan that was sent to the gate. It records neither a wait nor a pass.
     pub async fn ask(&self, repository: RepositoryId, id: PlanId) -> Result<Answer> {
         // The plan may have a new user.
-        self.across.cross_check(repository, &self.plan(repository, id).await?.sha, Due::All).await?;
+        self.across
+            .cross_check(repository, &self.plan(repository, id).await?.sha, Due::All)
+            .await?;
         Ok(Answer::of(&self.evaluate(repository, id).await?, &self.links))
     }
 

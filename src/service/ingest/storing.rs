@@ -1,5 +1,6 @@
 //! Reviews a plan that has been read, and commits it with all that follows from it.
 
+use std::io;
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -55,8 +56,14 @@ impl Storing<'_> {
         let Self { context, declared, known, room, .. } = *self;
         // It is made on another thread while the plan is encoded, reviewed and written.
         let (plan, own) = (received.clone(), context.clone());
-        let outlining =
-            room.compute(move || plan.outline(&own.workspace, shows_state(&own, known)));
+        let shows_state = shows_state(context, known);
+        // All of a workspace's first state is new, so nothing has to wait for the comparison.
+        let is_first_state = shows_state && !known.has_state;
+        let outlining = room.compute(move || {
+            let outlined = plan.outline(&own.workspace, shows_state)?;
+            outlined.state.iter().filter(|_| is_first_state).for_each(|state| state.encode_all());
+            io::Result::Ok(outlined)
+        });
         let outlining = async { Result::Ok(Arc::new(outlining.await?.context(NOT_ENCODED)?)) };
         let (plan, own) = (received.plan.clone(), context.clone());
         let encoding = room.compute(move || PlanDocument::new(&own, &plan));
@@ -79,16 +86,18 @@ impl Storing<'_> {
         let (new, surroundings) = reviewing.await?.context(NOT_ENCODED)?;
 
         let used_up = &self.used_up(received, &new, reviewed_among.is_some()).await?;
-        let jobs = &self.installations.rows(self.jobs(used_up)).await?;
+        let (mut jobs, mut follower) =
+            (self.jobs(used_up), Some(Job::Uses { repository: context.repository_id }));
+        jobs.extend(follower.take_if(|_| is_first_state));
+        let jobs = &self.installations.rows(jobs).await?;
         let with = Consequences { reviewed_among, surroundings, declared, used_up, jobs };
         let insert = self.store.begin_plan(&new, &document, with).await?;
         let outlined = outlining.await?;
         if received.needs_refusal(&outlined) {
             return Ok(None);
         }
-        let follower = Job::Uses { repository: context.repository_id }.row();
-        let state = outlined.state.as_ref().map(|state| (state, follower));
-        let (id, is_new) = insert.commit(&outlined.summary, state).await?;
+        let (state, follower) = (outlined.state.as_ref(), follower.map(|job| job.row()));
+        let (id, is_new) = insert.commit(&outlined.summary, state, follower.as_slice()).await?;
         let review = new.review.reviewed.review.clone();
         room.compute(move || drop(new));
         Ok(Some(Stored { id, is_new, review, outlined, foreseen }))

@@ -125,7 +125,10 @@ async fn a_verdict_has_a_new_user_before_any_job_has_run() {
 async fn an_approved_gate_that_nobody_waits_at_is_shut_by_a_new_user() {
     let solo = Solo::new(&[]).await;
     let (pipeline, operator) = (solo.pipeline(), solo.server.operator().await);
-    let questions = [("gates/ID", "state", ["open", "waiting"]), ("plans/ID/verdict", "outcome", ["pass", "block"])];
+    let questions = [
+        ("gates/ID", "state", ["open", "waiting"]),
+        ("plans/ID/verdict", "outcome", ["pass", "block"]),
+    ];
     for (commit, (path, field, [before, after])) in [10, 20].into_iter().zip(questions) {
         let query = format!("workspace=queue{commit}&if_shut=end");
         let id = pipeline.enter_gate(commit, &query, queue("delete")).await.id();

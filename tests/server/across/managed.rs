@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 use super::{QUEUE, change, known, queue, users};
 use crate::harness::{Database, Pipeline, REPO, Server, Solo, plan_of};
 
+const KEYS: &str = "managed, unnest(keys)";
+
 /// A workspace with so many queues of its own, and one that the workspace `queue` has too.
 fn sharing(own: impl Iterator<Item = usize>, action: &str) -> Vec<u8> {
     let own = own.map(|it| {
@@ -50,8 +52,7 @@ async fn a_new_object_rewrites_only_its_own_batch() {
     pipeline.upload(3, "", sharing(0..600, "no-op")).await;
     assert!((1..=2).contains(&database.count(&is_new).await));
     assert!((5..60).contains(&database.count("managed").await));
-    let entries = "managed, json_array_elements(convert_from(entries, 'UTF8')::json)";
-    assert_eq!(database.count(entries).await, 601);
+    assert_eq!(database.count(KEYS).await, 601);
 }
 
 #[tokio::test]
@@ -87,7 +88,7 @@ async fn the_objects_that_had_a_row_each_are_kept_without_their_plan() {
                '{{"key":"%s","address":"%s","type":"aws_sqs_queue","attribute":"arn","how":"manages","loses":"data","tense":"stays"}}',
                key, address), 'UTF8')
            FROM (SELECT '{QUEUE}-' || n, 'aws_sqs_queue.q' || n FROM generate_series(1, 200) n
-                 UNION VALUES ('{QUEUE}', 'aws_sqs_queue.same'), ('{QUEUE}-odd', 'aws_sqs_queue.odd[\"\\u0000\u0000\"]')) own (key, address)"#
+                 UNION VALUES ('{QUEUE}-long', 'aws_sqs_queue.' || repeat('long', 40000)), ('{QUEUE}', 'aws_sqs_queue.same'), ('{QUEUE}-odd', 'aws_sqs_queue.odd[\"\\u0000\u0000\"]')) own (key, address)"#
     );
     database.execute(&rows).await;
 
@@ -97,8 +98,13 @@ async fn the_objects_that_had_a_row_each_are_kept_without_their_plan() {
     let answer = pipeline.upload(1, "pr=1&workspace=queue", queue("delete")).await.json;
     assert_eq!(users(&answer), ["app same"]);
     assert_eq!(answer["review"]["findings"][0]["risk"], "high");
-    let entries = "managed, json_array_elements(convert_from(entries, 'UTF8')::json)";
-    assert_eq!((database.count(entries).await, database.count("uses").await), (202, 0));
+    assert_eq!((database.count(KEYS).await, database.count("uses").await), (203, 0));
+    let odd = ["long", "odd", "200"].map(|it| {
+        change(&format!("aws_sqs_queue.{it}"), "delete", json!({ "arn": format!("{QUEUE}-{it}") }))
+    });
+    let found = users(&pipeline.upload(3, "pr=3&workspace=queue", plan_of(&odd)).await.json);
+    assert!(found.contains(&format!("app {}", "long".repeat(40000))));
+    assert!(found.len() == 3 && found.contains(&"app q200".into()));
     pipeline.upload(2, "workspace=app", sharing(1..201, "no-op")).await;
-    assert_eq!(database.count(entries).await, 201);
+    assert_eq!(database.count(KEYS).await, 201);
 }
