@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use plancause::ids::PlanId;
 use plancause::service::{Job, Vault};
 
+use crate::across::{queue, users};
 use crate::fake_github::{FakeGitHub, Pull, Run};
-use crate::harness::{Answer, Database, REPO, Server, World, sha};
+use crate::harness::{Answer, Database, Pipeline, REPO, Server, World, sha};
 use crate::harness::{cascade, case_file, deleting, dumps, failed, harmless};
 
 const KEY: &str = "the key of the stored-data fixtures";
@@ -39,6 +40,7 @@ async fn a_dump_made_now_opens_whole() {
     let rejected = world.upload(&sha(1), "pr=1&workspace=logs", deleting(&many)).await.cause();
     let approved = world.upload(&sha(1), "pr=1&workspace=prod", cascade()).await.cause();
     world.upload(&sha(2), "", case_file("gcp-binding-drops-members", "plan.json")).await;
+    world.upload(&sha(2), "workspace=queue", queue("no-op")).await;
     for command in [
         format!("approve {approved} empty"),
         format!("reject {rejected}"),
@@ -91,7 +93,9 @@ async fn opens_whole(dump: &[u8]) {
     let server =
         Server::start(settings.into_iter().map(|(name, value)| (name.to_owned(), value))).await;
     let (token, ids) = (server.token(REPO), database.texts("SELECT id::text FROM plans").await);
-    assert_eq!(ids.len(), 6);
+    // Only the dumps since migration 0009 have this workspace.
+    let has_queue = database.count("states WHERE workspace = 'queue'").await == 1;
+    assert_eq!(ids.len(), 6 + usize::from(has_queue));
     let verdict = Answer::to(server.get("/api/v1/pulls/1/verdict").bearer_auth(&token))
         .await
         .expect(200)
@@ -124,5 +128,10 @@ async fn opens_whole(dump: &[u8]) {
         }
     }
     assert!(withheld > 0, "the unchanged values of updates are still served");
+    if has_queue {
+        let pipeline = Pipeline { server: &server, database: &database, token: &token };
+        let answer = pipeline.upload(9, "workspace=other", queue("delete")).await;
+        assert_eq!(users(&answer.json), ["queue jobs"]);
+    }
     database.await_lists().await;
 }

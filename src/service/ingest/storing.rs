@@ -54,11 +54,11 @@ impl Storing<'_> {
     /// None, with nothing stored, if the plan's outline passes the budget of work.
     async fn store_within_budget(&self, received: &Arc<Received>) -> Result<Option<Stored>> {
         let Self { context, declared, known, room, .. } = *self;
-        // It is made on another thread while the plan is encoded, reviewed and written.
-        let (plan, own) = (received.clone(), context.clone());
         let shows_state = shows_state(context, known);
-        // All of a workspace's first state is new, so nothing has to wait for the comparison.
+        // All of a workspace's first state is new, so its rows and its job need no comparison first.
         let is_first_state = shows_state && !known.has_state;
+        // The outline is made on another thread while the plan is encoded, reviewed and written.
+        let (plan, own) = (received.clone(), context.clone());
         let outlining = room.compute(move || {
             let outlined = plan.outline(&own.workspace, shows_state)?;
             outlined.state.iter().filter(|_| is_first_state).for_each(|state| state.encode_all());

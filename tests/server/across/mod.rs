@@ -27,7 +27,7 @@ fn change(address: &str, action: &str, value: Value) -> Value {
 }
 
 /// The workspace that has the queue.
-fn queue(action: &str) -> Vec<u8> {
+pub fn queue(action: &str) -> Vec<u8> {
     plan_of(&[change("aws_sqs_queue.jobs", action, json!({ "name": "jobs", "arn": QUEUE }))])
 }
 
@@ -49,7 +49,7 @@ fn made_on(day: u8, plan: Vec<u8>) -> Vec<u8> {
 }
 
 /// `WORKSPACE NAME` of each user that the review of an answer names.
-fn users(answer: &Value) -> Vec<String> {
+pub fn users(answer: &Value) -> Vec<String> {
     let findings = answer["review"]["findings"].as_array().unwrap().iter();
     let users = findings.filter_map(|finding| finding["users"].as_array()).flatten();
     let name = |user: &Value| {
