@@ -33,7 +33,7 @@ mod world;
 pub use address::{Address, Call, natural_order, split_calls};
 pub use budget::Budget;
 pub use commits::{Commits, RootCode};
-pub use diff::Term;
+pub use diff::{Term, Terms};
 pub use edit::{ChangedCode, Edit, Edits, Extent, Side};
 pub use evaluator::{Configuration, Evaluator, Externals, Repetition};
 pub use files::{Base, BaseFiles, Checkout, Files, is_local_source, join_paths, relative_path};

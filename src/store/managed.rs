@@ -115,14 +115,23 @@ impl Columns {
     }
 }
 
+/// The entries of a stored batch, each after the hash of its key.
+fn decode(entries: &[u8], keys: &[i64]) -> io::Result<impl Iterator<Item = (i64, Entry)>> {
+    Ok(keys.iter().copied().zip(decompress::<Vec<Entry>>(entries)?.0))
+}
+
+/// The hashes of the keys that the object at this address has in a stored batch.
+pub(super) fn keys_at(entries: &[u8], keys: &[i64], address: &str) -> io::Result<Vec<i64>> {
+    Ok(decode(entries, keys)?.filter(|(_, (at, ..))| at == address).map(|it| it.0).collect())
+}
+
 /// The uses in a stored batch, each after the hash of its key. Their own `key` is empty.
 pub(super) fn unpack(
     entries: &[u8],
     keys: &[i64],
     is_ending: bool,
-    is_wanted: impl Fn(i64, &str) -> bool,
+    is_wanted: impl Fn(i64) -> bool,
 ) -> io::Result<Vec<(i64, Use)>> {
-    let entries = keys.iter().copied().zip(decompress::<Vec<Entry>>(entries)?.0);
     let used = |(key, (address, attribute, loses)): (i64, Entry)| {
         let address = Address::from(address.into_string());
         let used = Use {
@@ -136,5 +145,5 @@ pub(super) fn unpack(
         };
         (key, used)
     };
-    Ok(entries.filter(|(key, (address, ..))| is_wanted(*key, address)).map(used).collect())
+    Ok(decode(entries, keys)?.filter(|(key, _)| is_wanted(*key)).map(used).collect())
 }

@@ -24,14 +24,12 @@ pub struct IndexedUse {
 }
 
 /// The rows that a search has found. Two searches that found the same are equal.
-#[derive(Debug, Clone)]
 pub struct FoundUses {
     /// The keys that were looked for, by their hashes.
     keys: HashMap<i64, String>,
     rows: Vec<Row>,
 }
 
-#[derive(Debug, Clone)]
 struct Row {
     state_id: i64,
     digest: i64,
@@ -52,9 +50,7 @@ impl Row {
     /// Those with one of these keys, each after the hash of its key.
     fn uses(&self, is_wanted: impl Fn(i64) -> bool) -> io::Result<Vec<(i64, IndexedUse)>> {
         let uses = match &self.keys {
-            Some(keys) => {
-                managed::unpack(&self.content, keys, self.is_ending, |key, _| is_wanted(key))?
-            }
+            Some(keys) => managed::unpack(&self.content, keys, self.is_ending, is_wanted)?,
             None => {
                 let used: Use = serde_json::from_slice(&self.content)?;
                 vec![(hash(&used.key), used)]
@@ -133,9 +129,7 @@ impl Store {
         let owners = blocking(move || {
             let mut owners = HashMap::<i64, Vec<String>>::new();
             for it in batches {
-                for (key, _) in
-                    managed::unpack(&it.entries, &it.keys, false, |_, at| at == address)?
-                {
+                for key in managed::keys_at(&it.entries, &it.keys, &address)? {
                     owners.entry(key).or_default().push(it.workspace.clone());
                 }
             }

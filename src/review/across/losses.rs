@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::{HashMap, HashSet, HashSetExt};
 
 use super::keys::{is_host, key, whole};
-use super::owned::{held, own_keys};
+use super::owned::held;
 use super::state::Identity;
 use super::suppliers::Suppliers;
 use super::uses::Identifiers;
@@ -66,7 +66,7 @@ impl Losses {
         }
         let (mut objects, mut kept) = (BTreeMap::new(), HashSet::with_capacity(identifiers.len()));
         for (id, object) in graph.objects.iter().enumerate().filter(|(_, it)| !it.is_data()) {
-            let keys = identifiers[id].own.iter().map(|it| it.key.to_string());
+            let keys = identifiers[id].own_keys();
             match is_deleted(object) {
                 true => objects.extend(keys.map(|key| (key, id))),
                 false => kept.extend(keys),
@@ -75,8 +75,8 @@ impl Losses {
         objects.retain(|key, _| !kept.contains(key));
         kept.extend(objects.keys().cloned());
         let identity = Identity::new(&plan.links.outputs, kept);
-        let (relays, parts, offered) = (relays(graph), Vec::new(), HashSet::default());
-        let aliases = aliases(graph, &objects);
+        let (relays, parts, offered) = (relays(graph, identifiers), Vec::new(), HashSet::default());
+        let aliases = aliases(graph, identifiers, &objects);
         let mut losses = Self { objects, relays, aliases, parts, identity, offered };
         // A run that fails stops before it has worked out its outputs.
         if !plan.errored {
@@ -153,26 +153,34 @@ impl Losses {
     }
 }
 
-fn aliases(graph: &Graph<'_>, destroyed: &BTreeMap<String, ObjectId>) -> Vec<(String, ObjectId)> {
+fn aliases(
+    graph: &Graph<'_>,
+    identifiers: &[Identifiers<'_>],
+    destroyed: &BTreeMap<String, ObjectId>,
+) -> Vec<(String, ObjectId)> {
     let mut aliases = Vec::new();
-    for object in graph.objects.iter().filter(|it| !it.is_data()) {
+    for (object, identifiers) in
+        graph.objects.iter().zip(identifiers).filter(|(it, _)| !it.is_data())
+    {
         let change = object.change;
         let Some(attributes) = catalogue::across().stands_for(&change.resource_type) else {
             continue;
         };
         let targets = held(change, change.before(), |name| attributes.iter().any(|it| it == name));
         if let Some(&id) = targets.iter().find_map(|it| destroyed.get(&*it.key)) {
-            aliases.extend(own_keys(object).into_iter().map(|key| (key, id)));
+            aliases.extend(identifiers.own_keys().map(|key| (key, id)));
         }
     }
     aliases
 }
 
 /// The parameters and secrets that publish a value of a destroyed object, each by its own key.
-fn relays(graph: &Graph<'_>) -> Vec<(String, ObjectId)> {
+fn relays(graph: &Graph<'_>, identifiers: &[Identifiers<'_>]) -> Vec<(String, ObjectId)> {
     // The instances of a block all have the same reads, which may each mean thousands of objects.
     let (mut relays, mut only) = (Vec::new(), HashMap::default());
-    for object in graph.objects.iter().filter(|it| !it.is_data() && it.remains()) {
+    for (object, identifiers) in
+        graph.objects.iter().zip(identifiers).filter(|(it, _)| !it.is_data() && it.remains())
+    {
         let Some(block) = object.block else { continue };
         for attribute in catalogue::across().publishes(&object.change.resource_type) {
             let mut reads = graph.sources_of(object.scope, block, &Path::dotted(attribute)).reads;
@@ -182,7 +190,7 @@ fn relays(graph: &Graph<'_>) -> Vec<(String, ObjectId)> {
                 .entry(reads)
                 .or_insert_with_key(|reads: &Vec<_>| Suppliers::new(graph, reads).only());
             if let Some(id) = *only {
-                relays.extend(own_keys(object).into_iter().map(|key| (key, id)));
+                relays.extend(identifiers.own_keys().map(|key| (key, id)));
             }
         }
     }

@@ -6,7 +6,6 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::keys::{self, Place};
-use super::owned::own_keys;
 use super::uses::Identifiers;
 use crate::plan::{Action, Change, Json, Path, Step, has_secret, is_identifier};
 use crate::review::Loss;
@@ -49,7 +48,7 @@ pub struct Arrival {
 
 pub fn departures(graph: &Graph<'_>, identifiers: &[Identifiers<'_>]) -> Vec<Departure> {
     let departure = |(object, identifiers): (&Object<'_>, &Identifiers<'_>)| {
-        let keys = Vec::from_iter(identifiers.own.iter().map(|it| it.key.to_string()));
+        let keys = Vec::from_iter(identifiers.own_keys());
         let mut places =
             Vec::from_iter(keys.iter().flat_map(|key| keys::places(key)).map(keys::place));
         places.extend(stated_places(object.change.before()));
@@ -77,11 +76,14 @@ fn is_departing(object: &Object<'_>) -> bool {
     object.action() == Action::Delete && object.change.deposed.is_none() && is_real(object)
 }
 
-pub fn arrivals<'p>(graph: &Graph<'p>) -> Vec<Arrival> {
-    let new =
-        graph.objects.iter().filter(|it| it.action() == Action::Create || it.change.importing);
+pub fn arrivals<'p>(graph: &Graph<'p>, identifiers: &[Identifiers<'_>]) -> Vec<Arrival> {
+    let new = graph
+        .objects
+        .iter()
+        .zip(identifiers)
+        .filter(|(it, _)| it.action() == Action::Create || it.change.importing);
     let mut known = HashMap::default();
-    let arrival = |object: &Object<'p>| {
+    let arrival = |(object, identifiers): (&Object<'p>, &Identifiers<'_>)| {
         let (change, after) = (object.change, object.change.after());
         let mut identity = object.kind.into_iter().flat_map(|kind| &kind.identity);
         let (address, resource_type) = names(change);
@@ -92,10 +94,10 @@ pub fn arrivals<'p>(graph: &Graph<'p>) -> Vec<Arrival> {
             places: stated_places(after).collect(),
             awaited: awaited(graph, object, &mut known),
             is_anchored: identity.any(|it| is_identifier(&after.dotted(it).text())),
-            keys: change.importing.then(|| own_keys(object)),
+            keys: change.importing.then(|| identifiers.own_keys().collect()),
         }
     };
-    new.filter(|it| is_real(it) && !it.action().destroys()).map(arrival).collect()
+    new.filter(|(it, _)| is_real(it) && !it.action().destroys()).map(arrival).collect()
 }
 
 /// A local file or a pause is made anew wherever it is needed.

@@ -45,7 +45,7 @@ impl Summary {
     pub(super) fn of<'p>(graph: &Graph<'p>, identifiers: &[Identifiers<'p>]) -> Self {
         let (plan, (uses, managed)) = (graph.plan, uses::of(graph, identifiers));
         let (departures, arrivals) =
-            (movable::departures(graph, identifiers), movable::arrivals(graph));
+            (movable::departures(graph, identifiers), movable::arrivals(graph, identifiers));
         let mut summary =
             Self { is_whole: !plan.errored && plan.complete != Some(false), ..Self::default() };
         if !departures.is_empty() || !arrivals.is_empty() {

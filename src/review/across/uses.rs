@@ -41,7 +41,7 @@ pub fn of<'p>(graph: &Graph<'p>, identifiers: &[Identifiers<'p>]) -> (Vec<Use>, 
 
 /// An object's own identifiers, and those that it holds of other objects.
 pub struct Identifiers<'p> {
-    pub own: Vec<Held<'p>>,
+    own: Vec<Held<'p>>,
     holds: Vec<(Held<'p>, Tense)>,
 }
 
@@ -55,6 +55,10 @@ impl<'p> Identifiers<'p> {
         let mut holds = if object.is_data() { Vec::new() } else { tenses(object.change, before) };
         holds.retain(|(held, _)| own.iter().all(|own| own.key != held.key));
         Self { own, holds }
+    }
+
+    pub fn own_keys(&self) -> impl Iterator<Item = String> {
+        self.own.iter().map(|it| it.key.to_string())
     }
 }
 

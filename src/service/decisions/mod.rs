@@ -117,7 +117,7 @@ impl Decisions {
                 let plan = plan.ok_or_else(unknown)?;
                 let mut numbers = self.verdicts.pull_requests_of(&repository, &plan.sha).await?;
                 numbers.extend(plan.pull_request);
-                (Target::Plan { id, sha: plan.sha }, numbers)
+                (Target::from(&plan), numbers)
             }
         };
         if repository.installation_id.is_some() {

@@ -66,7 +66,7 @@ impl Gate {
     ) -> Result<Answer> {
         let repository = upload.context.repository_id;
         let id = self.admit(upload).await?;
-        let evaluation = self.evaluate(repository, id).await?;
+        let evaluation = self.evaluate(&self.plan(repository, id).await?).await?;
         if alone {
             let wait = if_shut.map_or(Some(WITHOUT_REPORTS), IfShut::wait);
             self.record(repository, std::slice::from_ref(&evaluation), wait).await?;
@@ -76,11 +76,10 @@ impl Gate {
 
     /// The present answer for a plan that was sent to the gate. It records neither a wait nor a pass.
     pub async fn ask(&self, repository: RepositoryId, id: PlanId) -> Result<Answer> {
-        // The plan may have a new user.
-        self.across
-            .cross_check(repository, &self.plan(repository, id).await?.sha, Due::All)
-            .await?;
-        Ok(Answer::of(&self.evaluate(repository, id).await?, &self.links))
+        let plan = self.plan(repository, id).await?;
+        // It may have a new user.
+        self.across.cross_check(repository, &plan.sha, Due::All).await?;
+        Ok(Answer::of(&self.evaluate(&plan).await?, &self.links))
     }
 
     /// The answers for plans that a pipeline applies together or not at all.
@@ -106,9 +105,7 @@ impl Gate {
             if checked.insert(plan.sha.clone()) {
                 self.across.cross_check(repository, &plan.sha, Due::All).await?;
             }
-            evaluations.push(
-                self.verdicts.of_plan(&self.store.repository(repository).await?, &plan).await?,
-            );
+            evaluations.push(self.evaluate(&plan).await?);
         }
         self.record(repository, &evaluations, if_shut.wait()).await?;
         Ok(evaluations)
@@ -161,9 +158,8 @@ impl Gate {
         plan.ok_or_else(|| Error::NotFound("this token's repository has no such gate".into()))
     }
 
-    async fn evaluate(&self, repository: RepositoryId, id: PlanId) -> Result<Evaluation> {
-        let plan = self.plan(repository, id).await?;
-        self.verdicts.of_plan(&self.store.repository(repository).await?, &plan).await
+    async fn evaluate(&self, plan: &PlanRecord) -> Result<Evaluation> {
+        self.verdicts.of_plan(&self.store.repository(plan.repository_id).await?, plan).await
     }
 
     /// Records that the plans passed if all are open, and else whether the pipeline waits. It waits

@@ -105,6 +105,7 @@ impl Reproducer<'_, '_> {
             is_for_a_value: asked == Asked::Value,
             world,
             old,
+            new,
             head,
             base,
             own_lines: own_lines.clone(),

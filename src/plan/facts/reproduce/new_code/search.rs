@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crate::config::convert::to_text;
 use crate::config::syntax::{Op, parse_json};
-use crate::config::{Budget, Data, Location, Read, Term, TermId, Value, World};
+use crate::config::{Budget, Data, Location, Read, Term, TermId, Terms, Value, World};
 use crate::plan::facts::reproduce::blame::{Probe, is_valid};
 
 /// The steps that all searches of a plan may take, so that they leave the budget to the other facts.
@@ -21,6 +21,8 @@ pub struct Search<'s> {
     /// A traced world in which only the move keeps the value from being the old one.
     pub world: World,
     pub old: Value,
+    /// The value in that world.
+    pub new: Value,
     /// The terms that the value reads in that world, and those that it read in the base.
     pub head: Vec<Rc<Term>>,
     pub base: Vec<Rc<Term>>,
@@ -110,9 +112,13 @@ impl Search<'_> {
         value
     }
 
+    fn terms(&self) -> Option<&Terms> {
+        self.world.tracer.as_ref().map(|tracer| &*tracer.terms)
+    }
+
     fn is_other_entry(&self, term: &Term) -> bool {
-        let terms = self.world.tracer.as_ref().map(|tracer| &tracer.terms);
-        !self.is_own(term) && terms.is_some_and(|terms| terms.is_other_entry(term, &self.base))
+        !self.is_own(term)
+            && self.terms().is_some_and(|terms| terms.is_other_entry(term, &self.base))
     }
 
     fn is_own(&self, term: &Term) -> bool {
@@ -127,8 +133,10 @@ impl Search<'_> {
         }
         let Some(item) = term.item else {
             // The list has become a map, and another of its items had this value.
-            let terms = self.world.tracer.as_ref().map(|tracer| &tracer.terms);
-            return terms.zip(old.as_ref()).is_some_and(|(terms, old)| terms.was_beside(term, old));
+            return self
+                .terms()
+                .zip(old.as_ref())
+                .is_some_and(|(terms, old)| terms.was_beside(term, old));
         };
         let old_length = old.as_ref().and_then(|old| old.item).map_or(1, |it| it.list_length);
         let stays = |it: &Rc<Term>| self.base.iter().any(|old| old.expr == it.expr);
@@ -201,7 +209,7 @@ impl Search<'_> {
     fn with_old_text(&self, term: &Term) -> Option<Op> {
         // A line may only have taken the position of an item that is left out.
         let text = term.expr.as_str().filter(|_| self.is_for_a_value && !self.was_an_item())?;
-        let (old, new) = (to_text(&self.old.data)?, to_text(&self.value_with(&[]).data)?);
+        let (old, new) = (to_text(&self.old.data)?, to_text(&self.new.data)?);
         let (start, end) = text.split_once(&*new).filter(|_| !new.is_empty())?;
         Some(Op::String([start, &old, end].concat().into()))
     }
